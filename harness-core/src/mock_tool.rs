@@ -1,0 +1,103 @@
+//! What a mocked tool returns.
+
+use std::future::{Future, poll_fn, ready};
+use std::pin::Pin;
+use std::task::Poll;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::failure::{Failure, Place, catch_panic};
+
+/// The result of a mocked tool. Text converts into one.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[must_use]
+pub struct ToolResult {
+    content: Vec<Value>,
+    details: Value,
+    is_error: bool,
+    throws: Option<String>,
+}
+
+impl ToolResult {
+    /// A result of one text block.
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::content([json!({ "type": "text", "text": text.into() })])
+    }
+
+    /// A result of Pi's content blocks, such as text and images.
+    pub fn content(blocks: impl IntoIterator<Item = Value>) -> Self {
+        let content = blocks.into_iter().collect();
+        Self { content, details: json!({}), is_error: false, throws: None }
+    }
+
+    /// The tool throws an error with this message.
+    pub fn throws(message: impl Into<String>) -> Self {
+        Self { throws: Some(message.into()), ..Self::content([]) }
+    }
+
+    /// Sets the details that hooks and renderers see.
+    pub fn details(self, details: Value) -> Self {
+        Self { details, ..self }
+    }
+
+    /// Marks the result as an error.
+    pub fn error(self) -> Self {
+        Self { is_error: true, ..self }
+    }
+}
+
+impl From<String> for ToolResult {
+    fn from(text: String) -> Self {
+        Self::text(text)
+    }
+}
+
+impl From<&str> for ToolResult {
+    fn from(text: &str) -> Self {
+        Self::text(text)
+    }
+}
+
+type Pending = Pin<Box<dyn Future<Output = Result<ToolResult, Failure>> + Send>>;
+
+/// Stands in for one tool's `execute`.
+pub struct ToolMock {
+    tool: String,
+    handler: Box<dyn FnMut(&Value) -> Pending + Send>,
+}
+
+impl ToolMock {
+    /// A mock of `tool` that answers with the future that `handler` makes from the input.
+    pub fn new<F>(
+        tool: impl Into<String>,
+        mut handler: impl FnMut(&Value) -> F + Send + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<ToolResult, Failure>> + Send + 'static,
+    {
+        Self { tool: tool.into(), handler: Box::new(move |input| Box::pin(handler(input))) }
+    }
+
+    /// The tool's name.
+    pub fn tool(&self) -> &str {
+        &self.tool
+    }
+
+    /// Calls the handler at once, so that parallel calls are served in call order.
+    pub fn call(
+        &mut self,
+        input: &Value,
+    ) -> impl Future<Output = Result<ToolResult, Failure>> + use<> {
+        let what = format!("the mock of `{}`", self.tool);
+        let place = Place::ToolMock(self.tool.clone());
+        let mut pending = catch_panic(&what, || (self.handler)(input))
+            .unwrap_or_else(|failure| Box::pin(ready(Err(failure))));
+        poll_fn(move |context| {
+            catch_panic(&what, || pending.as_mut().poll(context))
+                .unwrap_or_else(|failure| Poll::Ready(Err(failure)))
+                .map_err(|failure| failure.at(place.clone()))
+        })
+    }
+}

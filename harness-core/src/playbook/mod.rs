@@ -1,0 +1,23 @@
+//! The script of a test: what the user does, and what the model replies.
+//!
+//! ```
+//! # use harness_core::prelude::*;
+//! let script = [
+//!     when("Clean up", [calls("bash", json!({ "command": "rm -r build" })), says("Done.")]),
+//!     reload(),
+//!     when("/todos", []),
+//! ];
+//! ```
+
+mod children;
+mod cursor;
+mod entry;
+mod reply;
+
+pub use children::{Child, Children, child};
+pub use cursor::{Cursor, Interjection, Progress, Served};
+pub use entry::{
+    Action, Condition, Entry, compact, emit, fork, new_session, pause, press, reload, resize,
+    restart, type_text, wait_for, wait_until, when,
+};
+pub use reply::{Reply, branch, calls, calls_with, fails, parallel, reply_with, says};

@@ -1,0 +1,274 @@
+//! What the model replies.
+
+use std::time::Duration;
+
+use serde_json::Value;
+
+use super::Interjection;
+use crate::answer::{Fault, Usage};
+use crate::failure::{Failure, FailureKind};
+use crate::pattern::{Pattern, Shape};
+use crate::record::{ModelRequest, ToolCall};
+
+type Once<Input, Output> = Box<dyn FnOnce(&Input) -> Result<Output, Failure> + Send>;
+
+/// One reply of the model.
+#[must_use]
+pub struct Reply {
+    pub(super) body: Body,
+    pub(super) manner: Manner,
+    pub(super) checks: Vec<Once<ModelRequest, ()>>,
+}
+
+pub(super) enum Body {
+    Text(String),
+    Calls(Vec<Call>),
+    Fault(Fault),
+    Chosen(Once<ModelRequest, Reply>),
+    /// Builders cannot fail, so a mistake is kept until the script is run.
+    Mistake(Failure),
+}
+
+pub(super) struct Call {
+    pub(super) name: String,
+    pub(super) arguments: Box<dyn FnOnce() -> Value + Send>,
+    pub(super) checks: Vec<Once<ToolCall, ()>>,
+    pub(super) may_fail: bool,
+}
+
+/// What any kind of reply can add.
+#[derive(Default, PartialEq)]
+pub(super) struct Manner {
+    pub(super) thinking: Option<String>,
+    pub(super) usage: Option<Usage>,
+    pub(super) delay: Duration,
+    pub(super) interjections: Vec<Interjection>,
+}
+
+impl From<Body> for Reply {
+    fn from(body: Body) -> Self {
+        Self { body, manner: Manner::default(), checks: Vec::new() }
+    }
+}
+
+fn mistake(message: impl Into<String>) -> Reply {
+    Body::Mistake(FailureKind::Invalid.because(message)).into()
+}
+
+/// The model answers in words.
+pub fn says(text: impl Into<String>) -> Reply {
+    Body::Text(text.into()).into()
+}
+
+/// The model calls a tool.
+pub fn calls(tool: impl Into<String>, arguments: Value) -> Reply {
+    calls_with(tool, move || arguments)
+}
+
+/// The model calls a tool, with arguments that are made only when the reply is due.
+pub fn calls_with(
+    tool: impl Into<String>,
+    arguments: impl FnOnce() -> Value + Send + 'static,
+) -> Reply {
+    let call = Call {
+        name: tool.into(),
+        arguments: Box::new(arguments),
+        checks: Vec::new(),
+        may_fail: false,
+    };
+    Body::Calls(vec![call]).into()
+}
+
+/// The model makes several [`calls`] in one reply.
+pub fn parallel(replies: impl IntoIterator<Item = Reply>) -> Reply {
+    let (mut calls, mut checks) = (Vec::new(), Vec::new());
+    for reply in replies {
+        match reply.body {
+            Body::Calls(more) if reply.manner == Manner::default() => calls.extend(more),
+            Body::Mistake(_) => return reply,
+            _ => {
+                return mistake(
+                    "`parallel` takes plain calls; thinking, usage and the like go on the whole reply",
+                );
+            }
+        }
+        checks.extend(reply.checks);
+    }
+    if calls.is_empty() {
+        return mistake("`parallel` needs at least one call");
+    }
+    Reply { checks, ..Body::Calls(calls).into() }
+}
+
+/// The model fails. That is no failure of the test.
+pub fn fails(fault: Fault) -> Reply {
+    Body::Fault(fault).into()
+}
+
+/// The reply is made from the request.
+pub fn reply_with(choose: impl FnOnce(&ModelRequest) -> Reply + Send + 'static) -> Reply {
+    Reply::try_from_request(|request| Ok(choose(request)))
+}
+
+/// One of two replies, chosen by whether the request matches `pattern`.
+pub fn branch(pattern: Value, then: Reply, otherwise: Reply) -> Reply {
+    let pattern =
+        then.validate().and(otherwise.validate()).and_then(|()| request_pattern(&pattern));
+    match pattern {
+        Ok(pattern) => {
+            reply_with(
+                move |request| {
+                    if pattern.matches(&request.document(&pattern)) { then } else { otherwise }
+                },
+            )
+        }
+        Err(failure) => Body::Mistake(failure).into(),
+    }
+}
+
+pub(super) fn request_pattern(source: &Value) -> Result<Pattern, Failure> {
+    Ok(Pattern::for_shape(source, &Shape::REQUEST)?)
+}
+
+impl Reply {
+    /// Like [`reply_with`], but the closure may fail the test.
+    pub fn try_from_request(
+        choose: impl FnOnce(&ModelRequest) -> Result<Self, Failure> + Send + 'static,
+    ) -> Self {
+        Body::Chosen(Box::new(choose)).into()
+    }
+
+    /// The request must match `pattern`.
+    pub fn sees(mut self, pattern: Value) -> Self {
+        match request_pattern(&pattern) {
+            Ok(pattern) => self.checks.push(Box::new(move |request| {
+                pattern
+                    .check(&request.document(&pattern))
+                    .map_err(|mismatch| mismatch.failure("the request"))
+            })),
+            Err(failure) => self.body = Body::Mistake(failure),
+        }
+        self
+    }
+
+    /// Shows the request to `inspect` before the reply is made. A panic fails the test.
+    pub fn on_request(mut self, inspect: impl FnOnce(&ModelRequest) + Send + 'static) -> Self {
+        self.checks.push(Box::new(|request| {
+            inspect(request);
+            Ok(())
+        }));
+        self
+    }
+
+    /// The call's record must match `pattern`. Naming `outcome` or `isError` lets the call fail.
+    pub fn expect(self, pattern: Value) -> Self {
+        let pattern = match Pattern::for_shape(&pattern, &Shape::TOOL_CALL) {
+            Ok(pattern) => pattern,
+            Err(error) => return Body::Mistake(error.into()).into(),
+        };
+        let reply = if pattern.reads("outcome") || pattern.reads("isError") {
+            self.may_fail()
+        } else {
+            self
+        };
+        reply.check_result(move |call| {
+            pattern.check(&serde_json::json!(call)).map_err(|mismatch| mismatch.failure("the call"))
+        })
+    }
+
+    /// Shows the finished call to `inspect` before the next reply is made. A panic fails the test.
+    pub fn on_result(self, inspect: impl FnOnce(&ToolCall) + Send + 'static) -> Self {
+        self.check_result(|call| {
+            inspect(call);
+            Ok(())
+        })
+    }
+
+    /// Like [`on_result`](Self::on_result), but the closure may fail the test.
+    pub fn check_result(
+        self,
+        check: impl FnOnce(&ToolCall) -> Result<(), Failure> + Send + 'static,
+    ) -> Self {
+        self.with_call(|call| call.checks.push(Box::new(check)))
+    }
+
+    /// The call may throw or be rejected without failing the test.
+    pub fn may_fail(self) -> Self {
+        self.with_call(|call| call.may_fail = true)
+    }
+
+    /// The model thinks this first.
+    pub fn thinks(mut self, thinking: impl Into<String>) -> Self {
+        self.manner.thinking = Some(thinking.into());
+        self
+    }
+
+    /// The model reports these token counts.
+    pub fn usage(mut self, input: u64, output: u64) -> Self {
+        self.manner.usage = Some(Usage::new(input, output));
+        self
+    }
+
+    /// The model waits before it answers.
+    pub fn delay(mut self, delay: Duration) -> Self {
+        self.manner.delay = delay;
+        self
+    }
+
+    /// The user aborts once the text or the tool has started.
+    pub fn abort(self) -> Self {
+        self.interject(Interjection::Abort)
+    }
+
+    /// While this reply is under way, the user sends a steering message.
+    pub fn steer(self, message: impl Into<String>) -> Self {
+        self.interject(Interjection::Steer(message.into()))
+    }
+
+    /// While this reply is under way, the user queues a message for when the agent has finished.
+    pub fn follow_up(self, message: impl Into<String>) -> Self {
+        self.interject(Interjection::FollowUp(message.into()))
+    }
+
+    /// Whether the user is known to abort, steer or follow up during this reply.
+    pub fn needs_a_user(&self) -> bool {
+        !self.manner.interjections.is_empty()
+    }
+
+    fn interject(mut self, interjection: Interjection) -> Self {
+        self.manner.interjections.push(interjection);
+        self
+    }
+
+    fn with_call(mut self, change: impl FnOnce(&mut Call)) -> Self {
+        match &mut self.body {
+            Body::Calls(calls) if calls.len() == 1 => change(&mut calls[0]),
+            Body::Mistake(_) => {}
+            _ => {
+                return mistake(
+                    "only a single call has a result to check: put the check on `calls(…)`",
+                );
+            }
+        }
+        self
+    }
+
+    pub(super) fn validate(&self) -> Result<(), Failure> {
+        match &self.body {
+            Body::Mistake(failure) => Err(failure.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn summary(&self) -> String {
+        match &self.body {
+            Body::Text(text) => format!("says {:?}", crate::text::head(text, 60)),
+            Body::Calls(calls) => {
+                let names: Vec<_> = calls.iter().map(|call| call.name.as_str()).collect();
+                format!("calls `{}`", names.join("`, `"))
+            }
+            Body::Fault(_) => "fails".to_owned(),
+            Body::Chosen(_) | Body::Mistake(_) => "depends on the request".to_owned(),
+        }
+    }
+}

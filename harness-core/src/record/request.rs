@@ -1,0 +1,96 @@
+//! What the model was sent.
+
+use std::sync::Arc;
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use serde_json::Value;
+
+use crate::pattern::Pattern;
+
+/// One message of a request, in the same form for every API.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct RequestMessage {
+    /// `user`, `assistant` or `toolResult`.
+    pub role: String,
+    /// The text parts, joined by newlines.
+    pub text: String,
+    /// The ids of the calls that an assistant message makes, or that a result answers.
+    #[serde(skip)]
+    pub call_ids: Vec<String>,
+}
+
+impl RequestMessage {
+    /// A message.
+    pub fn new(role: impl Into<String>, text: impl Into<String>, call_ids: Vec<String>) -> Self {
+        Self { role: role.into(), text: text.into(), call_ids }
+    }
+}
+
+/// One request to the model.
+///
+/// Each request repeats the conversation so far. Its parts are shared with earlier requests, so a
+/// long script does not take memory by the square of its length.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ModelRequest {
+    /// The system prompt.
+    pub system: Arc<str>,
+    /// The system prompt that Pi built, before any `before_agent_start` handler changed it.
+    pub base_system: Option<Arc<str>>,
+    /// The names of the tools on offer.
+    pub tools: Vec<String>,
+    /// The messages, without the system prompt.
+    pub messages: Vec<Arc<RequestMessage>>,
+    body: Vec<Arc<str>>,
+}
+
+impl ModelRequest {
+    /// A request whose JSON body is the concatenation of `body`.
+    pub fn new(
+        system: Arc<str>,
+        tools: Vec<String>,
+        messages: Vec<Arc<RequestMessage>>,
+        body: Vec<Arc<str>>,
+    ) -> Self {
+        Self { system, base_system: None, tools, messages, body }
+    }
+
+    /// The messages' texts, joined by newlines.
+    pub fn text(&self) -> String {
+        self.messages.iter().map(|message| message.text.as_str()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The body as the provider would get it.
+    pub fn payload(&self) -> Value {
+        serde_json::from_str(&self.body.concat()).unwrap_or_default()
+    }
+
+    /// The fields that `pattern` reads.
+    pub fn document(&self, pattern: &Pattern) -> Value {
+        self.fields(&|field| pattern.reads(field)).collect()
+    }
+
+    pub(super) fn fields(
+        &self,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> impl Iterator<Item = (&'static str, Value)> {
+        let field = |name, build: &dyn Fn() -> Value| wanted(name).then(|| (name, build()));
+        let fields = [
+            field("system", &|| self.system.as_ref().into()),
+            field("tools", &|| self.tools.clone().into()),
+            field("messages", &|| serde_json::json!(self.messages)),
+            field("text", &|| self.text().into()),
+            field("payload", &|| self.payload()),
+        ];
+        fields.into_iter().flatten()
+    }
+}
+
+impl Serialize for ModelRequest {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        self.fields(&|_| true).try_for_each(|(name, value)| map.serialize_entry(name, &value))?;
+        map.end()
+    }
+}

@@ -1,0 +1,77 @@
+//! Small helpers for messages that people read.
+
+/// The candidate that `given` is most likely a misspelling of.
+pub fn closest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let fold = |name: &str| name.to_lowercase().replace(['_', '-'], "");
+    let given = fold(given);
+    let tolerance = (given.chars().count() / 3).clamp(1, 3);
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::damerau_levenshtein(&given, &fold(candidate)), candidate))
+        .filter(|(distance, _)| *distance <= tolerance)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// A hint for an unknown name: the closest candidate, or else all of them.
+pub fn suggest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    let candidates: Vec<_> = candidates.into_iter().collect();
+    match closest(given, candidates.iter().copied()) {
+        Some(name) => format!("did you mean `{name}`?"),
+        None if candidates.is_empty() => "there is none to choose from".to_owned(),
+        None => format!("expected one of `{}`", candidates.join("`, `")),
+    }
+}
+
+/// The start of `text`, with a note of what was left out if it has more than `limit` characters.
+pub fn head(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
+        Some((end, _)) => format!("{}… ({} more bytes)", &text[..end], text.len() - end),
+        None => text.to_owned(),
+    }
+}
+
+/// The last `limit` characters of `text`.
+pub fn tail(text: &str, limit: usize) -> String {
+    match text.char_indices().nth_back(limit) {
+        Some((start, first)) => format!("…{}", &text[start + first.len_utf8()..]),
+        None => text.to_owned(),
+    }
+}
+
+/// `text` with its control characters, line feeds and tabs aside, written as escapes.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control() && !matches!(character, '\n' | '\t') {
+            shown.extend(character.escape_default());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// A count with its noun: `1 reply`, `2 replies`.
+pub fn count(number: usize, one: &str, many: &str) -> String {
+    format!("{number} {}", if number == 1 { one } else { many })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_near_name_is_suggested_and_a_far_one_lists_the_choices() {
+        assert_eq!(suggest("bsah", ["read", "bash"]), "did you mean `bash`?");
+        assert_eq!(suggest("mock_tools", ["mockTools"]), "did you mean `mockTools`?");
+        assert_eq!(suggest("zebra", ["read", "bash"]), "expected one of `read`, `bash`");
+    }
+
+    #[test]
+    fn text_is_cut_between_characters() {
+        assert_eq!(head("日本語", 2), "日本… (3 more bytes)");
+        assert_eq!(tail("日本語", 2), "…本語");
+        assert_eq!(tail("日本", 2), "日本");
+    }
+}
