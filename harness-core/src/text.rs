@@ -1,4 +1,6 @@
-//! Small helpers for messages that people read.
+//! Small helpers for text, most of them for messages that people read.
+
+use std::borrow::Cow;
 
 /// The candidate that `given` is most likely a misspelling of.
 pub fn closest<'a>(given: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
@@ -57,6 +59,31 @@ pub fn count(number: usize, one: &str, many: &str) -> String {
     format!("{number} {}", if number == 1 { one } else { many })
 }
 
+/// `json` with each escape of a lone surrogate replaced by that of U+FFFD.
+///
+/// JavaScript writes such escapes for a string that was cut inside a character; Rust refuses them.
+pub fn repair_surrogates(json: &str) -> Cow<'_, str> {
+    let unit = |at: usize| {
+        let digits = json.get(at..at + 6)?.strip_prefix("\\u")?;
+        u16::from_str_radix(digits, 16).ok()
+    };
+    let mut repaired = Cow::Borrowed(json);
+    let mut from = 0;
+    while let Some(at) = json.get(from..).and_then(|rest| rest.find('\\')).map(|at| from + at) {
+        from = at
+            + match unit(at) {
+                Some(0xD800..=0xDBFF) if matches!(unit(at + 6), Some(0xDC00..=0xDFFF)) => 12,
+                Some(0xD800..=0xDFFF) => {
+                    repaired.to_mut().replace_range(at..at + 6, "\\ufffd");
+                    6
+                }
+                // Stepping over the escaped character keeps `\\ud800` as it is.
+                _ => 2,
+            };
+    }
+    repaired
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -73,5 +100,14 @@ mod tests {
         assert_eq!(head("日本語", 2), "日本… (3 more bytes)");
         assert_eq!(tail("日本語", 2), "…本語");
         assert_eq!(tail("日本", 2), "日本");
+    }
+
+    #[test]
+    fn lone_surrogates_are_repaired_and_nothing_else_is_touched() {
+        assert_eq!(repair_surrogates(r#""\ud83d é \uDE00""#), r#""\ufffd é \ufffd""#);
+        assert_eq!(repair_surrogates(r#""\ud83d\ud83d\ude00""#), r#""\ufffd\ud83d\ude00""#);
+        for sound in [r#""\ud83d\ude00""#, r#""\\ud83d""#, r#""\u00e9\n""#, r"\ud8", r"\é", r"\"] {
+            assert!(matches!(repair_surrogates(sound), Cow::Borrowed(_)), "{sound}");
+        }
     }
 }

@@ -1,0 +1,36 @@
+//! What decides the model's answers.
+
+use async_trait::async_trait;
+use harness_core::{Answer, Api, Failure, ModelRequest};
+use hyper::HeaderMap;
+
+/// Decides what a [`ModelServer`](crate::ModelServer) answers.
+#[async_trait]
+pub trait Responder: Send + Sync + 'static {
+    /// The answer to one request. It runs to its end even if the client leaves meanwhile.
+    async fn respond(&self, incoming: Incoming) -> Answer;
+
+    /// The server refused a request that had the right key, before the client learns of it.
+    ///
+    /// The kind is `Protocol` or `Limit` for a bad request, `Panic` if [`respond`](Self::respond)
+    /// panicked, and `Invalid` if its answer cannot be sent.
+    fn refused(&self, _failure: Failure) {}
+}
+
+/// A request that a real provider would accept.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Incoming {
+    /// The request, in the same form for every API.
+    pub request: ModelRequest,
+    /// The API that it came by.
+    pub api: Api,
+    pub(crate) headers: HeaderMap,
+}
+
+impl Incoming {
+    /// The value of an HTTP header, whatever the case of `name`.
+    pub fn header(&self, name: &str) -> Option<&str> {
+        self.headers.get(name)?.to_str().ok()
+    }
+}
