@@ -1,0 +1,22 @@
+//! Compiles the supervisor, which the library embeds so that it works as a plain dependency.
+
+use std::env;
+use std::error::Error;
+use std::path::PathBuf;
+use std::process::Command;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    println!("cargo::rerun-if-changed=supervisor");
+    println!("cargo::rerun-if-changed=src/platform/tree.rs");
+    if env::var_os("CARGO_CFG_UNIX").is_none() {
+        return Err("pi-harness runs on Linux and macOS; on Windows, use WSL".into());
+    }
+    let mut rustc = Command::new(env::var("RUSTC")?);
+    rustc.args(["supervisor/main.rs", "--crate-name=supervisor", "--edition=2024", "--target"]);
+    rustc.arg(env::var("TARGET")?).args(["-Copt-level=s", "-Cpanic=abort", "-Cstrip=symbols"]);
+    if let Ok(linker) = env::var("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={linker}"));
+    }
+    rustc.arg("-o").arg(PathBuf::from(env::var("OUT_DIR")?).join("supervisor"));
+    if rustc.status()?.success() { Ok(()) } else { Err("the supervisor did not compile".into()) }
+}

@@ -1,0 +1,105 @@
+//! The isolated home and environment of one run.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::error::{Context, SetupError};
+use crate::scratch::Scratch;
+use crate::toolchain::Toolchain;
+
+/// The flags that keep every supported Pi from loading what it was not given.
+pub const ISOLATION_FLAGS: [&str; 6] = [
+    "--no-extensions",
+    "--no-skills",
+    "--no-prompt-templates",
+    "--no-themes",
+    "--no-context-files",
+    "--no-approve",
+];
+
+/// A temporary home, working directory and `TMPDIR`, removed on drop.
+#[derive(Debug)]
+pub struct Home {
+    scratch: Scratch,
+    toolchain: Toolchain,
+}
+
+impl Home {
+    /// Creates the folders.
+    pub fn new(toolchain: &Toolchain) -> Result<Self, SetupError> {
+        let home = Self { scratch: Scratch::new()?, toolchain: toolchain.clone() };
+        // jiti keeps compiled TypeScript in TMPDIR. Compiling afresh takes seconds on a large package.
+        let compiled = toolchain.cache().root().join("compiled/jiti");
+        for folder in [&home.agent_dir(), &home.cwd(), &home.tmp(), &compiled] {
+            fs::create_dir_all(folder).cannot("create", folder)?;
+        }
+        std::os::unix::fs::symlink(&compiled, home.tmp().join("jiti"))
+            .cannot("link to", compiled)?;
+        Ok(home)
+    }
+
+    /// The folder that holds the others.
+    pub fn root(&self) -> &Path {
+        self.scratch.path()
+    }
+
+    /// `HOME`.
+    pub fn path(&self) -> PathBuf {
+        self.root().join("home")
+    }
+
+    /// Pi's agent folder, `~/.pi/agent`.
+    pub fn agent_dir(&self) -> PathBuf {
+        self.root().join("home/.pi/agent")
+    }
+
+    /// The working directory.
+    pub fn cwd(&self) -> PathBuf {
+        self.root().join("project")
+    }
+
+    /// `TMPDIR`.
+    pub fn tmp(&self) -> PathBuf {
+        self.root().join("tmp")
+    }
+
+    /// The whole environment of Pi under test, with `path_prefix` at the front of `PATH`.
+    ///
+    /// Of the user's own, only `PATH` and the locale get through: no key, proxy or Pi setting.
+    pub fn environment(&self, path_prefix: &[PathBuf]) -> BTreeMap<OsString, OsString> {
+        let mut variables = self.toolchain.environment(path_prefix);
+        variables.insert("HOME".into(), self.path().into());
+        variables.insert("TMPDIR".into(), self.tmp().into());
+        variables
+    }
+}
+
+impl Toolchain {
+    /// The part of [`Home::environment`] that is the same for every home.
+    pub fn environment(&self, path_prefix: &[PathBuf]) -> BTreeMap<OsString, OsString> {
+        let is_locale = |name: &OsString| {
+            name.to_str()
+                .is_some_and(|name| matches!(name, "LANG" | "LANGUAGE") || name.starts_with("LC_"))
+        };
+        let mut variables: BTreeMap<_, _> =
+            env::vars_os().filter(|(name, _)| is_locale(name)).collect();
+        variables.extend([
+            ("PATH".into(), self.path_variable(path_prefix)),
+            ("NODE_COMPILE_CACHE".into(), self.cache().root().join("compiled/node").into()),
+            ("PI_OFFLINE".into(), "1".into()),
+            ("PI_SKIP_VERSION_CHECK".into(), "1".into()),
+            ("PI_TELEMETRY".into(), "0".into()),
+        ]);
+        variables
+    }
+}
+
+/// Writes a file, creating the folders above it.
+pub fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<(), SetupError> {
+    path.parent()
+        .map_or(Ok(()), fs::create_dir_all)
+        .and_then(|()| fs::write(path, content))
+        .cannot("write", path)
+}

@@ -1,0 +1,173 @@
+//! Chooses the Node and the Pi that a test runs on, and installs them if need be.
+
+mod node;
+mod pi;
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::{env, iter};
+
+pub use node::Node;
+pub use pi::{DEFAULT_PI, OLDEST_PI, Pi};
+
+use crate::cache::{Cache, digest};
+use crate::error::{Context, SetupError};
+use crate::process::{Finished, Launch};
+
+/// What the caller knows about which Pi to use.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[must_use]
+pub struct Selection {
+    pi: Option<String>,
+    project: Option<PathBuf>,
+}
+
+impl Selection {
+    /// `PI_HARNESS_PI`, else the project's own Pi, else the default version.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// A version, `latest` or a path, which takes the place of `PI_HARNESS_PI`.
+    pub fn pi(self, pi: impl Into<String>) -> Self {
+        Self { pi: Some(pi.into()), ..self }
+    }
+
+    /// Looks for the project's `node_modules` from this folder upwards, before the current one.
+    pub fn project(self, folder: impl Into<PathBuf>) -> Self {
+        Self { project: Some(folder.into()), ..self }
+    }
+}
+
+/// A Node and a Pi, ready to run. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct Toolchain(Arc<Parts>);
+
+#[derive(Debug)]
+struct Parts {
+    cache: Cache,
+    node: Node,
+    pi: Pi,
+    /// Holds `node` and `pi`, so that child processes get these and not the user's.
+    bin: PathBuf,
+}
+
+/// What this process has found so far.
+struct Found {
+    node: Option<Node>,
+    toolchains: BTreeMap<pi::Source, Toolchain>,
+}
+
+static FOUND: Mutex<Found> = Mutex::new(Found { node: None, toolchains: BTreeMap::new() });
+
+impl Toolchain {
+    /// Finds Node and Pi, and installs what is missing into the cache.
+    pub async fn resolve(selection: &Selection) -> Result<Self, SetupError> {
+        let source = pi::Source::choose(selection);
+        let known = FOUND.try_lock().ok().and_then(|found| found.toolchains.get(&source).cloned());
+        if let Some(toolchain) = known {
+            return Ok(toolchain);
+        }
+        let resolving = tokio::task::spawn_blocking(move || Self::resolve_blocking(source));
+        resolving.await.map_err(|error| SetupError::new(format!("finding Pi failed: {error}")))?
+    }
+
+    fn resolve_blocking(source: pi::Source) -> Result<Self, SetupError> {
+        let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(toolchain) = found.toolchains.get(&source) {
+            return Ok(toolchain.clone());
+        }
+        source.validate()?;
+        let cache = Cache::locate()?;
+        let node = match &found.node {
+            Some(node) => node.clone(),
+            None => found.node.insert(Node::find(&cache)?).clone(),
+        };
+        let pi = source.obtain(&cache, &node)?;
+        let bin = link_programs(&cache, &node, &pi)?;
+        let toolchain = Self(Arc::new(Parts { cache, node, pi, bin }));
+        found.toolchains.insert(source, toolchain.clone());
+        Ok(toolchain)
+    }
+
+    /// The cache.
+    pub fn cache(&self) -> &Cache {
+        &self.0.cache
+    }
+
+    /// The Node.
+    pub fn node(&self) -> &Node {
+        &self.0.node
+    }
+
+    /// The Pi.
+    pub fn pi(&self) -> &Pi {
+        &self.0.pi
+    }
+
+    /// A `PATH` of `prefix`, then this Node and Pi, then the user's.
+    pub fn path_variable(&self, prefix: &[PathBuf]) -> OsString {
+        path_variable(prefix.iter().chain([&self.0.bin]).cloned())
+    }
+}
+
+fn link_programs(cache: &Cache, node: &Node, pi: &Pi) -> Result<PathBuf, SetupError> {
+    let programs = [("node", node.path.clone()), ("pi", pi.cli())];
+    let key = digest(programs.iter().map(|(_, target)| target.as_os_str().as_bytes()));
+    cache.ensure(&format!("embedded/bin-{key}"), "pi", |folder| {
+        programs.iter().try_for_each(|(name, target)| {
+            symlink(target, folder.join(name)).cannot("link to", target)
+        })
+    })
+}
+
+fn path_variable(prefix: impl IntoIterator<Item = PathBuf>) -> OsString {
+    let users = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+    let folders: Vec<_> =
+        prefix.into_iter().map(PathBuf::into_os_string).chain(iter::once(users)).collect();
+    folders.join(":".as_ref())
+}
+
+/// The executable called `name` on the user's `PATH`.
+pub fn find_on_path(name: &str) -> Option<PathBuf> {
+    let is_executable = |path: &Path| {
+        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
+    };
+    let path = env::var_os("PATH")?;
+    let found =
+        env::split_paths(&path).map(|folder| folder.join(name)).find(|path| is_executable(path));
+    std::path::absolute(found?).ok()
+}
+
+fn setting(name: &str) -> Option<String> {
+    env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+/// Installers need the user's registry, proxy and certificate settings, so they inherit everything.
+fn as_user(program: impl Into<PathBuf>) -> Launch {
+    Launch::new(program).envs(env::vars_os())
+}
+
+/// Runs an installer, and fails with its own output.
+fn run_installer(installer: &Launch, goal: &str) -> Result<Finished, SetupError> {
+    let finished = installer.finish_blocking()?;
+    if finished.exit.success() {
+        return Ok(finished);
+    }
+    let output =
+        harness_core::text::tail(format!("{}\n{}", finished.stdout, finished.stderr).trim(), 3000);
+    Err(SetupError::new(format!("cannot {goal}: the installer {}\n{output}", finished.exit)))
+}
+
+/// Installs exactly `package` into `folder`, running none of its scripts.
+fn npm_install(npm: Launch, package: &str, folder: &Path) -> Result<(), SetupError> {
+    crate::write_file(&folder.join("package.json"), r#"{ "private": true }"#)?;
+    let options =
+        ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--global=false", "--prefix"];
+    run_installer(&npm.args(options).arg(folder).arg(package), &format!("install {package}"))
+        .map(drop)
+}

@@ -1,0 +1,218 @@
+//! Finds Pi's npm package. A global `pi` is never used unless it is named.
+
+use std::path::{Path, PathBuf};
+
+use semver::Version;
+use serde::Deserialize;
+
+use super::{Node, Selection, npm_install, run_installer, setting};
+use crate::cache::{Cache, announce};
+use crate::error::{Context, SetupError};
+
+/// The version of Pi that is used when nothing names another.
+pub const DEFAULT_PI: &str = "1.10.0";
+/// The oldest version of Pi that is supported.
+pub const OLDEST_PI: &str = "0.85.1";
+
+const PACKAGE: &str = "@earendil-works/pi-coding-agent";
+/// Not in Pi's `exports`. It loads in under half the time of the main entry, and as the CLI does.
+const BUNDLE: &str = "dist/bundle";
+
+/// An installed Pi.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pi {
+    /// The package's folder.
+    pub dir: PathBuf,
+    /// Its version.
+    pub version: String,
+    /// Why this one was chosen.
+    pub reason: String,
+}
+
+#[derive(Deserialize)]
+struct Manifest {
+    name: String,
+    version: String,
+}
+
+impl Pi {
+    /// The script of the `pi` command.
+    pub fn cli(&self) -> PathBuf {
+        self.dir.join(BUNDLE).join("cli.js")
+    }
+
+    /// The module that exports Pi's SDK.
+    pub fn sdk(&self) -> PathBuf {
+        self.dir.join(BUNDLE).join("index.js")
+    }
+
+    /// The path of one of Pi's example extensions, such as `todo.ts`.
+    pub fn example(&self, name: &str) -> PathBuf {
+        self.dir.join("examples/extensions").join(name)
+    }
+
+    /// The package that `path` is, is inside, or has in its `node_modules`.
+    fn at(path: &Path, reason: &str) -> Result<Self, SetupError> {
+        let path = path.canonicalize().cannot("find Pi at", path)?;
+        let installed = installed_in(&path).canonicalize().ok();
+        let found =
+            installed.iter().map(PathBuf::as_path).chain(path.ancestors()).find_map(|dir| {
+                let manifest: Manifest =
+                    serde_json::from_slice(&std::fs::read(dir.join("package.json")).ok()?).ok()?;
+                (manifest.name == PACKAGE).then(|| (dir.to_owned(), manifest.version))
+            });
+        let (dir, version) = found.ok_or_else(|| {
+            SetupError::new(format!("{} is no part of the package {PACKAGE}", path.display()))
+        })?;
+        let pi = Self { dir, version, reason: reason.to_owned() };
+        supported(&pi.version)
+            .map_err(|error| SetupError::new(format!("{}: {error}", pi.dir.display())))?;
+        match [pi.cli(), pi.sdk()].iter().find(|file| !file.exists()) {
+            Some(file) => Err(SetupError::new(format!(
+                "Pi {} lacks {}; pi-harness is tested with Pi {OLDEST_PI} and {DEFAULT_PI}",
+                pi.version,
+                file.display()
+            ))),
+            None => Ok(pi),
+        }
+    }
+}
+
+fn installed_in(project: &Path) -> PathBuf {
+    project.join("node_modules").join(PACKAGE)
+}
+
+fn supported(version: &str) -> Result<(), SetupError> {
+    match (Version::parse(version), Version::parse(OLDEST_PI)) {
+        (Ok(given), Ok(oldest)) if given < oldest => Err(SetupError::new(format!(
+            "Pi {version} is too old: the oldest supported is {OLDEST_PI}"
+        ))),
+        _ => Ok(()),
+    }
+}
+
+/// Where a Pi is to come from, and why.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Source {
+    origin: Origin,
+    reason: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Origin {
+    Version(String),
+    Latest,
+    Path(PathBuf),
+}
+
+impl Source {
+    pub(super) fn choose(selection: &Selection) -> Self {
+        let named = selection.pi.clone().map(|name| (name, "asked for"));
+        if let Some((name, reason)) =
+            named.or_else(|| Some((setting("PI_HARNESS_PI")?, "named by PI_HARNESS_PI")))
+        {
+            let origin = match Version::parse(name.trim().trim_start_matches('v')) {
+                Ok(version) => Origin::Version(version.to_string()),
+                Err(_) if name == "latest" => Origin::Latest,
+                Err(_) => Origin::Path(name.into()),
+            };
+            return Self { origin, reason };
+        }
+        let starts =
+            selection.project.iter().map(std::path::absolute).chain([std::env::current_dir()]);
+        let own = starts
+            .flatten()
+            .find_map(|start| start.ancestors().map(installed_in).find(|dir| dir.exists()));
+        match own {
+            Some(dir) => {
+                Self { origin: Origin::Path(dir), reason: "the project's own, in node_modules" }
+            }
+            None => Self {
+                origin: Origin::Version(DEFAULT_PI.to_owned()),
+                reason: "the default, since the project has no Pi in node_modules",
+            },
+        }
+    }
+
+    /// Refuses what cannot work before anything is installed for it.
+    pub(super) fn validate(&self) -> Result<(), SetupError> {
+        match &self.origin {
+            Origin::Version(version) => supported(version),
+            Origin::Path(path) if !path.exists() => Err(SetupError::new(format!(
+                "cannot find Pi `{}` ({}): give a full version such as {DEFAULT_PI}, `latest`, or a path that exists",
+                path.display(),
+                self.reason
+            ))),
+            Origin::Path(_) | Origin::Latest => Ok(()),
+        }
+    }
+
+    pub(super) fn obtain(&self, cache: &Cache, node: &Node) -> Result<Pi, SetupError> {
+        let version = match &self.origin {
+            Origin::Path(path) => return Pi::at(path, self.reason),
+            Origin::Version(version) => version.clone(),
+            Origin::Latest => latest_version(node)?,
+        };
+        let witness = format!("node_modules/{PACKAGE}/package.json");
+        let folder = cache.ensure(&format!("pi-{version}"), &witness, |folder| {
+            announce(&format!("installing Pi {version} with npm into {}", folder.display()));
+            npm_install(node.npm()?, &format!("{PACKAGE}@{version}"), folder)
+        })?;
+        Pi::at(&folder, self.reason)
+    }
+}
+
+fn latest_version(node: &Node) -> Result<String, SetupError> {
+    let view = node.npm()?.args(["view", "--json", PACKAGE, "dist-tags.latest"]);
+    let printed = run_installer(&view, "ask npm for the latest Pi")?.stdout;
+    let version =
+        Version::parse(printed.trim_matches(|c: char| c.is_whitespace() || "[]\"".contains(c)));
+    let version =
+        version.map_err(|_| SetupError::new(format!("npm gave {printed:?} as the latest Pi")))?;
+    Ok(version.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::write_file;
+
+    fn project(version: &str, files: &[&str]) -> tempfile::TempDir {
+        let project = tempfile::tempdir().unwrap();
+        let dir = installed_in(project.path());
+        write_file(
+            &dir.join("package.json"),
+            format!(r#"{{"name":"{PACKAGE}","version":"{version}"}}"#),
+        )
+        .unwrap();
+        files.iter().for_each(|file| write_file(&dir.join(BUNDLE).join(file), "").unwrap());
+        project
+    }
+
+    #[test]
+    fn a_path_may_name_the_project_the_package_or_a_file_in_it() {
+        let project = project("1.2.3", &["cli.js", "index.js"]);
+        let dir = installed_in(project.path());
+        for path in [project.path(), &dir, &dir.join("dist/bundle/cli.js")] {
+            assert_eq!(Pi::at(path, "").unwrap().dir, dir.canonicalize().unwrap());
+        }
+    }
+
+    #[test]
+    fn a_pi_that_cannot_work_is_refused_with_the_reason() {
+        let error =
+            |project: tempfile::TempDir| Pi::at(project.path(), "").unwrap_err().to_string();
+        assert!(
+            error(project("0.70.0", &[]))
+                .ends_with("Pi 0.70.0 is too old: the oldest supported is 0.85.1")
+        );
+        assert!(
+            error(project("9.0.0", &["cli.js"]))
+                .ends_with("index.js; pi-harness is tested with Pi 0.85.1 and 1.10.0")
+        );
+        assert!(error(tempfile::tempdir().unwrap()).contains("is no part of the package"));
+        let unknown = Source::choose(&Selection::new().pi("1.10")).validate().unwrap_err();
+        assert!(unknown.to_string().contains("give a full version such as 1.10.0"));
+    }
+}
