@@ -40,6 +40,11 @@ impl Home {
         Ok(home)
     }
 
+    /// The Node and the Pi that it is for.
+    pub fn toolchain(&self) -> &Toolchain {
+        &self.toolchain
+    }
+
     /// The folder that holds the others.
     pub fn root(&self) -> &Path {
         self.scratch.path()

@@ -114,6 +114,11 @@ impl Process {
         self.output.lock().await.recv().await
     }
 
+    /// Whether it still runs, and has done nothing that [`next`](Self::next) has not delivered.
+    pub fn is_quiet(&self) -> bool {
+        self.output.try_lock().is_ok_and(|output| output.is_empty() && !output.is_closed())
+    }
+
     /// Its standard input, or the terminal's keyboard.
     pub fn stdin(&self) -> &Input {
         &self.stdin

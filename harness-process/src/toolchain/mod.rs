@@ -111,7 +111,12 @@ impl Toolchain {
 
     /// A `PATH` of `prefix`, then this Node and Pi, then the user's.
     pub fn path_variable(&self, prefix: &[PathBuf]) -> OsString {
-        path_variable(prefix.iter().chain([&self.0.bin]).cloned())
+        self.path_before(prefix, users_path())
+    }
+
+    /// A `PATH` of `prefix`, then this Node and Pi, then `rest`.
+    pub fn path_before(&self, prefix: &[PathBuf], rest: impl Into<OsString>) -> OsString {
+        join_path(prefix.iter().chain([&self.0.bin]).cloned(), rest.into())
     }
 }
 
@@ -125,10 +130,13 @@ fn link_programs(cache: &Cache, node: &Node, pi: &Pi) -> Result<PathBuf, SetupEr
     })
 }
 
-fn path_variable(prefix: impl IntoIterator<Item = PathBuf>) -> OsString {
-    let users = env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into());
+fn users_path() -> OsString {
+    env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())
+}
+
+fn join_path(prefix: impl IntoIterator<Item = PathBuf>, rest: OsString) -> OsString {
     let folders: Vec<_> =
-        prefix.into_iter().map(PathBuf::into_os_string).chain(iter::once(users)).collect();
+        prefix.into_iter().map(PathBuf::into_os_string).chain(iter::once(rest)).collect();
     folders.join(":".as_ref())
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use semver::Version;
 
-use super::{as_user, find_on_path, npm_install, path_variable, run_installer, setting};
+use super::{as_user, find_on_path, join_path, npm_install, run_installer, setting, users_path};
 use crate::cache::{Cache, announce};
 use crate::error::{Context, SetupError};
 use crate::platform;
@@ -67,7 +67,8 @@ impl Node {
         let beside = || Some(self.path.with_file_name("npm")).filter(|npm| npm.exists());
         let npm = find_on_path("npm").or_else(beside);
         let npm = npm.ok_or_else(|| SetupError::new("npm is needed, and is not on PATH"))?;
-        Ok(as_user(npm).env("PATH", path_variable(self.path.parent().map(Path::to_owned))))
+        Ok(as_user(npm)
+            .env("PATH", join_path(self.path.parent().map(Path::to_owned), users_path())))
     }
 }
 

@@ -1,0 +1,58 @@
+// Describes what a session has loaded.
+import { isAbsolute } from "node:path";
+import { fileURLToPath } from "node:url";
+
+/** @typedef {import("./bridge.mjs").Session} Session */
+
+const HANDLE = fileURLToPath(new URL("handle.mjs", import.meta.url));
+
+/**
+ * Pi's built-in extensions have a label in place of a path.
+ * @param {{ path: string }} item
+ */
+const isUnderTest = ({ path }) => isAbsolute(path) && path !== HANDLE;
+
+/** @param {Session} session */
+export function inventoryOf({ extensionRunner: runner, resourceLoader: loader }) {
+  /** @type {(name: string, path: string) => { name: string, path: string }} */
+  const item = (name, path) => ({ name, path });
+  return {
+    extensions: runner.getExtensionPaths().filter((path) => isUnderTest({ path })),
+    tools: runner.getAllRegisteredTools().map((tool) => item(tool.definition.name, tool.sourceInfo.path)).filter(isUnderTest),
+    commands: runner.getRegisteredCommands().map((command) => item(command.invocationName, command.sourceInfo.path)).filter(isUnderTest),
+    skills: loader.getSkills().skills.map((skill) => item(skill.name, skill.filePath)),
+    prompts: loader.getPrompts().prompts.map((prompt) => item(prompt.name, prompt.filePath)),
+  };
+}
+
+/** @param {Session} session */
+export function stateOf(session) {
+  const { model, thinkingLevel, sessionFile, sessionId, sessionName, systemPrompt } = session;
+  return {
+    model: model && `${model.provider}/${model.id}`,
+    thinkingLevel,
+    sessionFile,
+    sessionId,
+    sessionName,
+    systemPrompt,
+    messageCount: session.messages.filter((message) => message.role !== "system").length,
+    activeTools: session.getActiveToolNames(),
+  };
+}
+
+/** @param {Session} session */
+export function toolsOf(session) {
+  const active = session.getActiveToolNames();
+  return session.getAllTools().map(({ name, description = "", parameters, sourceInfo }) => {
+    const extension = isUnderTest(sourceInfo) ? sourceInfo.path : null;
+    return { name, description, parameters, extension, active: active.includes(name) };
+  });
+}
+
+/** @param {Session} session */
+export function commandsOf(session) {
+  return session.extensionRunner
+    .getRegisteredCommands()
+    .filter((command) => isUnderTest(command.sourceInfo))
+    .map(({ invocationName, description, sourceInfo }) => ({ name: invocationName, description, extension: sourceInfo.path }));
+}

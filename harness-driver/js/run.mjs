@@ -1,0 +1,249 @@
+// Follows the parent agent through one test, and does what the test asks of it.
+import { send, serve } from "./channel.mjs";
+import { commandsOf, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
+import { Tools } from "./tools.mjs";
+import { Ui } from "./ui.mjs";
+
+/** @typedef {import("./bridge.mjs").Session} Session */
+/** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
+/** @typedef {Parameters<Session["bindExtensions"]>[0]} Bindings */
+/**
+ * @typedef {object} Config
+ * @property {string} mode
+ * @property {string[]} args Pi's command line.
+ * @property {string} entryScript What `process.argv[1]` names.
+ * @property {string[]} mocks
+ * @property {string[]} falseFlags Pi's command line cannot turn a flag off.
+ * @property {boolean} answerDialogs
+ * @property {boolean} scripted
+ * @property {boolean} trackSources
+ */
+
+// Kept from the start, since an extension may replace it.
+const afterThisTick = setImmediate;
+
+export class Run {
+  /** @type {Runtime | undefined} */
+  runtime;
+  /** @type {import("@earendil-works/pi-coding-agent").ExtensionAPI | undefined} */
+  #api;
+  /** @type {Bindings} */
+  #bindings = {};
+  /** @type {WeakSet<Session>} */
+  #watched = new WeakSet();
+  /** @type {Map<string, string>} */
+  #reported = new Map();
+  /** Prompts and operations under way. Pi looks idle during a part of each. */
+  #busy = 0;
+  /** @type {PromiseWithResolvers<void>} */
+  #changed = Promise.withResolvers();
+  /** @type {string | undefined} */
+  #abortOn;
+  #aborted = false;
+
+  /** @param {Config} config */
+  constructor(config) {
+    this.config = config;
+    this.tools = new Tools(config.mocks);
+    this.ui = new Ui(config.answerDialogs, () => this.#changed.resolve());
+    this.close = serve(this.#handlers());
+  }
+
+  get session() {
+    if (!this.runtime) throw new Error("Pi has not started");
+    return this.runtime.session;
+  }
+
+  /** @returns {import("./channel.mjs").Handlers} */
+  #handlers() {
+    const actions = () => /** @type {NonNullable<Bindings["commandContextActions"]>} */ (this.#bindings.commandContextActions);
+    return {
+      prompt: ({ text }) => this.session.prompt(text),
+      steer: ({ text }) => this.session.steer(text),
+      followUp: ({ text }) => this.session.followUp(text),
+      armAbort: ({ on }) => {
+        if (on === "tool") this.tools.abortAtStart = () => this.#abort();
+        else this.#abortOn = on;
+      },
+      newSession: () => actions().newSession(),
+      reload: () => actions().reload(),
+      lastPrompt: () => this.session.sessionManager.getBranch().findLast((entry) => entry.type === "message" && entry.message.role === "user")?.id,
+      fork: ({ entryId }) => actions().fork(entryId),
+      compact: async () => void (await this.session.compact()),
+      emit: ({ channel, data }) => {
+        if (!this.#api) throw new Error("the event bus is out of reach");
+        this.#api.events.emit(channel, data);
+      },
+      sync: () => this.#reportInventory(),
+      settle: () => this.#settle(),
+      state: () => stateOf(this.session),
+      tools: () => toolsOf(this.session),
+      commands: () => commandsOf(this.session),
+      entries: () => this.session.sessionManager.getEntries(),
+    };
+  }
+
+  /** @param {Session["resourceLoader"]} loader */
+  loaded(loader) {
+    const { errors, extensions } = loader.getExtensions();
+    this.#reportChange("loaded", { errors, flags: extensions.flatMap((extension) => [...extension.flags.values()].map(({ name, type }) => [name, type])) });
+  }
+
+  /** @param {Runtime} runtime */
+  adopt(runtime) {
+    this.runtime = runtime;
+    this.#countWork(runtime, ["newSession", "fork", "switchSession"]);
+    const dispose = runtime.dispose.bind(runtime);
+    runtime.dispose = async () => {
+      this.#reportInventory();
+      await dispose();
+      send("disposed");
+    };
+  }
+
+  /**
+   * @param {Bindings} bindings Changed in place, before Pi sees them.
+   * @param {() => Promise<void>} bind
+   */
+  async bind(bindings, bind) {
+    const { session } = this;
+    const { onError, shutdownHandler } = bindings;
+    this.#bindings = bindings;
+    this.ui.watch(bindings.uiContext ?? session.extensionRunner.getUIContext());
+    bindings.onError = (error) => {
+      this.reportError(error);
+      onError?.(error);
+    };
+    if (shutdownHandler) {
+      bindings.shutdownHandler = () => {
+        send("shutdownRequested");
+        shutdownHandler();
+      };
+    }
+    for (const name of this.config.falseFlags) session.extensionRunner.setFlagValue(name, false);
+    if (!this.#watched.has(session)) {
+      this.#watched.add(session);
+      this.tools.watch(session);
+      this.#countWork(session, ["prompt", "sendCustomMessage", "compact", "reload"]);
+      session.subscribe((event) => this.#onEvent(session, event));
+    }
+    await bind();
+    this.#reportInventory();
+    send("ready");
+  }
+
+  /**
+   * Called at each `session_start`, a reload's included.
+   * @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} api
+   */
+  started(api) {
+    this.#api = api;
+    this.loaded(this.session.resourceLoader);
+  }
+
+  /** @param {{ extensionPath: string, event: string, error: string, stack?: string }} error */
+  reportError({ extensionPath, event, error, stack }) {
+    send("event:extension_error", { type: "extension_error", extensionPath, event, error });
+    send("extensionError", { extension: String(extensionPath), event, error: String(error), stack });
+  }
+
+  /** @param {string} prompt */
+  reportBasePrompt(prompt) {
+    this.#reportChange("basePrompt", prompt);
+  }
+
+  #reportInventory() {
+    const { session } = this;
+    this.tools.instrument(session);
+    this.#reportChange("inventory", inventoryOf(session));
+    this.#reportChange("sessionFile", session.sessionFile ?? null);
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} value
+   */
+  #reportChange(name, value) {
+    const text = JSON.stringify(value);
+    if (this.#reported.get(name) !== text) send(name, value);
+    this.#reported.set(name, text);
+  }
+
+  /**
+   * @param {object} target
+   * @param {string[]} methods
+   */
+  #countWork(target, methods) {
+    for (const name of methods) {
+      const method = Reflect.get(target, name).bind(target);
+      Reflect.set(target, name, async (/** @type {unknown[]} */ ...args) => {
+        this.#busy += 1;
+        try {
+          return await method(...args);
+        } finally {
+          this.#busy -= 1;
+          this.#changed.resolve();
+        }
+      });
+    }
+  }
+
+  /** Waits until Pi has nothing to do, or only keys can move it on. */
+  async #settle() {
+    for (;;) {
+      await new Promise(afterThisTick);
+      const needsKeys = this.config.mode === "tui" && this.ui.open > 0;
+      if (needsKeys || (this.#busy === 0 && this.session.isIdle)) {
+        this.#reportInventory();
+        return { needsKeys };
+      }
+      this.#changed = Promise.withResolvers();
+      await (this.#busy > 0 ? this.#changed.promise : Promise.race([this.#changed.promise, this.session.waitForIdle()]));
+    }
+  }
+
+  #abort() {
+    this.#abortOn = undefined;
+    this.#aborted = true;
+    void this.session.abort();
+  }
+
+  /**
+   * @param {Session} session
+   * @param {import("@earendil-works/pi-coding-agent").AgentSessionEvent} event
+   */
+  #onEvent(session, event) {
+    const aborted = this.#aborted || session.agent.signal?.aborted === true;
+    switch (event.type) {
+      case "message_update": {
+        // As on the RPC stream: the message so far would make the record grow by its square.
+        const delta = { ...event.assistantMessageEvent, partial: undefined };
+        send("event:message_update", { type: event.type, usage: Reflect.get(event.message, "usage"), assistantMessageEvent: delta });
+        if (this.#abortOn === "text" && delta.type === "text_delta") this.#abort();
+        return;
+      }
+      case "turn_start":
+        this.tools.instrument(session);
+        break;
+      case "message_start":
+        if (event.message.role !== "assistant") break;
+        this.tools.instrument(session);
+        if (this.#abortOn === "start") this.#abort();
+        break;
+      case "message_end":
+        if (aborted) send("aborted");
+        break;
+      case "tool_execution_start":
+        this.tools.instrument(session);
+        this.tools.started(event.toolCallId, event.toolName);
+        break;
+      case "tool_execution_end":
+        this.tools.ended(event.toolCallId, aborted);
+        break;
+      case "agent_settled":
+        this.#aborted = false;
+        break;
+    }
+    send(`event:${event.type}`, event);
+  }
+}

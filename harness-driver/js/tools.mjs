@@ -1,0 +1,150 @@
+// Puts mocks in place of tools, and reports how each call really ended.
+import { ask, send } from "./channel.mjs";
+
+/** @typedef {import("./bridge.mjs").Session} Session */
+/** @typedef {import("@earendil-works/pi-coding-agent").ToolDefinition} Definition */
+/** @typedef {(...args: Parameters<Definition["execute"]>) => Promise<any>} Execute */
+/**
+ * @typedef {object} Call
+ * @property {"rejected" | "allowed" | "blocked" | "hookThrew" | "ran" | "threw"} verdict
+ * @property {string} name
+ * @property {string | undefined} [reason]
+ * @property {boolean} [mocked]
+ * @property {boolean} [mockFailed]
+ * @property {boolean} [entered]
+ */
+
+/** @type {WeakSet<Function>} */
+const wrappers = new WeakSet();
+
+export class Tools {
+  /** @type {Map<string, Call>} */
+  #calls = new Map();
+  /** @type {Set<string>} */
+  #unseenMocks;
+  /** @type {Set<string>} */
+  #mocks;
+  /** Aborts the run, when the script wants that as the next tool starts. @type {(() => void) | undefined} */
+  abortAtStart;
+
+  /** @param {string[]} mocks */
+  constructor(mocks) {
+    this.#mocks = new Set(mocks);
+    this.#unseenMocks = new Set(mocks);
+  }
+
+  /**
+   * Before 1.0, Pi ignores a result's `isError`. A mock's must hold on every version.
+   * @param {Session} session
+   */
+  watch(session) {
+    const after = session.agent.afterToolCall;
+    session.agent.afterToolCall = async (context, signal) => {
+      if (!this.#calls.get(context.toolCall.id)?.mockFailed) return after?.(context, signal);
+      return (await after?.({ ...context, isError: true }, signal)) ?? { isError: true };
+    };
+  }
+
+  /**
+   * Wraps every tool that exists now. Tools come and go, so this is repeated before each use.
+   * @param {Session} session
+   */
+  instrument(session) {
+    for (const { name } of session.getAllTools()) {
+      if (this.#unseenMocks.delete(name)) send("mockable", name);
+      const definition = session.getToolDefinition(name);
+      if (!definition || wrappers.has(definition.execute)) continue;
+      const real = definition.execute;
+      /** @type {Execute} */
+      const execute = (...args) => this.#execute(name, (...given) => real.apply(definition, given), args);
+      wrappers.add(execute);
+      if (!Reflect.set(definition, "execute", execute)) {
+        send("unsupported", `The tool \`${name}\` is frozen, so it can be neither watched nor mocked`);
+      }
+    }
+  }
+
+  /**
+   * @param {string} id
+   * @param {string} name
+   */
+  started(id, name) {
+    this.#calls.set(id, { name, verdict: "rejected" });
+  }
+
+  /**
+   * Notes the verdict of the `tool_call` hooks.
+   * @template {{ block?: boolean, reason?: string } | undefined} T
+   * @param {string} id
+   * @param {() => Promise<T>} runHooks
+   */
+  async judge(id, runHooks) {
+    const call = this.#calls.get(id);
+    if (!call) return runHooks();
+    call.verdict = "hookThrew";
+    const result = await runHooks();
+    call.verdict = result?.block ? "blocked" : "allowed";
+    if (result?.block && result.reason != null) call.reason = String(result.reason);
+    return result;
+  }
+
+  /**
+   * @param {string} id
+   * @param {boolean} aborted
+   */
+  ended(id, aborted) {
+    const { verdict, reason, mocked = false } = this.#calls.get(id) ?? { verdict: "rejected" };
+    send("verdict", { id, verdict, reason, mocked, aborted });
+    this.#calls.delete(id);
+    // A call that was blocked or rejected never started.
+    this.#takeAbort()?.();
+  }
+
+  #takeAbort() {
+    const abort = this.abortAtStart;
+    this.abortAtStart = undefined;
+    return abort;
+  }
+
+  /**
+   * @param {string} name
+   * @param {Execute} real
+   * @param {Parameters<Execute>} args
+   */
+  async #execute(name, real, args) {
+    const [id, input, signal] = args;
+    const call = this.#calls.get(id);
+    // A child agent's call, or one tool using another's `execute`.
+    if (call?.name !== name || call.entered) return real(...args);
+    call.entered = true;
+    call.verdict = "threw";
+    call.mocked = this.#mocks.has(name);
+    const abort = this.#takeAbort();
+    const running = call.mocked ? runMock(call, input, signal) : real(...args);
+    if (abort) {
+      // A failure is seen below; until then it must not count as unhandled.
+      Promise.resolve(running).catch(() => {});
+      if (!call.mocked) await new Promise(setImmediate);
+      abort();
+    }
+    const result = await running;
+    call.verdict = "ran";
+    return result;
+  }
+}
+
+/**
+ * @param {Call} call
+ * @param {unknown} input
+ * @param {AbortSignal | undefined} signal
+ */
+async function runMock(call, input, signal) {
+  const { promise, resolve, reject } = Promise.withResolvers();
+  const onAbort = () => reject(new Error("Operation aborted"));
+  signal?.addEventListener("abort", onAbort);
+  void ask("mock", { tool: call.name, input }).then(resolve);
+  const { throws, isError, ...result } = await promise.finally(() => signal?.removeEventListener("abort", onAbort));
+  if (throws !== null) throw new Error(throws);
+  call.mockFailed = isError;
+  return isError ? { ...result, isError } : result;
+}

@@ -1,0 +1,73 @@
+// Records every call of `ctx.ui`, and answers dialogs from the test's mock.
+import { ask, plain, send } from "./channel.mjs";
+
+/** @typedef {import("@earendil-works/pi-coding-agent").ExtensionUIContext} Context */
+
+/** Each dialog's name for its second argument. @type {Record<string, string | undefined>} */
+const DIALOGS = { confirm: "message", select: "options", input: "placeholder", editor: "prefill" };
+
+/** @type {WeakSet<object>} */
+const watched = new WeakSet();
+
+export class Ui {
+  #calls = 0;
+  #answers;
+  #onOpen;
+  /** How many dialogs and custom components are up, waiting for Pi's own interface. */
+  open = 0;
+
+  /**
+   * @param {boolean} answers Whether dialogs go to the test rather than to Pi's interface.
+   * @param {() => void} onOpen
+   */
+  constructor(answers, onOpen) {
+    this.#answers = answers;
+    this.#onOpen = onOpen;
+  }
+
+  /**
+   * Changes `context` in place, since Pi knows its do-nothing context by identity.
+   * @param {Context} context
+   */
+  watch(context) {
+    if (watched.has(context)) return context;
+    watched.add(context);
+    const descriptors = Object.getOwnPropertyDescriptors(context);
+    // One method calling another is not a call by the extension.
+    const original = Object.defineProperties({}, descriptors);
+    for (const [method, { value }] of Object.entries(descriptors)) {
+      if (typeof value !== "function") continue;
+      const real = /** @type {Function} */ (value).bind(original);
+      Reflect.set(context, method, (/** @type {any[]} */ ...args) => this.#call(method, real, args));
+    }
+    return context;
+  }
+
+  /**
+   * @param {string} method
+   * @param {Function} real
+   * @param {any[]} args
+   */
+  #call(method, real, args) {
+    const id = ++this.#calls;
+    const given = args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1);
+    send("ui", { id, method, args: plain(given) });
+    /** @param {unknown} value */
+    const report = (value) => {
+      if (value !== undefined || method in DIALOGS) send("uiReturn", { id, value: plain(value) ?? null });
+      return value;
+    };
+    const detail = DIALOGS[method];
+    if (detail && this.#answers && !args[2]?.signal?.aborted) {
+      const text = (/** @type {unknown} */ value) => (value == null ? null : String(value));
+      const second = method === "select" ? Array.from(args[1], String) : text(args[1]);
+      const answer = ask("dialog", { method, title: text(args[0]), [detail]: second });
+      return answer.then((value) => report(value ?? (method === "confirm" ? false : undefined)));
+    }
+    if (!detail && method !== "custom") return report(real(...args));
+    const pending = Promise.resolve(real(...args));
+    this.open += 1;
+    this.#onOpen();
+    return pending.finally(() => (this.open -= 1)).then(report);
+  }
+}

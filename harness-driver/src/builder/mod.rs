@@ -1,0 +1,268 @@
+//! Describes a test's Pi before it starts.
+
+mod mocks;
+mod prepare;
+mod workspace;
+
+use std::collections::BTreeMap;
+use std::marker::PhantomData;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_core::playbook::Child;
+use harness_core::{Api, Error, MockUi, ToolMock};
+use harness_process::{Home, Overlay, Selection};
+use serde_json::Value;
+
+pub(crate) use workspace::resolve_path;
+
+use crate::driver::Driver;
+use crate::live::Live;
+use crate::test_pi::TestPi;
+
+/// The value of a flag that an extension registers. Booleans and text convert into one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FlagValue {
+    /// On or off.
+    Switch(bool),
+    /// Text.
+    Text(String),
+}
+
+impl From<bool> for FlagValue {
+    fn from(on: bool) -> Self {
+        Self::Switch(on)
+    }
+}
+
+impl From<&str> for FlagValue {
+    fn from(text: &str) -> Self {
+        Self::Text(text.to_owned())
+    }
+}
+
+impl From<String> for FlagValue {
+    fn from(text: String) -> Self {
+        Self::Text(text)
+    }
+}
+
+enum Extension {
+    Path(PathBuf),
+    Example(String),
+    Source(String),
+}
+
+#[derive(Default)]
+struct Setup {
+    selection: Selection,
+    home: Option<Arc<Home>>,
+    cwd: Option<PathBuf>,
+    extensions: Vec<Extension>,
+    skills: Vec<PathBuf>,
+    discover: bool,
+    flags: BTreeMap<String, FlagValue>,
+    args: Vec<String>,
+    system_prompt: Option<String>,
+    tools: Option<Vec<String>>,
+    settings: Vec<Value>,
+    env: Vec<(String, String)>,
+    fixture: Option<PathBuf>,
+    files: Vec<(String, Vec<u8>)>,
+    api: Api,
+    context_window: Option<u64>,
+    summary: Option<String>,
+    live: Option<Live>,
+    tool_mocks: Vec<ToolMock>,
+    ui: MockUi,
+    leave_dialogs: bool,
+    children: Vec<Child>,
+    overlays: Vec<Arc<dyn Overlay>>,
+    tolerate_tool_errors: bool,
+    allowed_errors: Vec<Value>,
+    timeout: Option<Duration>,
+    total_timeout: Option<Duration>,
+    own_process: bool,
+    terminal: Option<(u16, u16)>,
+    track_sources: bool,
+}
+
+/// Sets up a test. Relative paths start from the current directory, which under Cargo is the crate's.
+#[must_use]
+pub struct Builder<T = TestPi> {
+    driver: Box<dyn Driver>,
+    setup: Setup,
+    started: PhantomData<fn() -> T>,
+}
+
+impl<T: From<TestPi>> Builder<T> {
+    /// Starts Pi, and returns once its extensions have loaded and seen `session_start`.
+    pub async fn start(self) -> Result<T, Error> {
+        let mut pi = self.prepare().await?;
+        pi.launch().await?;
+        pi.verify_on_drop();
+        Ok(pi.into())
+    }
+}
+
+impl<T> Builder<T> {
+    /// A builder for `driver`'s mode.
+    pub fn new(driver: impl Driver + 'static) -> Self {
+        Self { driver: Box::new(driver), setup: Setup::default(), started: PhantomData }
+    }
+
+    /// The same builder for a plain [`TestPi`], so that one function can serve several modes.
+    pub fn erase(self) -> Builder {
+        Builder { driver: self.driver, setup: self.setup, started: PhantomData }
+    }
+
+    /// Does everything but start Pi, for a caller that wants the record of a failed
+    /// [`launch`](TestPi::launch) too. Dropping the result verifies nothing.
+    pub async fn prepare(self) -> Result<TestPi, Error> {
+        Ok(prepare::prepare(self.driver, self.setup).await?)
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Setup)) -> Self {
+        change(&mut self.setup);
+        self
+    }
+
+    /// Loads an extension file or a package folder. Extensions load in the order given.
+    pub fn extension(self, path: impl Into<PathBuf>) -> Self {
+        self.with(|setup| setup.extensions.push(Extension::Path(path.into())))
+    }
+
+    /// Loads an extension from its TypeScript or JavaScript source.
+    pub fn extension_source(self, source: impl Into<String>) -> Self {
+        self.with(|setup| setup.extensions.push(Extension::Source(source.into())))
+    }
+
+    /// Loads one of the examples in Pi's own package, such as `todo.ts`.
+    pub fn example(self, name: impl Into<String>) -> Self {
+        self.with(|setup| setup.extensions.push(Extension::Example(name.into())))
+    }
+
+    /// Loads a skill file, or a folder of skills.
+    pub fn skill(self, path: impl Into<PathBuf>) -> Self {
+        self.with(|setup| setup.skills.push(path.into()))
+    }
+
+    /// Lets Pi find extensions, skills, prompts and context files in the isolated home and the
+    /// working directory, and trusts the project. By default it loads only what it is given.
+    pub fn discover(self, discover: bool) -> Self {
+        self.with(|setup| setup.discover = discover)
+    }
+
+    /// Sets a flag that an extension registers, named without its dashes.
+    pub fn flag(self, name: impl Into<String>, value: impl Into<FlagValue>) -> Self {
+        self.with(|setup| drop(setup.flags.insert(name.into(), value.into())))
+    }
+
+    /// Adds an argument to Pi's command line. `session` mode has none, and refuses this.
+    pub fn arg(self, arg: impl Into<String>) -> Self {
+        self.with(|setup| setup.args.push(arg.into()))
+    }
+
+    /// Replaces Pi's system prompt.
+    pub fn system_prompt(self, prompt: impl Into<String>) -> Self {
+        self.with(|setup| setup.system_prompt = Some(prompt.into()))
+    }
+
+    /// Sets the active tools.
+    pub fn tools(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        self.with(|setup| setup.tools = Some(names.into_iter().map(Into::into).collect()))
+    }
+
+    /// Merges an object into Pi's `settings.json`.
+    pub fn settings(self, settings: Value) -> Self {
+        self.with(|setup| setup.settings.push(settings))
+    }
+
+    /// Adds a variable to Pi's otherwise clean environment.
+    pub fn env(self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.with(|setup| setup.env.push((name.into(), value.into())))
+    }
+
+    /// Works in this folder, which is left in place, instead of a temporary one.
+    pub fn cwd(self, folder: impl Into<PathBuf>) -> Self {
+        self.with(|setup| setup.cwd = Some(folder.into()))
+    }
+
+    /// Copies a folder's content into the working directory.
+    pub fn fixture(self, folder: impl Into<PathBuf>) -> Self {
+        self.with(|setup| setup.fixture = Some(folder.into()))
+    }
+
+    /// Writes a file in the working directory, or in the isolated home if `path` starts with `~/`.
+    pub fn file(self, path: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
+        self.with(|setup| setup.files.push((path.into(), content.into())))
+    }
+
+    /// Sets the API that Pi and the scripted model speak.
+    pub fn api(self, api: Api) -> Self {
+        self.with(|setup| setup.api = api)
+    }
+
+    /// Sets the model's context window, in tokens.
+    pub fn context_window(self, tokens: u64) -> Self {
+        self.with(|setup| setup.context_window = Some(tokens))
+    }
+
+    /// Sets the answer to Pi's own summary requests.
+    pub fn summary(self, summary: impl Into<String>) -> Self {
+        self.with(|setup| setup.summary = Some(summary.into()))
+    }
+
+    /// Uses a real model in place of the script.
+    pub fn live(self, live: Live) -> Self {
+        self.with(|setup| setup.live = Some(live))
+    }
+
+    /// Whether a real tool that throws, a hook that throws and a rejected call fail the test.
+    /// They do by default.
+    pub fn propagate_errors(self, propagate: bool) -> Self {
+        self.with(|setup| setup.tolerate_tool_errors = !propagate)
+    }
+
+    /// Lets handlers throw errors that match a pattern on `extension`, `event` and `error`.
+    pub fn allow_extension_errors(self, pattern: Value) -> Self {
+        self.with(|setup| setup.allowed_errors.push(pattern))
+    }
+
+    /// Chooses Pi: a version, `latest` or a path.
+    pub fn pi(self, pi: impl Into<String>) -> Self {
+        self.with(|setup| setup.selection = Selection::new().pi(pi))
+    }
+
+    /// Runs in a home that the caller has prepared, on that home's Node and Pi.
+    pub fn home(self, home: Arc<Home>) -> Self {
+        self.with(|setup| setup.home = Some(home))
+    }
+
+    /// Limits the start, each run and the shutdown. The default is `PI_HARNESS_TIMEOUT_MS`, else 30 s.
+    pub fn timeout(self, limit: Duration) -> Self {
+        self.with(|setup| setup.timeout = Some(limit))
+    }
+
+    /// Limits the whole test, from the start to the shutdown, instead of each part.
+    pub fn total_timeout(self, limit: Duration) -> Self {
+        self.with(|setup| setup.total_timeout = Some(limit))
+    }
+
+    /// In `session` mode, uses a new Node process that serves no other test.
+    pub fn own_process(self, own: bool) -> Self {
+        self.with(|setup| setup.own_process = own)
+    }
+
+    /// In `tui` mode, sets the terminal's size. The default is 80 by 24.
+    pub fn terminal(self, cols: u16, rows: u16) -> Self {
+        self.with(|setup| setup.terminal = Some((cols, rows)))
+    }
+
+    /// Notes the source files that Pi loads, for [`TestPi::sources`].
+    pub fn track_sources(self, track: bool) -> Self {
+        self.with(|setup| setup.track_sources = track)
+    }
+}

@@ -1,0 +1,248 @@
+//! Turns a builder into a run that is ready to start.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use harness_core::pattern::Shape;
+use harness_core::playbook::Children;
+use harness_core::record::Redactions;
+use harness_core::{Failure, FailureKind, Mode, Pattern, Place};
+use harness_model::{MODEL, ModelServer, PROVIDER};
+use harness_process::{Context, Home, ISOLATION_FLAGS, Toolchain, default_timeout, write_file};
+use serde_json::{Value, json};
+
+use super::workspace::{copy_into, merge, read_object, write_inside};
+use super::{Extension, FlagValue, Setup};
+use crate::driver::Driver;
+use crate::link::{Link, Policy};
+use crate::plan::{Plan, bridge_folder};
+use crate::responder::Playbook;
+use crate::runner::{Limit, Runner};
+use crate::test_pi::TestPi;
+
+/// Added to Pi's own idle timeout, so that on a stall Pi gives up before the model does.
+const STALL_MARGIN: Duration = Duration::from_millis(100);
+
+pub(super) async fn prepare(driver: Box<dyn Driver>, mut setup: Setup) -> Result<TestPi, Failure> {
+    let mode = driver.mode();
+    refuse_what_the_mode_lacks(&setup, mode)?;
+    let policy = policy(&mut setup)?;
+    let home = match setup.home.take() {
+        Some(home) => home,
+        None => Arc::new(Home::new(&Toolchain::resolve(&setup.selection).await?)?),
+    };
+    let cwd = match &setup.cwd {
+        Some(cwd) => cwd.canonicalize().cannot("work in", cwd)?,
+        None => home.cwd(),
+    };
+    if let Some(fixture) = &setup.fixture {
+        copy_into(fixture, &cwd)?;
+    }
+    for (path, content) in &setup.files {
+        write_inside(path, content, &cwd, &home.path())?;
+    }
+    let plan = plan(&setup, mode, &home, cwd)?;
+    let settings = write_settings(&setup, &home)?;
+    let redactions = redactions(&plan, &home);
+    let link = Link::new(plan, policy, redactions);
+    let (server, models) = match &setup.live {
+        Some(live) => (None, live.models_json()?),
+        None => {
+            let server = start_model(&setup, &settings, &link).await?;
+            let models = server.models_json(setup.api, setup.context_window);
+            (Some(server), models)
+        }
+    };
+    let path = home.agent_dir().join("models.json");
+    let mut all_models = read_object(&path)?;
+    merge(&mut all_models, models);
+    write_file(&path, all_models.to_string())?;
+    for (index, overlay) in setup.overlays.iter().enumerate() {
+        overlay.observe(link.overlay_observer(index));
+    }
+    let limit = match setup.total_timeout {
+        Some(total) => Limit::total(total),
+        None => Limit::each(setup.timeout.unwrap_or_else(default_timeout)),
+    };
+    Ok(TestPi::new(Runner::new(driver, link, limit, setup.overlays), server, home))
+}
+
+fn refuse_what_the_mode_lacks(setup: &Setup, mode: Mode) -> Result<(), Failure> {
+    let lacks = [
+        (setup.leave_dialogs && mode != Mode::Tui, "screen to leave dialogs on"),
+        (!setup.args.is_empty() && mode == Mode::Session, "command line to add arguments to"),
+    ];
+    match lacks.iter().find(|(asked, _)| *asked) {
+        Some((_, what)) => Err(FailureKind::Invalid.because(format!("{mode} mode has no {what}"))),
+        None => Ok(()),
+    }
+}
+
+fn policy(setup: &mut Setup) -> Result<Policy, Failure> {
+    let mut children = Children::default();
+    setup.children.drain(..).try_for_each(|child| children.add(child))?;
+    let allowed = setup
+        .allowed_errors
+        .iter()
+        .map(|pattern| Pattern::for_shape(pattern, &Shape::EXTENSION_ERROR));
+    Ok(Policy {
+        allowed_errors: allowed.collect::<Result<_, _>>()?,
+        propagate_errors: !setup.tolerate_tool_errors,
+        tool_mocks: std::mem::take(&mut setup.tool_mocks),
+        ui: std::mem::take(&mut setup.ui),
+        children,
+    })
+}
+
+fn existing(path: &Path, what: &str) -> Result<PathBuf, Failure> {
+    path.canonicalize().map_err(|error| {
+        let failure = FailureKind::LoadError
+            .because(format!("cannot load the {what} {}: {error}", path.display()));
+        failure.at(Place::Extension(path.to_owned()))
+    })
+}
+
+fn locate(index: usize, extension: &Extension, home: &Home) -> Result<PathBuf, Failure> {
+    match extension {
+        Extension::Path(path) => existing(path, "extension"),
+        Extension::Example(name) => existing(&home.toolchain().pi().example(name), "example"),
+        // A path that depends on the source alone lets Pi's compile cache work.
+        Extension::Source(source) => {
+            let name = format!("inline-{index}.ts");
+            Ok(home.toolchain().cache().files("inline", &[(&name, source)])?.join(name))
+        }
+    }
+}
+
+fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<Plan, Failure> {
+    let extensions = setup
+        .extensions
+        .iter()
+        .enumerate()
+        .map(|(index, extension)| locate(index, extension, home));
+    let extensions = extensions.collect::<Result<Vec<_>, _>>()?;
+    let skills =
+        setup.skills.iter().map(|path| existing(path, "skill")).collect::<Result<Vec<_>, _>>()?;
+    let bridge = bridge_folder(home.toolchain().cache())?;
+    let (provider, id) =
+        setup.live.as_ref().map_or(Ok((PROVIDER, MODEL)), |live| live.provider_and_id())?;
+
+    let isolation: &[&str] = if setup.discover { &["--approve"] } else { &ISOLATION_FLAGS };
+    let mut args: Vec<String> = isolation.iter().map(|&flag| flag.to_owned()).collect();
+    let mut option = |name: &str, value: &dyn std::fmt::Display| {
+        args.extend([name.to_owned(), value.to_string()])
+    };
+    option("--model", &format!("{provider}/{id}"));
+    option("--extension", &bridge.join("handle.mjs").display());
+    extensions.iter().for_each(|path| option("--extension", &path.display()));
+    skills.iter().for_each(|path| option("--skill", &path.display()));
+    if let Some(prompt) = &setup.system_prompt {
+        // Pi takes text or a path, and text could be mistaken for a path or be too long.
+        let path = home.root().join("system-prompt.md");
+        write_file(&path, prompt)?;
+        option("--system-prompt", &path.display());
+    }
+    match &setup.tools {
+        Some(tools) if tools.is_empty() => args.push("--no-tools".to_owned()),
+        Some(tools) => option("--tools", &tools.join(",")),
+        None => {}
+    }
+    args.extend(setup.args.iter().cloned());
+    args.extend(setup.flags.iter().filter_map(|(name, value)| match value {
+        FlagValue::Switch(on) => on.then(|| format!("--{name}=true")),
+        FlagValue::Text(text) => Some(format!("--{name}={text}")),
+    }));
+
+    let prefix: Vec<_> = setup.overlays.iter().map(|overlay| overlay.path_prefix()).collect();
+    let mut environment = home.environment(&prefix);
+    let credential = setup.live.as_ref().map(|live| live.variable()).transpose()?;
+    for (name, value) in setup.env.iter().chain(&credential) {
+        // A PATH of the test's own must not switch the stand-ins off.
+        let value = if name == "PATH" {
+            home.toolchain().path_before(&prefix, value)
+        } else {
+            value.into()
+        };
+        environment.insert(name.into(), value);
+    }
+    let entry_script = setup.overlays.iter().find_map(|overlay| overlay.entry_script());
+    Ok(Plan {
+        entry_script: entry_script.unwrap_or_else(|| home.toolchain().pi().cli()),
+        terminal: setup.terminal.unwrap_or((80, 24)),
+        own_process: setup.own_process,
+        track_sources: setup.track_sources,
+        // In RPC mode they are answered over the wire, as a real client would.
+        answer_dialogs: mode == Mode::Session || mode == Mode::Tui && !setup.leave_dialogs,
+        scripted: setup.live.is_none(),
+        flags: setup.flags.clone(),
+        given: extensions.into_iter().chain(skills).collect(),
+        mode,
+        toolchain: home.toolchain().clone(),
+        cwd,
+        environment,
+        bridge,
+        args,
+    })
+}
+
+fn write_settings(setup: &Setup, home: &Home) -> Result<Value, Failure> {
+    let (provider, id) =
+        setup.live.as_ref().map_or(Ok((PROVIDER, MODEL)), |live| live.provider_and_id())?;
+    // The default model is for child agents, which do not get our command line.
+    let mut settings = json!({
+        "defaultProvider": provider,
+        "defaultModel": id,
+        "cacheWarming": "off",
+        "quietStartup": true,
+        "lastChangelogVersion": home.toolchain().pi().version,
+    });
+    if setup.live.is_none() {
+        settings["retry"] = json!({ "baseDelayMs": 1 });
+    }
+    let path = home.agent_dir().join("settings.json");
+    merge(&mut settings, read_object(&path)?);
+    for over in &setup.settings {
+        if !over.is_object() {
+            return Err(
+                FailureKind::Invalid.because(format!("settings must be an object, not {over}"))
+            );
+        }
+        merge(&mut settings, over.clone());
+    }
+    write_file(&path, settings.to_string())?;
+    Ok(settings)
+}
+
+async fn start_model(setup: &Setup, settings: &Value, link: &Link) -> Result<ModelServer, Failure> {
+    let mut model = ModelServer::builder();
+    if let Some(summary) = &setup.summary {
+        model = model.summary(summary);
+    }
+    if let Some(idle) = settings["httpIdleTimeoutMs"].as_u64() {
+        model = model.stall_for(Duration::from_millis(idle) + STALL_MARGIN);
+    }
+    let started = model.start(Arc::new(Playbook(link.clone()))).await;
+    started.map_err(|error| {
+        FailureKind::Setup.because(format!("cannot start the scripted model: {error}"))
+    })
+}
+
+fn redactions(plan: &Plan, home: &Home) -> Redactions {
+    let mut redactions = Redactions::default();
+    let mut hide = |path: &Path, name: &str| redactions.add(path.to_string_lossy(), name);
+    let toolchain = &plan.toolchain;
+    hide(&plan.cwd, "cwd");
+    hide(&home.path(), "home");
+    hide(&home.tmp(), "tmp");
+    hide(&toolchain.pi().dir, "pi");
+    hide(&toolchain.node().path, "node");
+    hide(toolchain.cache().root(), "cache");
+    // Pi also puts it, with dashes for slashes, in the name of the sessions' folder.
+    hide(Path::new(&plan.cwd.to_string_lossy().replace('/', "-")), "cwd-dashed");
+    hide(home.root(), "run");
+    if let Ok(project) = std::env::current_dir() {
+        hide(&project, "dir");
+    }
+    redactions
+}

@@ -1,0 +1,30 @@
+//! The part of a run that differs between modes.
+
+use async_trait::async_trait;
+use harness_core::playbook::Action;
+use harness_core::{Failure, Mode};
+
+use crate::link::Link;
+
+/// Starts, prods and stops Pi in one mode. The caller applies the timeout.
+#[async_trait]
+pub trait Driver: Send + Sync {
+    /// The mode.
+    fn mode(&self) -> Mode;
+
+    /// Starts Pi, and returns when it is ready. After [`stop`](Self::stop) it resumes the conversation.
+    async fn start(&mut self, link: &Link) -> Result<(), Failure>;
+
+    /// Does what the user would. Waits and restarts never get here.
+    async fn perform(&mut self, link: &Link, action: &Action) -> Result<(), Failure> {
+        link.perform(action).await
+    }
+
+    /// Brings the record up to date with whatever the bridge does not report.
+    async fn observe(&mut self, _link: &Link) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    /// Shuts Pi down as the user would, so that `session_shutdown` fires.
+    async fn stop(&mut self, link: &Link) -> Result<(), Failure>;
+}

@@ -1,0 +1,95 @@
+//! The warm hosts of this process, shared by all its tests and their runtimes.
+//!
+//! A host serves one session at a time. Idle hosts die with this process, like any supervised one.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use harness_driver::Plan;
+use harness_process::{Launch, Process, SetupError};
+
+const HOST: &[(&str, &str)] = &[
+    ("host.mjs", include_str!("../js/host.mjs")),
+    ("isolation.mjs", include_str!("../js/isolation.mjs")),
+];
+
+/// What a host is fixed to when it starts.
+#[derive(PartialEq)]
+struct Kind {
+    pi: PathBuf,
+    tracks_sources: bool,
+    /// Node and Pi read these once, so a session cannot set them for itself.
+    startup_variables: Vec<(String, String)>,
+}
+
+static IDLE: Mutex<Vec<(Kind, Arc<Process>)>> = Mutex::new(Vec::new());
+
+fn idle() -> MutexGuard<'static, Vec<(Kind, Arc<Process>)>> {
+    IDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Kind {
+    fn of(plan: &Plan) -> Self {
+        const PREFIXES: [&str; 9] =
+            ["NODE_", "PI_", "LC_", "LANG", "TZ", "UV_", "SSL_", "FORCE_COLOR", "NO_COLOR"];
+        let variables = plan
+            .environment
+            .iter()
+            .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
+        let read_once =
+            variables.filter(|(name, _)| PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
+        Self {
+            pi: plan.toolchain.pi().dir.clone(),
+            tracks_sources: plan.track_sources,
+            startup_variables: read_once
+                .map(|(name, value)| (name.to_owned(), value.to_owned()))
+                .collect(),
+        }
+    }
+}
+
+/// An idle host that suits `plan`, or else a new one.
+pub(crate) fn take(plan: &Plan) -> Result<Arc<Process>, SetupError> {
+    let kind = Kind::of(plan);
+    while let Some(host) = (!plan.own_process).then(|| take_idle(&kind)).flatten() {
+        // Something of the last session's has woken up, or the host has died.
+        if host.is_quiet() {
+            return Ok(host);
+        }
+    }
+    let toolchain = &plan.toolchain;
+    let folder = toolchain.cache().files("host", HOST)?;
+    let launch = Launch::new(&toolchain.node().path)
+        .args([folder.join("host.mjs"), plan.bridge.join("bridge.mjs"), toolchain.pi().sdk()])
+        .args(plan.track_sources.then_some("track"))
+        .envs(toolchain.environment(&[]))
+        .envs(kind.startup_variables)
+        // Without a home of its own, Pi would look at the user's while it is imported.
+        .env("HOME", &folder)
+        .cwd(&folder)
+        .with_bridge();
+    Ok(Arc::new(launch.spawn()?))
+}
+
+fn take_idle(kind: &Kind) -> Option<Arc<Process>> {
+    let mut idle = idle();
+    let position = idle.iter().rposition(|(other, _)| other == kind)?;
+    Some(idle.remove(position).1)
+}
+
+/// Keeps a host for the next session, unless there is a reason to retire it.
+pub(crate) fn give_back(plan: &Plan, host: Arc<Process>, retirement: Option<&str>) {
+    if let Some(reason) = retirement.filter(|_| std::env::var_os("PI_HARNESS_DEBUG").is_some()) {
+        let _ = writeln!(std::io::stderr(), "pi-harness: a host was retired: {reason}");
+    }
+    if retirement.is_some() || plan.own_process {
+        return host.kill();
+    }
+    let most = 2 * std::thread::available_parallelism().map_or(2, usize::from);
+    let mut idle = idle();
+    idle.push((Kind::of(plan), host));
+    let oldest = (idle.len() > most).then(|| idle.remove(0));
+    drop(idle);
+    drop(oldest);
+}
