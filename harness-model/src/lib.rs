@@ -31,6 +31,7 @@ pub use harness_core::{
 };
 pub use responder::{Incoming, Responder};
 pub use script::Script;
+pub use serde_json::json;
 pub use server::{ModelServer, ModelServerBuilder};
 
 /// The provider's name in [`ModelServer::models_json`].
@@ -38,3 +39,7 @@ pub const PROVIDER: &str = "harness";
 
 /// The model's id in [`ModelServer::models_json`].
 pub const MODEL: &str = "scripted";
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/model.md")]
+struct Guide;

@@ -61,6 +61,10 @@ impl Reader {
             done = start + raw.len();
             pieces.push(piece);
             match &*part {
+                // The top-level prompt leads, wherever it stands in the body.
+                Part::System(text) if matches!(kind, Kind::System) => {
+                    system.insert(0, Arc::clone(text));
+                }
                 Part::System(text) => system.push(Arc::clone(text)),
                 Part::Tools(names) => tools.clone_from(names),
                 Part::Messages(more) => {
