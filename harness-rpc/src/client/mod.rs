@@ -1,0 +1,196 @@
+//! A client for `pi --mode rpc`.
+
+mod builder;
+mod connection;
+mod events;
+mod options;
+
+use std::sync::Arc;
+
+use harness_core::{Error, FailureKind};
+use harness_process::{Exit, Home, Launch, Signal};
+use serde_json::Value;
+
+pub use builder::RpcBuilder;
+pub use events::{DialogRequest, EventStream, RpcEvent};
+pub use options::RpcOptions;
+
+use crate::command::Command;
+use crate::response::Response;
+use connection::Connection;
+
+/// A running `pi --mode rpc`. Dropping it kills Pi and all that Pi started.
+///
+/// Both of Pi's pipes are read all the time, and every event is kept. Each wait has a timeout.
+///
+/// ```no_run
+/// use harness_rpc::{Command, RpcClient};
+///
+/// # async fn test() -> Result<(), harness_rpc::Error> {
+/// let pi = RpcClient::builder().extension("src/index.ts").start().await?;
+/// let listed = pi.request(Command::GetCommands).await?;
+/// assert_eq!(listed["commands"][0]["name"], "greet");
+/// assert!(pi.close().await?.success());
+/// # Ok(()) }
+/// ```
+#[derive(Debug)]
+pub struct RpcClient {
+    connection: Arc<Connection>,
+    home: Option<Home>,
+}
+
+/// What [`RpcClient::run`] leaves behind.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct RpcRun {
+    /// One response for each command, in order, whether it succeeded or not.
+    pub responses: Vec<Response>,
+    /// Everything else on standard output, up to the exit.
+    pub events: Vec<RpcEvent>,
+    /// Standard error.
+    pub stderr: String,
+    /// How Pi ended.
+    pub exit: Exit,
+    /// The isolated home, if the builder made one. It is removed on drop.
+    pub home: Option<Home>,
+}
+
+impl RpcClient {
+    /// Sets up a Pi that is isolated from the user's own.
+    pub fn builder() -> RpcBuilder {
+        RpcBuilder::default()
+    }
+
+    /// Starts any command that speaks the protocol, on the current tokio runtime.
+    pub fn spawn(launch: &Launch) -> Result<Self, Error> {
+        Self::spawn_with(launch, RpcOptions::new())
+    }
+
+    /// Like [`spawn`](Self::spawn), with other limits or with answers to dialogs.
+    pub fn spawn_with(launch: &Launch, options: RpcOptions) -> Result<Self, Error> {
+        Ok(Self { connection: Connection::open(launch, options)?, home: None })
+    }
+
+    /// The isolated home, if the builder made one.
+    pub fn home(&self) -> Option<&Home> {
+        self.home.as_ref()
+    }
+
+    /// Writes a command at once. The future gives its response, which may be a refusal.
+    pub fn send(
+        &self,
+        command: Command,
+    ) -> impl Future<Output = Result<Response, Error>> + Send + use<> {
+        let connection = Arc::clone(&self.connection);
+        let response = connection.wire.send(&command);
+        async move {
+            connection.wait(|| format!("the response to `{}`", command.name()), response).await
+        }
+    }
+
+    /// Sends a command and returns its data. A refusal is an error.
+    pub async fn request(&self, command: Command) -> Result<Value, Error> {
+        Ok(self.send(command).await?.into_data()?)
+    }
+
+    /// Sends a prompt that must start a run, and returns the events up to its `agent_settled`.
+    pub async fn prompt(&self, message: impl Into<String>) -> Result<Vec<RpcEvent>, Error> {
+        let first = self.connection.log().events.len();
+        self.request(Command::prompt(message)).await?;
+        self.settled_after(first).await?;
+        self.idle().await?;
+        Ok(self.connection.log().events[first..].to_vec())
+    }
+
+    /// Waits until no run is under way.
+    ///
+    /// Pi gives no sign of a run that an extension is yet to start, from a timer for example. Use
+    /// [`prompt`](Self::prompt) where a run is certain.
+    pub async fn idle(&self) -> Result<(), Error> {
+        let idle = async {
+            loop {
+                let first = self.connection.log().events.len();
+                let state = self.connection.wire.send(&Command::GetState).await?;
+                if state.success && state.data["isStreaming"] != true {
+                    return Some(Ok(()));
+                } else if let Err(failure) = state.into_data() {
+                    return Some(Err(failure.into()));
+                }
+                let mut events = EventStream::new(&self.connection, first);
+                while events.receive().await?.kind() != "agent_settled" {}
+            }
+        };
+        self.connection.wait(|| "the run to end".to_owned(), idle).await?
+    }
+
+    async fn settled_after(&self, first: usize) -> Result<RpcEvent, Error> {
+        let mut events = EventStream::new(&self.connection, first);
+        events.wait_for("`agent_settled`", |event| event.kind() == "agent_settled").await
+    }
+
+    /// Every event so far.
+    pub fn events(&self) -> Vec<RpcEvent> {
+        self.connection.log().events.clone()
+    }
+
+    /// A stream that starts at the first event, so it misses none.
+    pub fn subscribe(&self) -> EventStream {
+        EventStream::new(&self.connection, 0)
+    }
+
+    /// Answers a dialog: with a boolean for `confirm`, text for the others, or null to cancel.
+    pub fn answer(&self, request: &DialogRequest, answer: impl Into<Value>) -> Result<(), Error> {
+        let answer = answer.into();
+        request.check(&answer).map_err(|why| FailureKind::Invalid.because(why))?;
+        self.connection.answer(request, &answer);
+        Ok(())
+    }
+
+    /// Standard error so far.
+    pub fn stderr(&self) -> String {
+        String::from_utf8_lossy(&self.connection.log().stderr).into_owned()
+    }
+
+    /// Signals Pi.
+    pub fn signal(&self, signal: Signal) {
+        self.connection.process.signal(signal);
+    }
+
+    /// Kills Pi and all that it started, and returns once they are gone.
+    pub fn kill(&self) {
+        self.connection.process.kill();
+    }
+
+    /// Waits for Pi to exit, with any code.
+    pub async fn exited(&self) -> Result<Exit, Error> {
+        self.connection.wait(|| "it to exit".to_owned(), self.connection.exit()).await
+    }
+
+    /// Closes standard input, at which Pi abandons any run and shuts down, and waits for the exit.
+    pub async fn close(&self) -> Result<Exit, Error> {
+        self.connection.process.stdin().close();
+        let awaited = || "it to exit once its stdin was closed".to_owned();
+        self.connection.wait(awaited, self.connection.exit()).await
+    }
+
+    /// Sends each command once the last has its response and Pi is [idle](Self::idle), then closes.
+    pub async fn run(
+        mut self,
+        commands: impl IntoIterator<Item = Command>,
+    ) -> Result<RpcRun, Error> {
+        let mut responses = Vec::new();
+        for command in commands {
+            responses.push(self.send(command).await?);
+            self.idle().await?;
+        }
+        let exit = self.close().await?;
+        let (events, stderr) = (self.events(), self.stderr());
+        Ok(RpcRun { responses, events, stderr, exit, home: self.home.take() })
+    }
+}
+
+impl Drop for RpcClient {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}

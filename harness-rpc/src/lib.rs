@@ -1,0 +1,15 @@
+//! Drives the real `pi` command.
+//!
+//! [`RpcClient`] speaks to `pi --mode rpc` and is useful to any Rust program.
+
+mod client;
+mod command;
+mod response;
+mod wire;
+
+pub use client::{DialogRequest, EventStream, RpcBuilder, RpcClient, RpcEvent, RpcOptions, RpcRun};
+pub use command::{Command, Image, QueueMode, StreamingBehavior};
+pub use harness_core::Dialog;
+pub use harness_core::prelude::*;
+pub use harness_process::{Exit, Home, Launch, Selection, Signal, Toolchain};
+pub use response::Response;
