@@ -2,14 +2,20 @@
 //!
 //! [`RpcClient`] speaks to `pi --mode rpc` and is useful to any Rust program.
 
+mod agents;
 mod client;
 mod command;
 mod response;
+mod session_log;
+mod state_files;
 mod wire;
 
+pub use agents::PiAgentManager;
 pub use client::{DialogRequest, EventStream, RpcBuilder, RpcClient, RpcEvent, RpcOptions, RpcRun};
 pub use command::{Command, Image, QueueMode, StreamingBehavior};
 pub use harness_core::Dialog;
 pub use harness_core::prelude::*;
 pub use harness_process::{Exit, Home, Launch, Selection, Signal, Toolchain};
 pub use response::Response;
+pub use session_log::{LogEntry, LoggedCall, LoggedResult, SessionLog};
+pub use state_files::StateFiles;

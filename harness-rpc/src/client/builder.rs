@@ -99,7 +99,7 @@ impl RpcBuilder {
         client.home = Some(home);
         // Pi has no event for being ready.
         let ready = client.connection.wire.send(&Command::GetState);
-        client.connection.wait(|| "its start-up".to_owned(), ready).await?.into_data()?;
+        client.connection.wait(|| "Pi to start".to_owned(), ready).await?.into_data()?;
         Ok(client)
     }
 

@@ -135,9 +135,11 @@ impl Connection {
         let log = self.log();
         let mut failure = match &log.end {
             Some(Err(failure)) => failure.clone(),
-            Some(Ok(exit)) => FailureKind::Crashed.because(format!("Pi {exit} before {awaited}")),
+            Some(Ok(exit)) => {
+                FailureKind::Crashed.because(format!("Pi {exit} during the wait for {awaited}"))
+            }
             None => FailureKind::Timeout
-                .because(format!("Pi was given {} ms for {awaited}", self.timeout.as_millis())),
+                .because(format!("waited {} ms for {awaited}", self.timeout.as_millis())),
         };
         failure.message += &printable(&log.evidence());
         failure.into()

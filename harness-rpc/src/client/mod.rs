@@ -107,20 +107,25 @@ impl RpcClient {
     /// Pi gives no sign of a run that an extension is yet to start, from a timer for example. Use
     /// [`prompt`](Self::prompt) where a run is certain.
     pub async fn idle(&self) -> Result<(), Error> {
-        let idle = async {
-            loop {
-                let first = self.connection.log().events.len();
-                let state = self.connection.wire.send(&Command::GetState).await?;
-                if state.success && state.data["isStreaming"] != true {
-                    return Some(Ok(()));
-                } else if let Err(failure) = state.into_data() {
-                    return Some(Err(failure.into()));
-                }
-                let mut events = EventStream::new(&self.connection, first);
-                while events.receive().await?.kind() != "agent_settled" {}
+        self.connection.wait(|| "the run to end".to_owned(), self.until_idle()).await?
+    }
+
+    /// Runs a prompt to its end with no timeout, for work that may wait on a person.
+    pub(crate) async fn work_on(&self, prompt: &str) -> Result<(), Error> {
+        let ended = || self.connection.explain("the run to end");
+        self.connection.wire.send(&Command::prompt(prompt)).await.ok_or_else(ended)?.into_data()?;
+        self.until_idle().await.ok_or_else(ended)?
+    }
+
+    async fn until_idle(&self) -> Option<Result<(), Error>> {
+        loop {
+            let mut events = EventStream::new(&self.connection, self.connection.log().events.len());
+            match self.connection.wire.send(&Command::GetState).await?.into_data() {
+                Ok(state) if state["isStreaming"] == true => {}
+                state => return Some(state.map(drop).map_err(Error::from)),
             }
-        };
-        self.connection.wait(|| "the run to end".to_owned(), idle).await?
+            while events.receive().await?.kind() != "agent_settled" {}
+        }
     }
 
     async fn settled_after(&self, first: usize) -> Result<RpcEvent, Error> {
@@ -163,13 +168,13 @@ impl RpcClient {
 
     /// Waits for Pi to exit, with any code.
     pub async fn exited(&self) -> Result<Exit, Error> {
-        self.connection.wait(|| "it to exit".to_owned(), self.connection.exit()).await
+        self.connection.wait(|| "Pi to exit".to_owned(), self.connection.exit()).await
     }
 
     /// Closes standard input, at which Pi abandons any run and shuts down, and waits for the exit.
     pub async fn close(&self) -> Result<Exit, Error> {
         self.connection.process.stdin().close();
-        let awaited = || "it to exit once its stdin was closed".to_owned();
+        let awaited = || "Pi to exit once its stdin was closed".to_owned();
         self.connection.wait(awaited, self.connection.exit()).await
     }
 

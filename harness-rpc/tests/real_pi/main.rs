@@ -1,0 +1,5 @@
+//! Tests that start the real Pi.
+#![allow(clippy::unwrap_used)]
+
+mod agents;
+mod client;
