@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use harness_core::playbook::{Children, Interjection};
 use harness_core::record::Moment;
-use harness_core::{Answer, Failure, FailureKind, Fault, ModelRequest};
+use harness_core::{Answer, Failure, FailureKind, Fault, ModelRequest, catch_panic};
 use harness_model::{Incoming, Responder};
 use serde_json::json;
 
@@ -77,9 +77,14 @@ fn serve(
         request.base_system = state.base_prompt.clone();
     } else if let Some(answer) = state.children.serve(&request)? {
         return Ok(Some((answer, Vec::new())));
-    } else if !request.tools.is_empty() {
+    } else if !request.tools.is_empty() && state.improviser.is_none() {
         // Without tools it is an extension's own question to the model, and so the turn's.
         return Err(Children::unscripted(&request));
+    }
+    if let Some(improvise) = state.improviser.as_mut().filter(|_| !state.cursor.has_replies()) {
+        let reply = catch_panic("the closure of `improvise`", || improvise(&request))?;
+        state.cursor.announce(1);
+        state.cursor.begin_turn(vec![reply]);
     }
     state.runs += 1;
     let served = state.cursor.serve(&request);

@@ -4,7 +4,7 @@ use std::future::{Future, ready};
 use std::sync::Arc;
 
 use harness_core::playbook::Child;
-use harness_core::{MockUi, ToolMock, ToolResult};
+use harness_core::{MockUi, ModelRequest, Reply, ToolMock, ToolResult};
 use harness_process::Overlay;
 use serde_json::Value;
 
@@ -65,6 +65,14 @@ impl<T> Builder<T> {
     /// Adds the script of a real child agent.
     pub fn child(self, child: Child) -> Self {
         self.with(|setup| setup.children.push(child))
+    }
+
+    /// Answers every request that the script has no reply for, whoever makes it, instead of failing.
+    ///
+    /// This is for running extensions that the caller knows nothing about. Such an extension may
+    /// also switch to a provider that is out of reach, so a failed answer is no failure either.
+    pub fn improvise(self, reply: impl FnMut(&ModelRequest) -> Reply + Send + 'static) -> Self {
+        self.with(|setup| setup.improviser = Some(Box::new(reply)))
     }
 
     /// Puts a fake `pi` or a stand-in command, from `harness-mockpi`, in the way of the real one.

@@ -18,6 +18,7 @@ use serde_json::Value;
 pub(crate) use workspace::resolve_path;
 
 use crate::driver::Driver;
+use crate::link::Improviser;
 use crate::live::Live;
 use crate::test_pi::TestPi;
 
@@ -79,6 +80,7 @@ struct Setup {
     ui: MockUi,
     leave_dialogs: bool,
     children: Vec<Child>,
+    improviser: Option<Improviser>,
     overlays: Vec<Arc<dyn Overlay>>,
     tolerate_tool_errors: bool,
     allowed_errors: Vec<Value>,

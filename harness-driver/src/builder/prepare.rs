@@ -92,6 +92,7 @@ fn policy(setup: &mut Setup) -> Result<Policy, Failure> {
         tool_mocks: std::mem::take(&mut setup.tool_mocks),
         ui: std::mem::take(&mut setup.ui),
         children,
+        improviser: setup.improviser.take(),
     })
 }
 

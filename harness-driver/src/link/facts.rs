@@ -216,6 +216,7 @@ impl State {
                     raw["stopReason"] == "error" || raw["stopReason"] == "aborted";
                 if raw["stopReason"] == "error"
                     && !aborted
+                    && self.improviser.is_none()
                     && !std::mem::take(&mut self.fault_scripted)
                 {
                     // Once the test has failed, the model refuses everything. That is no news.

@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use harness_core::playbook::{Action, Children};
 use harness_core::record::{Redactions, Screen};
-use harness_core::{Dialog, Failure, FailureKind, MockUi, Pattern, ToolMock};
+use harness_core::{Dialog, Failure, FailureKind, MockUi, ModelRequest, Pattern, Reply, ToolMock};
 use harness_process::{Exit, OverlayObserver, Process};
 use serde_json::{Value, json};
 use tokio::sync::{oneshot, watch};
@@ -20,11 +20,15 @@ pub(crate) use state::State;
 use crate::builder::FlagValue;
 use crate::plan::Plan;
 
+/// Makes the replies that the script lacks.
+pub(crate) type Improviser = Box<dyn FnMut(&ModelRequest) -> Reply + Send>;
+
 /// What the test decides while Pi runs.
 pub(crate) struct Policy {
     pub(crate) tool_mocks: Vec<ToolMock>,
     pub(crate) ui: MockUi,
     pub(crate) children: Children,
+    pub(crate) improviser: Option<Improviser>,
     pub(crate) propagate_errors: bool,
     pub(crate) allowed_errors: Vec<Pattern>,
 }
@@ -175,7 +179,9 @@ impl Link {
             Action::Compact => ("compact", json!({})),
             Action::Emit { channel, data } => ("emit", json!({ "channel": channel, "data": data })),
             _ => {
-                return Err(FailureKind::Invalid.because(format!("the bridge cannot do `{action}`")));
+                return Err(
+                    FailureKind::Invalid.because(format!("the bridge cannot do `{action}`"))
+                );
             }
         };
         self.call(name, arguments).await.map(drop)

@@ -12,8 +12,8 @@ use harness_process::{Exit, Input, MAX_OUTPUT_BYTES, OverlayEvent};
 use serde_json::Value;
 use tokio::sync::oneshot;
 
-use super::Policy;
 use super::facts::Verdict;
+use super::{Improviser, Policy};
 use crate::query::Inventory;
 
 const QUOTED_CHARACTERS: usize = 1500;
@@ -64,6 +64,7 @@ pub(crate) struct State {
     pub(crate) record: Arc<Record>,
     pub(crate) cursor: Cursor,
     pub(crate) children: Children,
+    pub(crate) improviser: Option<Improviser>,
     pub(crate) connection: Connection,
     /// Failures that the test has not been given yet.
     pub(crate) failures: Vec<Failure>,
@@ -106,6 +107,7 @@ impl State {
             record: Arc::new(record),
             cursor: Cursor::default(),
             children: policy.children,
+            improviser: policy.improviser,
             connection: Connection::default(),
             failures: Vec::new(),
             dead: false,
