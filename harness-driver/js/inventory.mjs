@@ -22,6 +22,7 @@ export function inventoryOf({ extensionRunner: runner, resourceLoader: loader })
     commands: runner.getRegisteredCommands().map((command) => item(command.invocationName, command.sourceInfo.path)).filter(isUnderTest),
     skills: loader.getSkills().skills.map((skill) => item(skill.name, skill.filePath)),
     prompts: loader.getPrompts().prompts.map((prompt) => item(prompt.name, prompt.filePath)),
+    themes: loader.getThemes().themes.map((theme) => item(theme.name ?? "", theme.sourcePath ?? "")),
   };
 }
 

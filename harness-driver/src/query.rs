@@ -81,4 +81,6 @@ pub struct Inventory {
     pub skills: Vec<Resource>,
     /// Prompt templates.
     pub prompts: Vec<Resource>,
+    /// Themes.
+    pub themes: Vec<Resource>,
 }
