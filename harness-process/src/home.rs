@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
 use crate::error::{Context, SetupError};
@@ -24,12 +25,13 @@ pub const ISOLATION_FLAGS: [&str; 6] = [
 pub struct Home {
     scratch: Scratch,
     toolchain: Toolchain,
+    _linked: Option<Arc<Scratch>>,
 }
 
 impl Home {
     /// Creates the folders.
     pub fn new(toolchain: &Toolchain) -> Result<Self, SetupError> {
-        let home = Self { scratch: Scratch::new()?, toolchain: toolchain.clone() };
+        let home = Self { scratch: Scratch::new()?, toolchain: toolchain.clone(), _linked: None };
         // jiti keeps compiled TypeScript in TMPDIR. Compiling afresh takes seconds on a large package.
         let compiled = toolchain.cache().root().join("compiled/jiti");
         for folder in [&home.agent_dir(), &home.cwd(), &home.tmp(), &compiled] {
@@ -38,6 +40,12 @@ impl Home {
         std::os::unix::fs::symlink(&compiled, home.tmp().join("jiti"))
             .cannot("link to", compiled)?;
         Ok(home)
+    }
+
+    /// Keeps `folder`, which something in this home links to, for as long as the home lasts.
+    #[must_use]
+    pub fn keeping(self, folder: Arc<Scratch>) -> Self {
+        Self { _linked: Some(folder), ..self }
     }
 
     /// The Node and the Pi that it is for.
