@@ -130,6 +130,11 @@ impl Failure {
         self
     }
 
+    /// Fails the test from inside one of its closures, where no error can be returned.
+    pub fn raise(self) -> ! {
+        std::panic::resume_unwind(Box::new(self))
+    }
+
     /// The index of the reply that the failure concerns.
     pub fn step(&self) -> Option<usize> {
         match self.place {
@@ -212,6 +217,9 @@ impl std::error::Error for Error {}
 /// Runs one of the test's closures. A panic on a background task would otherwise go unnoticed.
 pub fn catch_panic<T>(what: &str, closure: impl FnOnce() -> T) -> Result<T, Failure> {
     catch_unwind(AssertUnwindSafe(closure)).map_err(|payload| {
+        if let Some(failure) = payload.downcast_ref::<Failure>() {
+            return failure.clone();
+        }
         let text = payload.downcast_ref::<String>().map(String::as_str);
         let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
         FailureKind::Panic.because(format!("{what} panicked: {}", text.unwrap_or("no message")))

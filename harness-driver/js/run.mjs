@@ -96,6 +96,7 @@ export class Run {
     const dispose = runtime.dispose.bind(runtime);
     runtime.dispose = async () => {
       this.#reportInventory();
+      send("disposing");
       await dispose();
       send("disposed");
     };

@@ -14,6 +14,7 @@ mod responder;
 mod runner;
 mod test_pi;
 
+pub use async_trait::async_trait;
 pub use builder::{Builder, FlagValue};
 pub use driver::Driver;
 pub use link::{Link, StdoutHandler};

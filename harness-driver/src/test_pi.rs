@@ -1,10 +1,12 @@
 //! A running test.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_core::playbook::{Action, Progress};
+use harness_core::record::Mark;
 use harness_core::{Entry, Error, Failure, FailureKind, Record, Reply};
 use harness_model::ModelServer;
 use harness_process::{Descendant, Home, Pi};
@@ -27,6 +29,8 @@ pub struct TestPi {
     /// Not in the link, which our tasks may hold until their runtime next runs.
     home: Arc<Home>,
     record: Arc<Record>,
+    /// Where the record and the count of processes stood before the last run.
+    before_run: (Mark, u64),
     verify_on_drop: bool,
     has_failed: bool,
     /// Stays set if the caller drops a future of ours, which leaves Pi in no known state.
@@ -42,6 +46,7 @@ impl TestPi {
             _model: model,
             home,
             record,
+            before_run: Default::default(),
             verify_on_drop: false,
             has_failed: false,
             busy: false,
@@ -71,6 +76,8 @@ impl TestPi {
             checked.collect::<Result<Vec<_>, _>>().inspect_err(|_| self.has_failed = true)?;
         let replies = entries.iter().map(|(_, replies)| replies.len()).sum();
         self.link().update(|state| state.cursor.announce(replies));
+        self.before_run =
+            (self.record.mark(), self.link().read(|state| state.connection.generation));
         self.perform(Task::Play(entries)).await.map(drop)
     }
 
@@ -95,6 +102,24 @@ impl TestPi {
     /// The record, as of the last call that waited for Pi.
     pub fn events(&self) -> &Record {
         &self.record
+    }
+
+    /// The record, and the point in it where the last [`run`](Self::run) began.
+    ///
+    /// Where each turn is a process, it is the last turn, without its start-up and its shutdown.
+    pub fn last_run(&self) -> (Cow<'_, Record>, Mark) {
+        let (before, generation) = self.before_run;
+        let own_process = self.link().read(|state| {
+            let connection = &state.connection;
+            let is_new = connection.generation != generation && !self.record.mode.is_interactive();
+            connection.ready_at.zip(connection.disposing_at).filter(|_| is_new)
+        });
+        match own_process {
+            Some((start, end)) => {
+                (Cow::Owned(self.record.until(end)), start.with_output_of(before))
+            }
+            None => (Cow::Borrowed(&self.record), before),
+        }
     }
 
     /// How many replies have been consumed, and how many remain.

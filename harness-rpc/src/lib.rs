@@ -1,10 +1,12 @@
 //! Drives the real `pi` command.
 //!
-//! [`RpcClient`] speaks to `pi --mode rpc` and is useful to any Rust program.
+//! [`TestCli`] runs the same playbooks and mocks as `harness-session`, in the modes of the command
+//! line. [`RpcClient`] speaks to `pi --mode rpc` and is useful to any Rust program.
 
 mod agents;
 mod client;
 mod command;
+mod drivers;
 mod response;
 mod session_log;
 mod state_files;
@@ -13,8 +15,10 @@ mod wire;
 pub use agents::PiAgentManager;
 pub use client::{DialogRequest, EventStream, RpcBuilder, RpcClient, RpcEvent, RpcOptions, RpcRun};
 pub use command::{Command, Image, QueueMode, StreamingBehavior};
+pub use drivers::TestCli;
 pub use harness_core::Dialog;
-pub use harness_core::prelude::*;
+pub use harness_driver::prelude::*;
+pub use harness_mockpi::{CommandReply, StandIn};
 pub use harness_process::{Exit, Home, Launch, Selection, Signal, Toolchain};
 pub use response::Response;
 pub use session_log::{LogEntry, LoggedCall, LoggedResult, SessionLog};

@@ -198,13 +198,17 @@ impl Node {
         })
     }
 
-    pub(super) fn reads(&self, field: &str) -> bool {
-        let Self::Object(terms) = self else { return true };
+    /// Whether `field` is named. A part that takes the value as a whole counts as `whole`.
+    pub(super) fn mentions(&self, field: &str, whole: bool) -> bool {
+        let Self::Object(terms) = self else { return whole };
         terms.iter().any(|(key, term)| match term {
             Term::Field(_) => key == field,
-            Term::Not(inner) => inner.reads(field),
-            Term::All(parts) | Term::Any(parts) => parts.iter().any(|part| part.reads(field)),
-            _ => true,
+            Term::Not(inner) => inner.mentions(field, whole),
+            Term::All(parts) | Term::Any(parts) => {
+                parts.iter().any(|part| part.mentions(field, whole))
+            }
+            Term::Equals(value) => whole || value.get(field).is_some(),
+            _ => whole,
         })
     }
 

@@ -127,7 +127,12 @@ impl Pattern {
 
     /// Whether the pattern looks at the top-level `field`, so that the rest need not be built.
     pub fn reads(&self, field: &str) -> bool {
-        self.0.reads(field)
+        self.0.mentions(field, true)
+    }
+
+    /// Whether the pattern has the top-level `field` as a key, under logical operators too.
+    pub fn names(&self, field: &str) -> bool {
+        self.0.mentions(field, false)
     }
 
     /// The indexes of the items in the list `value[field]` that the pattern itself describes.

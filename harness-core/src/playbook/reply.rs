@@ -166,7 +166,7 @@ impl Reply {
             Ok(pattern) => pattern,
             Err(error) => return Body::Mistake(error.into()).into(),
         };
-        let reply = if pattern.reads("outcome") || pattern.reads("isError") {
+        let reply = if pattern.names("outcome") || pattern.names("isError") {
             self.may_fail()
         } else {
             self

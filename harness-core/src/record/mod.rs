@@ -90,6 +90,12 @@ impl Mark {
     pub fn extension_errors(&self) -> usize {
         self.extension_errors
     }
+
+    /// This point, but with the output streams where they were at `other`.
+    #[must_use]
+    pub fn with_output_of(self, other: Self) -> Self {
+        Self { stdout: other.stdout, stderr: other.stderr, ..self }
+    }
 }
 
 impl Record {
@@ -167,7 +173,7 @@ impl Record {
         let pattern = Pattern::for_shape(source, &Shape::RECORD)?;
         let lacks =
             |field: &&str| matches!(*field, "files" | "json") || !self.mode.has_field(field);
-        match Shape::RECORD.keys().filter(lacks).find(|field| pattern.reads(field)) {
+        match Shape::RECORD.keys().filter(lacks).find(|field| pattern.names(field)) {
             Some(field) => Err(crate::FailureKind::Invalid.because(format!(
                 "the record of a Rust test in {} mode has no `{field}`",
                 self.mode
@@ -192,6 +198,21 @@ impl Record {
             stderr: self.stderr.len(),
             events: self.events.len(),
         }
+    }
+
+    /// The lists as they were at `mark`, with the rest as it is now and no timeline.
+    #[must_use]
+    pub fn until(&self, mark: Mark) -> Self {
+        let mut record = Self { timeline: Vec::new(), ..self.clone() };
+        record.tool_calls.truncate(mark.tool_calls);
+        record.ui.truncate(mark.ui);
+        record.messages.truncate(mark.messages);
+        record.requests.truncate(mark.requests);
+        record.entries.truncate(mark.entries);
+        record.extension_errors.truncate(mark.extension_errors);
+        record.spawns.truncate(mark.spawns);
+        record.events.truncate(mark.events);
+        record
     }
 
     /// The fields that `pattern` reads, with what has been added to them since `mark`.

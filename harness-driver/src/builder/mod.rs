@@ -60,6 +60,7 @@ enum Extension {
 struct Setup {
     selection: Selection,
     home: Option<Arc<Home>>,
+    project_dir: Option<PathBuf>,
     cwd: Option<PathBuf>,
     extensions: Vec<Extension>,
     skills: Vec<PathBuf>,
@@ -190,6 +191,11 @@ impl<T> Builder<T> {
     /// Works in this folder, which is left in place, instead of a temporary one.
     pub fn cwd(self, folder: impl Into<PathBuf>) -> Self {
         self.with(|setup| setup.cwd = Some(folder.into()))
+    }
+
+    /// Sets the folder that transcripts and snapshots call `{{dir}}`. The default is the current one.
+    pub fn project_dir(self, folder: impl Into<PathBuf>) -> Self {
+        self.with(|setup| setup.project_dir = Some(folder.into()))
     }
 
     /// Copies a folder's content into the working directory.

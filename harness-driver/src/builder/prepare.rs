@@ -44,12 +44,12 @@ pub(super) async fn prepare(driver: Box<dyn Driver>, mut setup: Setup) -> Result
     }
     let plan = plan(&setup, mode, &home, cwd)?;
     let settings = write_settings(&setup, &home)?;
-    let redactions = redactions(&plan, &home);
+    let redactions = redactions(&setup, &plan, &home);
     let link = Link::new(plan, policy, redactions);
     let (server, models) = match &setup.live {
         Some(live) => (None, live.models_json()?),
         None => {
-            let server = start_model(&setup, &settings, &link).await?;
+            let server = start_model(setup.summary.take(), &settings, &link).await?;
             let models = server.models_json(setup.api, setup.context_window);
             (Some(server), models)
         }
@@ -215,9 +215,13 @@ fn write_settings(setup: &Setup, home: &Home) -> Result<Value, Failure> {
     Ok(settings)
 }
 
-async fn start_model(setup: &Setup, settings: &Value, link: &Link) -> Result<ModelServer, Failure> {
+async fn start_model(
+    summary: Option<String>,
+    settings: &Value,
+    link: &Link,
+) -> Result<ModelServer, Failure> {
     let mut model = ModelServer::builder();
-    if let Some(summary) = &setup.summary {
+    if let Some(summary) = summary {
         model = model.summary(summary);
     }
     if let Some(idle) = settings["httpIdleTimeoutMs"].as_u64() {
@@ -229,7 +233,7 @@ async fn start_model(setup: &Setup, settings: &Value, link: &Link) -> Result<Mod
     })
 }
 
-fn redactions(plan: &Plan, home: &Home) -> Redactions {
+fn redactions(setup: &Setup, plan: &Plan, home: &Home) -> Redactions {
     let mut redactions = Redactions::default();
     let mut hide = |path: &Path, name: &str| redactions.add(path.to_string_lossy(), name);
     let toolchain = &plan.toolchain;
@@ -242,8 +246,16 @@ fn redactions(plan: &Plan, home: &Home) -> Redactions {
     // Pi also puts it, with dashes for slashes, in the name of the sessions' folder.
     hide(Path::new(&plan.cwd.to_string_lossy().replace('/', "-")), "cwd-dashed");
     hide(home.root(), "run");
-    if let Ok(project) = std::env::current_dir() {
-        hide(&project, "dir");
+    let project = setup.project_dir.clone().or_else(|| std::env::current_dir().ok());
+    project.iter().for_each(|folder| hide(folder, "dir"));
+    let is_hidden = |path: &Path| {
+        project.iter().chain([&toolchain.pi().dir]).any(|folder| path.starts_with(folder))
+    };
+    for (index, path) in plan.given.iter().enumerate().filter(|(_, path)| !is_hidden(path)) {
+        hide(
+            if path.is_dir() { path } else { path.parent().unwrap_or(path) },
+            &format!("source{index}"),
+        );
     }
     redactions
 }

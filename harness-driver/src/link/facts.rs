@@ -152,6 +152,7 @@ impl State {
             "sessionFile" => self.session_file = parse(json)?,
             "aborted" => self.aborted = true,
             "shutdownRequested" => self.connection.shutdown_requested = true,
+            "disposing" => self.connection.disposing_at = Some(self.record.mark()),
             "disposed" => self.connection.disposed = true,
             "unsupported" => return Err(unsupported(&parse::<String>(json)?)),
             _ => self.on_event(name.strip_prefix("event:").ok_or_else(garbled)?, json)?,
@@ -339,6 +340,7 @@ impl State {
             return Err(failure.at(Place::Extension(empty.clone())));
         }
         self.connection.ready = true;
+        self.connection.ready_at.get_or_insert(self.record.mark());
         Ok(())
     }
 }

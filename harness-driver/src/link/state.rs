@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_core::playbook::{Children, Cursor};
-use harness_core::record::{Moment, Redactions};
+use harness_core::record::{Mark, Moment, Redactions};
 use harness_core::text::tail;
 use harness_core::{Failure, FailureKind, Mode, Pattern, Record};
 use harness_process::{Exit, Input, MAX_OUTPUT_BYTES, OverlayEvent};
@@ -29,6 +29,9 @@ pub(crate) struct Connection {
     pub(crate) generation: u64,
     pub(crate) facts: u64,
     pub(crate) ready: bool,
+    /// Where the record stood when the start-up ended and the shutdown began.
+    pub(crate) ready_at: Option<Mark>,
+    pub(crate) disposing_at: Option<Mark>,
     pub(crate) disposed: bool,
     pub(crate) shutdown_requested: bool,
     pub(crate) exit_expected: bool,

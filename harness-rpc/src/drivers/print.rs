@@ -1,0 +1,79 @@
+//! `pi -p` and `pi --mode json -p`: a process for each turn.
+
+use std::sync::Arc;
+
+use harness_core::playbook::Action;
+use harness_core::{Failure, Mode};
+use harness_driver::{Driver, Link, StdoutHandler, async_trait};
+
+use crate::wire::Records;
+
+/// Linux allows 128 KiB for one argument, and Pi's extensions may pass it on.
+const LONGEST_ARGUMENT: usize = 100_000;
+
+pub(super) struct PrintDriver {
+    mode: Mode,
+    has_run: bool,
+}
+
+impl StdoutHandler for Records {
+    fn push(&mut self, _link: &Link, bytes: &[u8]) -> Result<(), Failure> {
+        Self::push(self, bytes).map(drop)
+    }
+
+    fn finish(&mut self, _link: &Link) -> Result<(), Failure> {
+        Self::finish(self)
+    }
+}
+
+impl PrintDriver {
+    pub(super) fn new(mode: Mode) -> Self {
+        Self { mode, has_run: false }
+    }
+
+    async fn run(&mut self, link: &Link, prompt: &str) -> Result<(), Failure> {
+        self.has_run = true;
+        let process = Arc::new(link.plan().cli().spawn()?);
+        let mut args = vec!["--print"];
+        // Pi would take these for a flag or a file. Standard input is not the first choice, since Pi trims it.
+        if prompt.is_empty() || prompt.starts_with(['-', '@']) || prompt.len() > LONGEST_ARGUMENT {
+            process.stdin().send(prompt);
+        } else {
+            args.push(prompt);
+        }
+        process.stdin().close();
+        if self.mode == Mode::Json {
+            args.extend(["--mode", "json"]);
+            link.attach(process, Records::default());
+        } else {
+            link.attach(process, ());
+        }
+        link.expect_exit();
+        link.open(&args).await?;
+        link.exited().await;
+        Ok(())
+    }
+}
+
+#[async_trait]
+impl Driver for PrintDriver {
+    fn mode(&self) -> Mode {
+        self.mode
+    }
+
+    async fn start(&mut self, _link: &Link) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    async fn perform(&mut self, link: &Link, action: &Action) -> Result<(), Failure> {
+        match action {
+            Action::Prompt(prompt) => self.run(link, prompt).await,
+            _ => link.perform(action).await,
+        }
+    }
+
+    /// A test with no turn must still load its extensions.
+    async fn stop(&mut self, link: &Link) -> Result<(), Failure> {
+        if self.has_run { Ok(()) } else { self.run(link, "").await }
+    }
+}
