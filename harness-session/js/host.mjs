@@ -1,7 +1,7 @@
 // A warm Node process that opens one Pi session after another, the way Pi's command line would.
 // Arguments: the bridge's module, Pi's SDK, and `track` to report source files.
 import { flushCompileCache } from "node:module";
-import { dirname } from "node:path";
+import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Isolation } from "./isolation.mjs";
 
@@ -13,6 +13,7 @@ const NEEDED = [
   "createAgentSessionRuntime",
   "createAgentSessionServices",
   "createAgentSessionFromServices",
+  "createEventBus",
   "getAgentDir",
   "initTheme",
   "ModelRuntime",
@@ -32,8 +33,8 @@ const supported = bridge.install(pi, NEEDED);
 if (option === "track") bridge.trackSources();
 process.title = "pi";
 process.emitWarning = () => {};
-if (supported) pi.initTheme();
-const isolation = new Isolation([dirname(sdkPath), dirname(bridgePath), import.meta.dirname], pi);
+/** @type {Isolation | undefined} */
+let isolation;
 
 /** @type {Runtime | undefined} */
 let runtime;
@@ -46,7 +47,9 @@ bridge.serve({ open, close });
 async function open(config) {
   if (!supported) return;
   bridge.restartCount();
-  if (config.cwd === lastCwd) await forgetLoadedExtensions();
+  isolation ??= await warmUp(config.env);
+  // Pi keeps extensions' modules for as long as the working directory stays the same.
+  if (config.cwd === lastCwd) await loadAside([]);
   lastCwd = config.cwd;
   isolation.enter(config.cwd, { PI_CODING_AGENT: "true", AI_AGENT: "pi", ...config.env }, [config.entryScript, ...config.args]);
   bridge.open(config);
@@ -69,18 +72,45 @@ async function open(config) {
 async function close() {
   await runtime?.dispose();
   runtime = undefined;
-  const retirement = await isolation.leave();
+  const retirement = (await isolation?.leave()) ?? null;
   bridge.close();
   // A host is killed rather than left to exit, which is when Node would write the cache.
   if (++sessions === 1) flushCompileCache();
   return retirement;
 }
 
-/** Pi keeps extensions' modules for as long as the working directory stays the same. */
-async function forgetLoadedExtensions() {
+/**
+ * Lets Pi do what it does once in a process, and then takes that state as the clean one.
+ * @param {Config["env"]} env
+ */
+async function warmUp(env) {
+  // Pi's compile cache is there.
+  process.env.TMPDIR = env.TMPDIR;
+  pi.initTheme();
+  const eventBus = pi.createEventBus();
+  /** @type {import("./isolation.mjs").Lent | undefined} */
+  let lent;
+  eventBus.on("lent", (data) => void (lent = /** @type {any} */ (data)));
+  const { errors } = await loadAside([join(import.meta.dirname, "lend.ts")], eventBus);
+  if (typeof lent?.resetProviders !== "function") {
+    bridge.send("unsupported", `Pi ${pi.VERSION} does not lend extensions resetApiProviders ${errors[0]?.error ?? ""}`.trim());
+    throw new Error("this Pi is not supported");
+  }
+  const ownFolders = [dirname(sdkPath), dirname(bridgePath), import.meta.dirname];
+  return new Isolation(ownFolders, { ...lent, namespaces: [{ ...pi }, ...lent.namespaces] });
+}
+
+/**
+ * Loads extensions outside any session.
+ * @param {string[]} additionalExtensionPaths
+ * @param {ReturnType<Pi["createEventBus"]>} [eventBus]
+ */
+async function loadAside(additionalExtensionPaths, eventBus) {
   const nothing = { noExtensions: true, noSkills: true, noPromptTemplates: true, noThemes: true, noContextFiles: true };
-  const elsewhere = { cwd: import.meta.dirname, agentDir: import.meta.dirname };
-  await new pi.DefaultResourceLoader({ ...nothing, ...elsewhere, settingsManager: pi.SettingsManager.inMemory() }).reload();
+  const elsewhere = { cwd: import.meta.dirname, agentDir: import.meta.dirname, settingsManager: pi.SettingsManager.inMemory() };
+  const loader = new pi.DefaultResourceLoader({ ...nothing, ...elsewhere, additionalExtensionPaths, eventBus });
+  await loader.reload();
+  return loader.getExtensions();
 }
 
 /**

@@ -1,8 +1,7 @@
 //! Opens and closes a session in a host.
 
-use async_trait::async_trait;
 use harness_core::{Failure, Mode};
-use harness_driver::{Driver, Link};
+use harness_driver::{Driver, Link, async_trait};
 use serde_json::json;
 
 use crate::pool;

@@ -12,6 +12,11 @@ use harness_process::{Launch, Process, SetupError};
 const HOST: &[(&str, &str)] = &[
     ("host.mjs", include_str!("../js/host.mjs")),
     ("isolation.mjs", include_str!("../js/isolation.mjs")),
+    // Pi lends its modules only to what it compiles.
+    ("lend.ts", include_str!("../js/lend.mjs")),
+    ("modules.mjs", include_str!("../js/modules.mjs")),
+    ("properties.mjs", include_str!("../js/properties.mjs")),
+    ("resources.mjs", include_str!("../js/resources.mjs")),
 ];
 
 /// What a host is fixed to when it starts.

@@ -1,0 +1,116 @@
+// Notices changes to the globals, the built-ins and Pi's classes, and undoes the harmless ones.
+
+// Kept from the start, since they are among the things that may be changed.
+const { ownKeys, getOwnPropertyDescriptor, defineProperty, deleteProperty, getPrototypeOf, isExtensible } = Reflect;
+const { is } = Object;
+
+/** Reachable without an import that the module hooks would see. */
+const USUAL_BUILTINS = ["child_process", "crypto", "events", "fs", "fs/promises", "http", "https", "module", "net", "os", "path", "stream", "timers", "url", "util"];
+
+/** Getters that load their value and replace themselves when they are first read. */
+const LAZY_GLOBALS = ["AbortController", "AbortSignal", "Blob", "crypto", "DOMException", "File", "FormData", "Headers", "MessageChannel", "navigator", "performance", "ReadableStream", "Request", "Response", "TextDecoder", "TextEncoder", "TransformStream", "WritableStream"];
+
+/** Node's own bookkeeping, which changes as it runs. */
+const VOLATILE = new Set(["_eventsCount", "_events", "_exiting", "title", "exitCode", "ppid"]);
+
+/** Globals that the providers' libraries add when Pi first imports them. */
+const PIS_OWN = /^(openai|anthropic|undici)\./;
+
+/** @typedef {{ label: string, target: any, parent: object | null, keys: (string | symbol)[], descriptors: PropertyDescriptor[] }} Snapshot */
+
+export class Properties {
+  /** @type {Snapshot[]} */
+  #snapshots = [];
+  /** @type {Set<unknown>} */
+  #watched = new Set();
+
+  watchRuntime() {
+    const lazy = LAZY_GLOBALS.map((name) => [name, Reflect.get(globalThis, name)]);
+    this.watchExports("globalThis", globalThis);
+    for (const [name, value] of lazy) this.#watchClass(name, value);
+    this.#watchClass("performance", getPrototypeOf(performance));
+    this.#watch("process.stdout", process.stdout);
+    this.#watch("process.stderr", process.stderr);
+    for (const name of USUAL_BUILTINS) this.watchBuiltin(`node:${name}`);
+  }
+
+  /** @param {string} name */
+  watchBuiltin(name) {
+    const exports = process.getBuiltinModule(name);
+    if (exports && !this.#watched.has(exports)) this.watchExports(name, exports);
+  }
+
+  /**
+   * Watches an object, the objects in it and their prototypes.
+   * @param {string} label
+   * @param {object} exports
+   */
+  watchExports(label, exports) {
+    this.#watchClass(label, exports);
+    for (const key of ownKeys(exports)) {
+      const value = getOwnPropertyDescriptor(exports, key)?.value;
+      if (typeof key !== "string" || key.startsWith("_") || Array.isArray(value)) continue;
+      // A plain function has nothing worth patching, and there are thousands.
+      if (typeof value !== "function" || /^[A-Z]/.test(key)) this.#watchClass(`${label}.${key}`, value);
+    }
+  }
+
+  /**
+   * @param {string} label
+   * @param {any} target
+   */
+  #watchClass(label, target) {
+    this.#watch(label, target);
+    if (typeof target === "function") this.#watch(`${label}.prototype`, target.prototype);
+  }
+
+  /**
+   * @param {string} label
+   * @param {any} target
+   */
+  #watch(label, target) {
+    if (Object(target) !== target || this.#watched.has(target)) return;
+    this.#watched.add(target);
+    if (!isExtensible(target)) return;
+    const keys = ownKeys(target);
+    const descriptors = keys.map((key) => getOwnPropertyDescriptor(target, key) ?? {});
+    this.#snapshots.push({ label, target, parent: getPrototypeOf(target), keys, descriptors });
+  }
+
+  /**
+   * Deletes what was added, and resets plain values.
+   * @returns {string | null} A change that cannot safely be undone: others may hold a patched function.
+   */
+  restore() {
+    for (let index = 0; index < this.#snapshots.length; index++) {
+      const snapshot = /** @type {Snapshot} */ (this.#snapshots[index]);
+      const changed = restore(snapshot);
+      if (changed !== null) return `${snapshot.label}${changed} was changed`;
+    }
+    return null;
+  }
+}
+
+/** @param {Snapshot} snapshot */
+function restore({ target, parent, keys, descriptors }) {
+  if (!isExtensible(target) || getPrototypeOf(target) !== parent) return "";
+  for (let index = 0; index < keys.length; index++) {
+    const key = /** @type {string} */ (keys[index]);
+    const before = /** @type {PropertyDescriptor} */ (descriptors[index]);
+    const now = getOwnPropertyDescriptor(target, key);
+    if (now && is(now.value, before.value) && now.get === before.get) continue;
+    if (VOLATILE.has(key)) continue;
+    // Pi's TypeScript compiler sets this one when it first runs.
+    const isCode = typeof before.value === "function" && key !== "prepareStackTrace";
+    if (isCode || !defineProperty(target, key, before)) return `.${String(key)}`;
+  }
+  const present = ownKeys(target);
+  if (present.length === keys.length) return null;
+  for (const key of present.filter((name) => !keys.includes(name))) {
+    if (typeof key === "symbol" && PIS_OWN.test(key.description ?? "")) {
+      keys.push(key);
+      descriptors.push(getOwnPropertyDescriptor(target, key) ?? {});
+    } else if (!deleteProperty(target, key)) return `.${String(key)}`;
+  }
+  return null;
+}
