@@ -1,0 +1,42 @@
+//! The `pi-harness` command: arguments, wiring and presentation.
+
+mod commands;
+mod exit;
+mod signals;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::exit::{Exit, Fatal};
+
+/// Tests extensions of the Pi coding agent on the real Pi, with a scripted model and no API key.
+#[derive(Parser)]
+#[command(name = "pi-harness", version, after_help = exit::HELP)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run scenario files
+    Test(commands::test::Arguments),
+}
+
+async fn run(command: Command) -> Result<Exit, Fatal> {
+    match command {
+        Command::Test(arguments) => commands::test::run(arguments).await,
+    }
+}
+
+fn main() -> ExitCode {
+    let command = Arguments::parse().command;
+    let outcome = tokio::runtime::Runtime::new().map_err(Fatal::from).and_then(|runtime| {
+        let outcome = runtime.block_on(run(command));
+        // An install may still be under way after Ctrl+C. It dies with us, and heals on the next run.
+        runtime.shutdown_background();
+        outcome
+    });
+    outcome.unwrap_or_else(Fatal::print).into()
+}

@@ -1,0 +1,36 @@
+//! Reads, runs and reports scenario files: tests of Pi extensions that need no Rust.
+//!
+//! ```
+//! use harness_scenario::{Mode, Scenario};
+//!
+//! let text = "script: [{ when: Hello, then: [{ says: Hi. }] }]";
+//! let scenarios = Scenario::parse("hello.pi.yaml".as_ref(), text.as_bytes())?;
+//! assert_eq!(scenarios[0].name(), "hello");
+//! scenarios[0].check_mode(Mode::Rpc)?;
+//! # Ok::<(), harness_scenario::Invalid>(())
+//! ```
+
+mod compile;
+pub mod document;
+mod format;
+pub mod report;
+mod result;
+mod run;
+mod scenario;
+mod schema;
+mod snapshot;
+mod suite;
+mod variables;
+
+pub use document::Invalid;
+pub use harness_core::{FailureKind, Mode, Record};
+pub use harness_process::{Selection, SetupError, Toolchain};
+pub use result::{CaseFailure, CaseResult, Status};
+pub use run::RunOptions;
+pub use scenario::{FILE_ENDINGS, Scenario};
+pub use schema::schema;
+pub use snapshot::Snapshots;
+pub use suite::{
+    Case, Event, Filter, Reporter, Schedule, Shard, Suite, Summary, Tally, Verdict, discover,
+    is_scenario_file,
+};

@@ -1,0 +1,99 @@
+//! A result as people read it.
+
+use anstyle::{AnsiColor, Style};
+use harness_core::Mode;
+use harness_core::text::printable;
+use harness_process::DEFAULT_PI;
+
+use crate::result::{CaseResult, Status};
+
+pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+
+/// `text` in a style, if there is colour.
+pub(super) fn paint(text: &str, style: Style, colour: bool) -> String {
+    if colour { format!("{style}{text}{style:#}") } else { text.to_owned() }
+}
+
+/// A result's headline and, unless it passed, each failure at its line, the transcript and how to rerun it.
+pub fn explain(result: &CaseResult, colour: bool) -> String {
+    let (word, style) = match result.status {
+        Status::Passed => ("PASS", GOOD),
+        Status::Failed => ("FAIL", BAD),
+        Status::Invalid => ("INVALID", BAD),
+    };
+    let (word, name) = (paint(word, style, colour), printable(&result.name));
+    let mut lines = vec![match result.mode.zip(result.pi.as_ref()) {
+        Some((mode, pi)) if result.status == Status::Passed => {
+            let details = format!("({mode}, Pi {pi}, {} ms)", result.duration.as_millis());
+            format!("{word}  {name}  {}", paint(&details, DIM, colour))
+        }
+        Some((mode, pi)) => format!("{word}  {name}  ({mode}, Pi {pi})"),
+        None => format!("{word}  {}", result.file().display()),
+    }];
+    lines.extend(
+        result.updated_snapshot.iter().map(|path| format!("      wrote {}", path.display())),
+    );
+    if result.status == Status::Passed {
+        return lines.join("\n");
+    }
+    let indented = |text: &str| {
+        printable(text)
+            .lines()
+            .map(|line| format!("   {line}").trim_end().to_owned())
+            .collect::<Vec<_>>()
+    };
+    for failure in &result.failures {
+        let (headline, evidence) =
+            failure.message.split_once('\n').unwrap_or((&failure.message, ""));
+        let label = if result.status == Status::Invalid {
+            headline.to_owned()
+        } else {
+            format!("{}: {headline}", failure.kind)
+        };
+        match &failure.span {
+            Some(span) => lines.push(result.source.snippet(span, &label, colour)),
+            None => lines.extend(indented(&label)),
+        }
+        lines.extend(indented(evidence));
+    }
+    let transcript =
+        result.record.as_ref().map(|record| record.recent_transcript()).unwrap_or_default();
+    if !transcript.is_empty() {
+        lines.push(String::new());
+        lines.extend(indented(&transcript));
+    }
+    if result.status == Status::Failed {
+        lines.extend([
+            String::new(),
+            format!("{} {}", paint("rerun:", DIM, colour), rerun_command(result)),
+        ]);
+    }
+    lines.join("\n")
+}
+
+fn rerun_command(result: &CaseResult) -> String {
+    let file = quoted(&result.file().to_string_lossy());
+    let filter = if result.name.starts_with('-') { "--filter=" } else { "--filter " };
+    let mode =
+        result.mode.filter(|mode| *mode != Mode::Session).map(|mode| format!(" --mode {mode}"));
+    let pi = result.pi.as_ref().filter(|pi| *pi != DEFAULT_PI).map(|pi| format!(" --pi {pi}"));
+    format!(
+        "pi-harness test {file} {filter}{}{}{}",
+        quoted(&result.name),
+        mode.unwrap_or_default(),
+        pi.unwrap_or_default()
+    )
+}
+
+fn quoted(word: &str) -> String {
+    let word = printable(word);
+    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./@".contains(c)) {
+        word
+    } else if word.contains(['"', '$', '`', '\\', '!']) {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    } else {
+        format!("\"{word}\"")
+    }
+}

@@ -1,0 +1,183 @@
+//! A scenario that has been read and found valid.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use harness_core::Mode;
+
+use crate::compile::{self, Need};
+use crate::document::{Document, Invalid, Kind, Node, Problem, Source};
+use crate::format::ScenarioKeys;
+
+/// The endings of scenario files' names.
+pub const FILE_ENDINGS: [&str; 4] = [".pi.yaml", ".pi.yml", ".pi.json", ".pi.jsonc"];
+
+/// Keys that a test adds to. Any other replaces the file's.
+const MERGED: [&str; 6] = ["env", "files", "flags", "settings", "mockTools", "mockUI"];
+
+/// One scenario, with what it inherits from its file. Cloning is cheap.
+#[derive(Clone)]
+pub struct Scenario(Arc<Parts>);
+
+struct Parts {
+    source: Arc<Source>,
+    name: String,
+    node: Node,
+    keys: ScenarioKeys,
+    captures: Vec<String>,
+    needs: Vec<Need>,
+}
+
+impl Scenario {
+    /// Reads the scenarios of a file.
+    pub fn read(path: &Path) -> Result<Vec<Self>, Invalid> {
+        Self::from_document(&Document::read(path)?)
+    }
+
+    /// Reads `bytes` as the content of the file at `path`, which need not exist.
+    pub fn parse(path: &Path, bytes: &[u8]) -> Result<Vec<Self>, Invalid> {
+        Self::from_document(&Document::parse(path, bytes)?)
+    }
+
+    /// The scenarios of a parsed file.
+    pub fn from_document(document: &Document) -> Result<Vec<Self>, Invalid> {
+        Self::all_of(document).map_err(|problem| document.invalid(problem))
+    }
+
+    fn all_of(Document { source, root }: &Document) -> Result<Vec<Self>, Problem> {
+        // First, since a later format may have keys that would be reported as misspelt.
+        check_version(root)?;
+        let file: ScenarioKeys = root.read()?;
+        let name = file.name.map_or_else(|| file_stem(source.path()), |name| name.0.value);
+        let Some(tests) = file.tests else {
+            return Ok(vec![Self::new(source, name, root.clone())?]);
+        };
+        let nodes: Vec<Node> = tests.read()?;
+        if nodes.is_empty() {
+            return Err(tests.problem("`tests` lists no scenario"));
+        }
+        let mut snapshots = std::collections::HashSet::new();
+        let scenarios = nodes.iter().zip(1..).map(|(test, number)| {
+            check_version(test)?;
+            let own: ScenarioKeys = test.read()?;
+            if let Some(nested) = own.tests {
+                return Err(nested.problem("`tests` cannot be nested"));
+            }
+            let name = own.name.map_or_else(|| format!("{name} #{number}"), |name| name.0.value);
+            let scenario = Self::new(source, name, inherit(root, test, true)?)?;
+            if scenario.has_snapshot() && !snapshots.insert(crate::snapshot::slug(scenario.name()))
+            {
+                return Err(test.problem(
+                    "this would share a snapshot file with an earlier test: give it another name",
+                ));
+            }
+            Ok(scenario)
+        });
+        scenarios.collect()
+    }
+
+    fn new(source: &Arc<Source>, name: String, node: Node) -> Result<Self, Problem> {
+        let keys: ScenarioKeys = node.read()?;
+        let (captures, needs) = compile::check(&node, &keys, &folder_of(source.path()))?;
+        let scenario =
+            Self(Arc::new(Parts { source: source.clone(), name, node, keys, captures, needs }));
+        for &mode in scenario.modes().into_iter().flatten() {
+            scenario.check_mode(mode).map_err(|invalid| invalid.problem)?;
+        }
+        Ok(scenario)
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// Its file.
+    pub fn source(&self) -> &Arc<Source> {
+        &self.0.source
+    }
+
+    /// The folder that its paths start from.
+    pub fn folder(&self) -> PathBuf {
+        folder_of(self.source().path())
+    }
+
+    /// Its keys, inherited ones included, as written.
+    pub fn node(&self) -> &Node {
+        &self.0.node
+    }
+
+    /// The modes that it lists, if it has the key.
+    pub fn modes(&self) -> Option<&[Mode]> {
+        self.keys().modes.as_ref().map(|modes| modes.as_slice())
+    }
+
+    /// Refuses a mode that lacks an operation or a field that the scenario uses.
+    pub fn check_mode(&self, mode: Mode) -> Result<(), Invalid> {
+        let problem = self.0.needs.iter().find_map(|need| need.unmet_in(mode));
+        problem.map_or(Ok(()), |problem| Err(Invalid { source: self.source().clone(), problem }))
+    }
+
+    pub(crate) fn keys(&self) -> &ScenarioKeys {
+        &self.0.keys
+    }
+
+    pub(crate) fn captures(&self) -> &[String] {
+        &self.0.captures
+    }
+
+    pub(crate) fn has_snapshot(&self) -> bool {
+        self.keys().snapshot.as_ref().is_some_and(|snapshot| snapshot.value)
+    }
+}
+
+impl std::fmt::Debug for Scenario {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Scenario")
+            .field("file", &self.source().path())
+            .field("name", &self.name())
+            .finish()
+    }
+}
+
+fn check_version(node: &Node) -> Result<(), Problem> {
+    match node.field("version") {
+        Some((_, version)) if !matches!(version.as_text(), Some("1" | "1.0")) => {
+            Err(version.problem("this pi-harness reads `version: 1` only"))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn inherit(parent: &Node, own: &Node, top: bool) -> Result<Node, Problem> {
+    let is_object = |node: &Node| matches!(node.kind(), Kind::Object(_));
+    let name = |key: &Node| key.as_text().unwrap_or_default().to_owned();
+    let own_names: std::collections::HashSet<_> =
+        own.fields().iter().map(|(key, _)| name(key)).collect();
+    let is_inherited = |key: &Node| {
+        !(own_names.contains(&name(key)) || top && matches!(name(key).as_str(), "tests" | "name"))
+    };
+    let mut fields: Vec<_> =
+        parent.fields().iter().filter(|(key, _)| is_inherited(key)).cloned().collect();
+    for (key, value) in own.fields() {
+        let merges = top && MERGED.contains(&name(key).as_str()) && is_object(value);
+        let value = match merges.then(|| parent.field(&name(key))).flatten() {
+            Some((_, inherited)) => inherit(inherited, value, false)?,
+            None => value.clone(),
+        };
+        fields.push((key.clone(), value));
+    }
+    Node::new(own.span(), Kind::Object(fields))
+}
+
+/// The file's name without its ending.
+pub(crate) fn file_stem(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    FILE_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+}
+
+fn folder_of(path: &Path) -> PathBuf {
+    let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    let folder = absolute.parent().unwrap_or(&absolute);
+    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
+}

@@ -1,0 +1,111 @@
+//! Snapshots in insta's format, which `cargo insta review` can review too.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use harness_core::{Failure, FailureKind, Mode, Record};
+use harness_process::write_file;
+use similar::TextDiff;
+
+use crate::scenario::{Scenario, file_stem};
+
+const SHOWN_DIFF_LINES: usize = 80;
+
+/// What is done with a snapshot that is missing or differs. Under CI nothing is ever written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Snapshots {
+    /// Fail, and write the new one beside it as `.snap.new`.
+    #[default]
+    Propose,
+    /// Pass, and replace it.
+    Update,
+    /// Fail, and write nothing.
+    Keep,
+}
+
+/// A name as a part of a file's name.
+pub(crate) fn slug(name: &str) -> String {
+    let words =
+        name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+    let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
+    slug[..slug.floor_char_boundary(120)].to_owned()
+}
+
+impl Scenario {
+    /// The file that holds the scenario's snapshot for `mode`.
+    pub fn snapshot_path(&self, mode: Mode) -> PathBuf {
+        let file = self.source().path();
+        let name = format!("{}__{}@{mode}.snap", file_stem(file), slug(self.name()));
+        file.parent().unwrap_or(Path::new("")).join("snapshots").join(name)
+    }
+}
+
+/// Compares the record with its snapshot, and gives the file's path if it was updated.
+pub(crate) fn compare(
+    scenario: &Scenario,
+    record: &Record,
+    policy: Snapshots,
+) -> Result<Option<PathBuf>, Failure> {
+    let under_ci =
+        std::env::var("CI").is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
+    let policy = if under_ci { Snapshots::Keep } else { policy };
+    let path = scenario.snapshot_path(record.mode);
+    let proposal = path.with_extension("snap.new");
+    let actual = format!("{:#}\n", record.normalised());
+    let stored = fs::read(&path).ok().map(|bytes| body(&String::from_utf8_lossy(&bytes)));
+    let matches = stored.as_ref() == Some(&actual);
+    if policy != Snapshots::Keep && (matches || policy == Snapshots::Update) {
+        let _ = fs::remove_file(&proposal);
+    }
+    if matches {
+        return Ok(None);
+    }
+    let quoted = |text: &str| serde_json::Value::from(text);
+    let source = scenario.source().path().file_name().unwrap_or_default().to_string_lossy();
+    let file = format!(
+        "---\nsource: {}\nexpression: {}\n---\n{actual}",
+        quoted(&source),
+        quoted(scenario.name())
+    );
+    let next = match policy {
+        Snapshots::Update => return Ok(write_file(&path, file).map(|()| Some(path))?),
+        Snapshots::Propose => {
+            write_file(&proposal, file)?;
+            format!("the new one is in {}; accept it with --update", proposal.display())
+        }
+        Snapshots::Keep if under_ci => {
+            "nothing is written under CI; accept it elsewhere with --update".to_owned()
+        }
+        Snapshots::Keep => "accept it with --update".to_owned(),
+    };
+    Err(FailureKind::Snapshot.because(match stored {
+        Some(stored) => format!(
+            "the record differs from {}\n{}\n{next}",
+            path.display(),
+            diff(&stored, &actual)
+        ),
+        None => format!("there is no snapshot {} yet\n{next}", path.display()),
+    }))
+}
+
+/// What follows the header, whatever Git or an editor did to the line ends.
+fn body(file: &str) -> String {
+    let file = file.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+    let body = file
+        .strip_prefix("---")
+        .and_then(|rest| rest.split_once("\n---\n"))
+        .map_or(&*file, |(_, body)| body);
+    format!("{}\n", body.trim_end())
+}
+
+fn diff(stored: &str, actual: &str) -> String {
+    let diff =
+        TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(stored, actual);
+    let text = diff.unified_diff().header("snapshot", "this run").to_string();
+    let mut lines: Vec<_> = text.lines().map(|line| harness_core::text::head(line, 400)).collect();
+    if let Some(extra @ 1..) = lines.len().checked_sub(SHOWN_DIFF_LINES) {
+        lines.splice(SHOWN_DIFF_LINES.., [format!("… {extra} more lines")]);
+    }
+    lines.join("\n")
+}
