@@ -48,7 +48,7 @@ pub(crate) struct Runner {
     pub(crate) link: Link,
     limit: Limit,
     overlays: Vec<Arc<dyn Overlay>>,
-    running: bool,
+    pub(crate) running: bool,
     /// What a timeout would have interrupted, and why that was not over.
     awaited: String,
     unmet: Option<Failure>,

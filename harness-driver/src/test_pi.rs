@@ -122,6 +122,11 @@ impl TestPi {
         }
     }
 
+    /// Whether Pi can take another entry: it has started, and has neither shut down nor been killed.
+    pub fn is_running(&self) -> bool {
+        self.runner.running && !self.busy && !self.link().read(|state| state.dead)
+    }
+
     /// How many replies have been consumed, and how many remain.
     pub fn playbook(&self) -> Progress {
         self.link().read(|state| state.cursor.progress())
