@@ -69,6 +69,9 @@ pub struct CaseResult {
     /// The snapshot that was written.
     #[serde(skip)]
     pub updated_snapshot: Option<PathBuf>,
+    /// The arguments of `pi-harness` that run it again, if `test` would not.
+    #[serde(skip)]
+    pub rerun: Option<Vec<String>>,
 }
 
 fn path_of<S: Serializer>(source: &Arc<Source>, serializer: S) -> Result<S::Ok, S::Error> {
@@ -92,6 +95,7 @@ impl CaseResult {
             record: None,
             sources: BTreeSet::new(),
             updated_snapshot: None,
+            rerun: None,
         }
     }
 

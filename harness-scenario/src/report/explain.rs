@@ -74,6 +74,10 @@ pub fn explain(result: &CaseResult, colour: bool) -> String {
 }
 
 fn rerun_command(result: &CaseResult) -> String {
+    if let Some(arguments) = &result.rerun {
+        let words: Vec<_> = arguments.iter().map(|word| quoted(word)).collect();
+        return format!("pi-harness {}", words.join(" "));
+    }
     let file = quoted(&result.file().to_string_lossy());
     let filter = if result.name.starts_with('-') { "--filter=" } else { "--filter " };
     let mode =

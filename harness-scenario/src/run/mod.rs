@@ -34,6 +34,8 @@ use crate::variables::Variables;
 #[must_use]
 pub struct RunOptions {
     installed: Option<Arc<Home>>,
+    /// The name of the package that is installed there.
+    package: Option<String>,
     snapshots: Snapshots,
     track_sources: bool,
 }
@@ -44,9 +46,11 @@ impl RunOptions {
         Self::default()
     }
 
-    /// Runs in a home where a package has been installed, and lets Pi discover it.
-    pub fn installed(self, home: Arc<Home>) -> Self {
-        Self { installed: Some(home), ..self }
+    /// Runs in a home where the package called `name` has been installed, and lets Pi discover it.
+    ///
+    /// That copy takes the place of the `extensions` and `skills` that lie in the package's checkout.
+    pub fn installed(self, home: Arc<Home>, name: impl Into<String>) -> Self {
+        Self { installed: Some(home), package: Some(name.into()), ..self }
     }
 
     /// Says what is done with a snapshot that differs.
@@ -151,7 +155,8 @@ impl<'a> Run<'a> {
         });
         scenario.captures().iter().for_each(|name| variables.set(name, None));
         let mut builder =
-            setup::builder(scenario, mode, &home, variables)?.track_sources(options.track_sources);
+            setup::builder(scenario, mode, &home, options.package.as_deref(), variables)?
+                .track_sources(options.track_sources);
         if options.installed.is_some() {
             builder = builder.discover(true);
         }

@@ -21,6 +21,7 @@ pub(super) fn builder(
     scenario: &Scenario,
     mode: Mode,
     home: &Arc<Home>,
+    installed: Option<&str>,
     variables: &Variables,
 ) -> Result<Builder, Failure> {
     let keys = scenario.keys();
@@ -40,24 +41,30 @@ pub(super) fn builder(
         .total_timeout(
             keys.timeout_ms.map_or_else(default_timeout, |ms| Duration::from_millis(ms.get())),
         );
-    let builder = with_resources(builder, scenario, variables)?;
+    let builder = with_resources(builder, scenario, installed, variables)?;
     with_mocks(with_options(builder, scenario, variables)?, scenario, home, variables)
 }
 
 fn with_resources(
     mut builder: Builder,
     scenario: &Scenario,
+    installed: Option<&str>,
     variables: &Variables,
 ) -> Result<Builder, Failure> {
     let (keys, folder) = (scenario.keys(), scenario.folder());
     let path = |Text(path): &Text| {
         variables.text(&path.node).map(|path| locate(&path, &folder, variables))
     };
+    let wanted = |given| {
+        let is_replaced =
+            |path: &std::path::Path| installed.is_some_and(|name| is_part_of(name, path, &folder));
+        path(given).map(|path| Some(path).filter(|path| !is_replaced(path)))
+    };
     for extension in &keys.extensions {
-        builder = builder.extension(path(extension)?);
+        builder = wanted(extension)?.into_iter().fold(builder, Builder::extension);
     }
     for skill in &keys.skills {
-        builder = builder.skill(path(skill)?);
+        builder = wanted(skill)?.into_iter().fold(builder, Builder::skill);
     }
     if let Some(fixture) = &keys.fixture {
         builder = builder.fixture(path(fixture)?);
@@ -66,6 +73,26 @@ fn with_resources(
         builder = builder.file(variables.text(path)?, variables.text(text)?);
     }
     Ok(builder)
+}
+
+/// Whether `path` is in the checkout of the package `name`. Loading it from there would hide what
+/// the installed copy lacks. What lies with the scenario, in a folder of tests, is a test's helper.
+fn is_part_of(name: &str, path: &std::path::Path, scenario_folder: &std::path::Path) -> bool {
+    let (Ok(path), Ok(tests)) = (path.canonicalize(), scenario_folder.canonicalize()) else {
+        return false;
+    };
+    let is_root = |folder: &&std::path::Path| {
+        let manifest = std::fs::read(folder.join("package.json")).unwrap_or_default();
+        serde_json::from_slice::<serde_json::Value>(&manifest)
+            .is_ok_and(|json| json["name"] == name)
+    };
+    let is_test_folder = |root: &std::path::Path| {
+        let mut parts = tests.strip_prefix(root).into_iter().flatten();
+        parts.any(|part| matches!(part.to_str(), Some("test" | "tests" | "__tests__")))
+    };
+    path.ancestors()
+        .find(is_root)
+        .is_some_and(|root| !(path.starts_with(&tests) && is_test_folder(root)))
 }
 
 /// Where a path in a scenario file leads.
