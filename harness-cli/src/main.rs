@@ -22,11 +22,17 @@ struct Arguments {
 enum Command {
     /// Run scenario files
     Test(commands::test::Arguments),
+    /// Pack and install a package, and show what Pi loads from it
+    Verify(commands::verify::Arguments),
+    /// Find a package's common faults, with no test written
+    Check(commands::check::Arguments),
 }
 
 async fn run(command: Command) -> Result<Exit, Fatal> {
     match command {
         Command::Test(arguments) => commands::test::run(arguments).await,
+        Command::Verify(arguments) => commands::verify::run(arguments).await,
+        Command::Check(arguments) => commands::check::run(arguments).await,
     }
 }
 

@@ -1,0 +1,37 @@
+//! Proves that a Pi package works once it is installed, and finds its common faults.
+//!
+//! A [`Package`] is packed and installed as Pi would install it. On the [`Installed`] copy you can
+//! [`verify`](Installed::verify) what Pi loads, [`check`](Installed::check) it against every
+//! [`Rule`], or run any playbook.
+//!
+//! ```no_run
+//! use harness_sandbox::*;
+//!
+//! # async fn test() -> Result<(), Error> {
+//! let installed = Package::new(".").install().await?;
+//! installed.verify(&Expect::new().extensions(1).tool("greet")).await?.into_result()?;
+//!
+//! let script = [when("Hi", [calls("greet", json!({ "name": "Ada" })), says("Done.")])];
+//! let events = installed.smoke(TestCli::rpc(), script).await?;
+//! assert_eq!(events.tool_calls[0].text, "Hello, Ada");
+//!
+//! assert_eq!(installed.check(&[]).await?, []);
+//! # Ok(()) }
+//! ```
+
+mod evidence;
+mod installed;
+mod manifest;
+mod npm;
+mod observe;
+mod package;
+mod rules;
+mod verify;
+
+pub use harness_driver::prelude::*;
+pub use harness_process::Home;
+pub use harness_rpc::TestCli;
+pub use installed::Installed;
+pub use package::Package;
+pub use rules::{Finding, Rule, Severity};
+pub use verify::{Expect, Loaded, Verification};

@@ -1,0 +1,55 @@
+//! Takes a package through its lifecycle on the real command line, and gathers the evidence.
+
+mod model;
+mod watched;
+
+use harness_core::prelude::*;
+use harness_rpc::TestCli;
+
+use self::model::Prompt;
+use self::watched::Watched;
+use crate::evidence::Run;
+use crate::installed::Installed;
+
+/// Starts Pi and takes one turn, since a package may register things as late as that.
+pub(crate) async fn load(installed: &Installed) -> Result<Run, Error> {
+    let mut pi = Watched::start(installed, TestCli::rpc().erase(), Mode::Rpc).await?;
+    pi.turn("a turn", Prompt::Plain).await;
+    pi.shut_down().await;
+    pi.into_run()
+}
+
+/// Runs every mode, at the same time once the first has shown that the package loads.
+pub(crate) async fn exercise(installed: &Installed) -> Result<Vec<Run>, Error> {
+    // Going first also lets it compile the package for the others.
+    let rpc = Watched::start(installed, TestCli::rpc().erase(), Mode::Rpc).await?;
+    if !rpc.has_extensions() {
+        return Ok(vec![rpc.finish().await?]);
+    }
+    let runs = tokio::try_join!(lifecycle(rpc), print(installed))?;
+    Ok(<[Run; 2]>::from(runs).into())
+}
+
+async fn lifecycle(mut pi: Watched) -> Result<Run, Error> {
+    for step in ["the first turn", "the second turn", "the third turn"] {
+        // This also lets a run that the package started by itself finish first.
+        pi.probe(step, "pass-time").await;
+        pi.like_turn(step).await;
+    }
+    if pi.note_tools().await.is_some_and(|own| !own.iter().any(|tool| tool.name == model::TOOL)) {
+        pi.turn("a turn with a tool call", Prompt::WithTool).await;
+    }
+    pi.turn("an aborted turn", Prompt::Aborted).await;
+    for (step, replace) in [("a new session", new_session as fn() -> Entry), ("a reload", reload)] {
+        pi.step(step, replace).await;
+        pi.probe(step, "fire-timers").await;
+        pi.turn(step, Prompt::Plain).await;
+    }
+    pi.finish().await
+}
+
+async fn print(installed: &Installed) -> Result<Run, Error> {
+    let mut pi = Watched::start(installed, TestCli::print().erase(), Mode::Print).await?;
+    pi.turn("a turn", Prompt::Plain).await;
+    pi.finish().await
+}

@@ -1,0 +1,191 @@
+//! One Pi process with the probe in it. A failure is noted, and the steps go on while Pi lives.
+
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use harness_core::prelude::*;
+use harness_driver::{Builder, Inventory, TestPi, ToolInfo};
+use harness_process::{Context, jsonl};
+
+use super::model::{self, Model, Prompt};
+use crate::evidence::{Run, Sighting};
+use crate::installed::{Installed, NPM_ROOT};
+
+macro_rules! embed {
+    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../js/", $name)))),*] };
+}
+
+const PROBE: &[(&str, &str)] = embed![
+    "probe.mjs",
+    "clock.mjs",
+    "crashes.mjs",
+    "dialogs.mjs",
+    "handles.mjs",
+    "noise.mjs",
+    "report.mjs",
+    "widths.mjs"
+];
+
+/// How long a child process gets to notice that Pi has gone, or to finish.
+const LINGER: Duration = Duration::from_secs(3);
+/// Nothing announces the exit of a process that is not ours.
+const RECHECK: Duration = Duration::from_millis(20);
+/// Pi refuses a step while a run that the package began by itself is under way.
+const ATTEMPTS: usize = 3;
+
+pub(super) struct Watched {
+    pi: TestPi,
+    model: Model,
+    run: Run,
+    probe: PathBuf,
+    log: PathBuf,
+}
+
+impl Watched {
+    pub(super) async fn start(
+        installed: &Installed,
+        builder: Builder,
+        mode: Mode,
+    ) -> Result<Self, Error> {
+        let home = installed.home()?;
+        let probe = home.toolchain().cache().files("probe", PROBE)?.join("probe.mjs");
+        let log = home.root().join("probe.jsonl");
+        let modules = format!("/{NPM_ROOT}/node_modules/");
+        let settings = json!({ "mode": mode, "log": log.to_string_lossy(), "modules": modules });
+        let model = Model::default();
+        let answering = model.clone();
+        let builder = builder
+            .home(home.clone())
+            .discover(true)
+            .extension(&probe)
+            .env("PI_HARNESS_PROBE", settings.to_string())
+            .file(model::FILE, "Nothing to note.\n")
+            .improvise(move |request| answering.reply(request, mode.is_interactive()))
+            .mock_ui(declining_user())
+            .allow_extension_errors(json!({}))
+            .propagate_errors(false);
+        let (pi, run) = (builder.prepare().await?, Run::new(mode, home.path()));
+        let mut watched = Self { pi, model, run, probe, log };
+        let started = watched.pi.launch().await;
+        watched.note("start-up", started);
+        watched.run.inventory = watched.pi.is_running().then(|| watched.inventory());
+        Ok(watched)
+    }
+
+    /// Whether any of the package's code runs.
+    pub(super) fn has_extensions(&self) -> bool {
+        self.run.inventory.as_ref().is_some_and(|loaded| !loaded.extensions.is_empty())
+    }
+
+    pub(super) async fn step(&mut self, step: &'static str, entry: impl Fn() -> Entry) {
+        for attempt in 1..=ATTEMPTS {
+            if !self.pi.is_running() {
+                return;
+            }
+            match self.pi.run([entry()]).await {
+                Err(error) if error.kind() == FailureKind::Expectation && attempt < ATTEMPTS => {
+                    let settled = self.pi.run([pause(Duration::ZERO)]).await;
+                    self.note(step, settled);
+                }
+                result => return self.note(step, result),
+            }
+        }
+    }
+
+    /// Gives the probe a task.
+    pub(super) async fn probe(&mut self, step: &'static str, task: &str) {
+        self.step(step, || when(format!("/pi-harness-probe {task}"), [])).await;
+    }
+
+    pub(super) async fn turn(&mut self, step: &'static str, prompt: Prompt) {
+        self.model.expect(prompt);
+        self.step(step, || when(prompt.text(), [])).await;
+    }
+
+    /// A plain turn whose request is kept, unless the package swallowed the prompt.
+    pub(super) async fn like_turn(&mut self, step: &'static str) {
+        let before = self.pi.events().requests.len();
+        self.turn(step, Prompt::Plain).await;
+        let mut requests = self.pi.events().requests.iter().skip(before);
+        self.run
+            .like_turns
+            .extend(requests.find(|request| model::is_from_parent(request)).cloned());
+    }
+
+    /// Notes and gives the package's tools, if Pi can still say.
+    pub(super) async fn note_tools(&mut self) -> Option<&[ToolInfo]> {
+        if !self.pi.is_running() {
+            return None;
+        }
+        match self.pi.tools().await {
+            Ok(tools) => {
+                self.run.tools =
+                    tools.into_iter().filter(|tool| tool.extension.is_some()).collect();
+                Some(&self.run.tools)
+            }
+            Err(error) => {
+                self.note("a query for the tools", Err(error));
+                None
+            }
+        }
+    }
+
+    fn note(&mut self, step: &'static str, result: Result<(), Error>) {
+        let failures = result.as_ref().err().map(Error::failures).unwrap_or_default();
+        self.run.failures.extend(failures.iter().map(|failure| (step, failure.clone())));
+    }
+
+    fn inventory(&self) -> Inventory {
+        let mut inventory = self.pi.inventory();
+        inventory.extensions.retain(|path| *path != self.probe);
+        inventory.commands.retain(|command| command.path != self.probe);
+        inventory
+    }
+
+    pub(super) async fn shut_down(&mut self) {
+        if self.pi.is_running() {
+            let stopped = self.pi.shut_down().await;
+            self.note("shutdown", stopped);
+        }
+    }
+
+    /// Shuts Pi down, sees what outlives it, and gives all that was seen.
+    pub(super) async fn finish(mut self) -> Result<Run, Error> {
+        self.shut_down().await;
+        let deadline = Instant::now() + LINGER;
+        while !self.pi.processes().is_empty() && Instant::now() < deadline {
+            tokio::time::sleep(RECHECK).await;
+        }
+        let orphans = self.pi.processes().into_iter();
+        self.run.orphans = orphans.map(|process| (process.pid, process.command)).collect();
+        self.into_run()
+    }
+
+    /// Kills whatever still runs, and gives all that was seen.
+    pub(super) fn into_run(mut self) -> Result<Run, Error> {
+        let mut failures = self.run.failures.iter().map(|(_, failure)| failure);
+        if let Some(failure) = failures.find(|failure| failure.kind == FailureKind::Setup) {
+            return Err(failure.clone().into());
+        }
+        self.run.sightings = self.sightings()?;
+        self.run.inventory = self.run.inventory.is_some().then(|| self.inventory());
+        self.run.record = self.pi.into_record();
+        Ok(self.run)
+    }
+
+    fn sightings(&self) -> Result<Vec<Sighting>, Error> {
+        // Pi may have died before it loaded the probe.
+        if !self.log.exists() && !self.run.failures.is_empty() {
+            return Ok(Vec::new());
+        }
+        let log = std::fs::read_to_string(&self.log).cannot("read", &self.log)?;
+        let sightings = log.lines().map(|line| jsonl::parse(line.as_bytes()));
+        Ok(sightings.collect::<Result<_, _>>().cannot("read", &self.log)?)
+    }
+}
+
+/// Agreeing to an unknown package's question could make it do anything.
+fn declining_user() -> MockUi {
+    let ui = MockUi::new().confirm(false).select(Choice::Cancel);
+    ui.input_with(|_, _| None).editor_with(|_, _| None)
+}

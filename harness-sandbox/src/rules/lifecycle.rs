@@ -1,0 +1,132 @@
+//! Code that throws, stops or waits somewhere between start-up and shutdown.
+
+use harness_core::text::head;
+use harness_core::{FailureKind, Outcome};
+
+use super::{Fault, output};
+use crate::evidence::{Evidence, Run, Sighting};
+
+/// What stops one mode mostly stops the others, though it may look like a hang in one and a crash in another.
+const STOPPED: &str = "Pi stopped";
+
+fn trusted(evidence: &Evidence) -> impl Iterator<Item = &Run> {
+    evidence.runs.iter().filter(|run| run.is_trusted())
+}
+
+fn seen_in(run: &Run) -> String {
+    format!("seen in {} mode", run.record.mode)
+}
+
+pub(super) fn hook_error(evidence: &Evidence) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    for run in trusted(evidence) {
+        for error in &run.record.extension_errors {
+            let frames: Vec<_> = error.stack.iter().flat_map(|stack| stack.lines()).collect();
+            let what = format!("a `{}` handler threw: {}", error.event, head(&error.error, 500));
+            let fault = Fault::new(
+                what,
+                "handle the case in the handler; Pi shows the user this error each time",
+            );
+            let site = evidence.site(&frames).unwrap_or_else(|| evidence.shorten(&error.extension));
+            faults.push(fault.at(site).detail(seen_in(run)));
+        }
+        // Pi reports this one as the tool's result, and keeps no stack.
+        for call in
+            run.record.tool_calls.iter().filter(|call| call.outcome == Some(Outcome::HookThrew))
+        {
+            let what = format!("a `tool_call` handler threw: {}", head(&call.text, 500));
+            let fault = Fault::new(
+                what,
+                "handle every tool's input; to refuse a call, return `{ block: true, reason }`",
+            );
+            faults.push(fault.detail(format!("on the call {} {}", call.tool_name, call.input)));
+        }
+    }
+    faults
+}
+
+pub(super) fn stale_context(evidence: &Evidence) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    for (run, sighting) in evidence.sightings() {
+        let Sighting::Uncaught { stale: true, frames, timer, .. } = sighting else { continue };
+        let fault = Fault::new(
+            "a timer or callback uses `ctx` or `pi` after its session has ended, which crashes Pi",
+            "stop it in a `session_shutdown` handler; that fires on a new session and a reload too",
+        );
+        let timer = timer.as_deref().unwrap_or_default();
+        let set_at = evidence.site(timer).map(|site| format!("the timer was set at {site}"));
+        let fault = fault.at(evidence.site(frames)).detail(set_at).detail(seen_in(run));
+        faults.push(fault.caused_by(evidence.origin(timer)));
+    }
+    // Of several sightings the first is kept, so let it be one that knows the timer.
+    faults.sort_by_key(|fault| fault.cause.is_none());
+    faults
+}
+
+pub(super) fn crash(evidence: &Evidence) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    for (run, sighting) in evidence.sightings().filter(|(run, _)| run.is_trusted()) {
+        let Sighting::Uncaught { stale: false, error, frames, timer } = sighting else { continue };
+        let fault = Fault::new(
+            format!("an uncaught exception ends Pi: {}", head(error, 500)),
+            "catch errors in timers, event listeners and promises that nothing awaits",
+        );
+        let set_at = timer.as_ref().and_then(|timer| evidence.site(timer));
+        let early =
+            set_at.map(|site| format!("in the timer set at {site}, which the check fired early"));
+        faults.push(fault.at(evidence.site(frames)).detail(early).detail(seen_in(run)));
+    }
+    let fix = "do not call `process.exit`, and make sure that every handler returns";
+    let died =
+        stops(evidence, |_, kind| matches!(kind, FailureKind::Crashed | FailureKind::Limit), fix);
+    faults.extend(died.map(|fault| fault.caused_by(STOPPED.to_owned())));
+    faults
+}
+
+pub(super) fn hang(evidence: &Evidence) -> Vec<Fault> {
+    let fix = "look for a handler that never returns; if the package is only slow, raise PI_HARNESS_TIMEOUT_MS";
+    let hung = stops(evidence, |_, kind| kind == FailureKind::Timeout, fix);
+    hung.map(|fault| fault.caused_by(STOPPED.to_owned())).into_iter().collect()
+}
+
+/// Takes every failure that no other rule does, so that none is lost.
+pub(super) fn protocol(evidence: &Evidence) -> Vec<Fault> {
+    use FailureKind::{Crashed, Limit, LoadError, Protocol, Timeout};
+    let is_left = |run: &Run, kind| match kind {
+        Crashed | Limit | LoadError | Timeout => false,
+        Protocol => output::stray_line(run).is_none(),
+        _ => true,
+    };
+    let fix = "check what the package does to the conversation in `context` and `before_provider_request` handlers";
+    stops(evidence, is_left, fix).into_iter().collect()
+}
+
+/// The first failure that `wanted` accepts. Later ones mostly repeat it.
+fn stops(
+    evidence: &Evidence,
+    wanted: impl Fn(&Run, FailureKind) -> bool,
+    fix: &str,
+) -> Option<Fault> {
+    evidence.runs.iter().find_map(|run| {
+        let (step, failure) = run.failures.iter().find(|(_, failure)| wanted(run, failure.kind))?;
+        let (headline, rest) = failure.message.split_once('\n').unwrap_or((&failure.message, ""));
+        let what = format!("in {} mode, during {step}: {headline}", run.record.mode);
+        Some(Fault::new(what, fix).detail(rest.to_owned()))
+    })
+}
+
+pub(super) fn startup_dialog(evidence: &Evidence) -> Vec<Fault> {
+    let fault = |(_, sighting): (_, &Sighting)| {
+        let Sighting::StartupDialog { method, title, frames } = sighting else { return None };
+        let fault = Fault::new(
+            format!(
+                "start-up waits for the `{method}` dialog {:?}, which an RPC client cannot answer",
+                head(title, 80)
+            ),
+            "do not await it in `session_start`, or ask only when `ctx.mode === \"tui\"`",
+        );
+        let effect = "Pi reads no input until it has started, so it exits or hangs without a word";
+        Some(fault.at(evidence.site(frames)).detail(effect.to_owned()))
+    };
+    evidence.sightings().filter_map(fault).collect()
+}

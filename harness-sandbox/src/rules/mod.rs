@@ -1,0 +1,228 @@
+//! The rules. Each is a pure function from [`Evidence`] to faults, with a line in [`Rule::ALL`].
+
+mod lifecycle;
+mod lingering;
+mod loading;
+mod output;
+mod prompt;
+mod schema;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::str::FromStr;
+
+use harness_core::text::{printable, suggest};
+use harness_core::{Failure, FailureKind};
+use serde::{Serialize, Serializer};
+
+use crate::evidence::Evidence;
+
+/// How bad a finding is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Severity {
+    /// The package breaks Pi, or does not work.
+    Error,
+    /// It works worse than it should, or fails for some users.
+    Warning,
+}
+
+/// A kind of fault. Parse one from its name, such as `print-hang`.
+#[derive(Clone, Copy)]
+pub struct Rule {
+    name: &'static str,
+    severity: Severity,
+    find: fn(&Evidence) -> Vec<Fault>,
+    verdict: Option<FailureKind>,
+}
+
+const fn error(name: &'static str, find: fn(&Evidence) -> Vec<Fault>) -> Rule {
+    Rule { name, severity: Severity::Error, find, verdict: None }
+}
+
+const fn warning(name: &'static str, find: fn(&Evidence) -> Vec<Fault>) -> Rule {
+    Rule { name, severity: Severity::Warning, find, verdict: None }
+}
+
+impl Rule {
+    /// Every rule, errors first. A fault that breaks two rules is reported under the earlier.
+    pub const ALL: &[Self] = &[
+        error("missing-entry", loading::missing_entry).fails_verify(FailureKind::LoadError),
+        error("nothing-loaded", loading::nothing_loaded).fails_verify(FailureKind::LoadError),
+        error("load-error", loading::load_error).fails_verify(FailureKind::LoadError),
+        error("hook-error", lifecycle::hook_error).fails_verify(FailureKind::ExtensionError),
+        error("stale-context", lifecycle::stale_context).fails_verify(FailureKind::Crashed),
+        error("orphan-process", lingering::orphan_process),
+        error("print-hang", lingering::print_hang),
+        error("stdout-noise", output::stdout_noise).fails_verify(FailureKind::Protocol),
+        error("too-wide", output::too_wide),
+        error("hang", lifecycle::hang).fails_verify(FailureKind::Timeout),
+        error("crash", lifecycle::crash).fails_verify(FailureKind::Crashed),
+        error("protocol", lifecycle::protocol).fails_verify(FailureKind::Protocol),
+        warning("startup-dialog", lifecycle::startup_dialog),
+        warning("system-prompt-dropped", prompt::system_prompt_dropped),
+        warning("unstable-prompt", prompt::unstable_prompt),
+        warning("tool-schema", schema::tool_schema),
+    ];
+
+    const fn fails_verify(self, kind: FailureKind) -> Self {
+        Self { verdict: Some(kind), ..self }
+    }
+
+    /// The kind of failure that a finding is to `verify`, if it is one.
+    pub(crate) fn verdict(self) -> Option<FailureKind> {
+        self.verdict
+    }
+
+    /// Its name.
+    pub fn name(self) -> &'static str {
+        self.name
+    }
+
+    /// The severity of its findings.
+    pub fn severity(self) -> Severity {
+        self.severity
+    }
+}
+
+/// One fault of a package.
+#[derive(Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Finding {
+    /// The rule that it breaks.
+    pub rule: Rule,
+    /// The rule's severity.
+    pub severity: Severity,
+    /// The version of Pi on which it was seen.
+    pub pi: String,
+    /// What happened, on a line that stands alone; then where, the evidence, and how to fix it.
+    pub message: String,
+}
+
+/// What a rule found.
+struct Fault {
+    what: String,
+    site: Option<String>,
+    details: Vec<String>,
+    fix: String,
+    /// Faults of different rules that share this are one fault.
+    cause: Option<String>,
+}
+
+impl Fault {
+    fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self { what: what.into(), site: None, details: Vec::new(), fix: fix.into(), cause: None }
+    }
+
+    fn at(self, site: impl Into<Option<String>>) -> Self {
+        Self { site: site.into(), ..self }
+    }
+
+    fn detail(mut self, detail: impl Into<Option<String>>) -> Self {
+        self.details.extend(detail.into().filter(|detail| !detail.is_empty()));
+        self
+    }
+
+    fn caused_by(self, cause: impl Into<Option<String>>) -> Self {
+        Self { cause: cause.into(), ..self }
+    }
+
+    fn message(self) -> String {
+        let (site, fix) =
+            (self.site.map(|site| format!("at {site}")), format!("fix: {}", self.fix));
+        let lines = [self.what].into_iter().chain(site).chain(self.details).chain([fix]);
+        lines.collect::<Vec<_>>().join("\n")
+    }
+}
+
+/// Applies every rule but those in `allow`.
+pub(crate) fn apply(evidence: &Evidence, allow: &[Rule]) -> Vec<Finding> {
+    let mut found: Vec<(Rule, Fault)> = Vec::new();
+    for &rule in Rule::ALL.iter().filter(|rule| !allow.contains(rule)) {
+        for mut fault in (rule.find)(evidence) {
+            // Each mode has its own home, and may see the same fault.
+            fault.what = evidence.shorten(&fault.what);
+            let is_same = |(known_rule, known): &&mut (Rule, Fault)| match *known_rule == rule {
+                true => (&known.what, &known.site) == (&fault.what, &fault.site),
+                false => known.cause.is_some() && known.cause == fault.cause,
+            };
+            match found.iter_mut().find(is_same) {
+                Some((known_rule, _)) if *known_rule == rule => {}
+                Some((_, known)) => {
+                    let also = format!("as a result, {}", fault.what);
+                    known.details.retain(|detail| *detail != also);
+                    known.details.push(also);
+                }
+                None => found.push((rule, fault)),
+            }
+        }
+    }
+    let finding = |(rule, fault): (Rule, Fault)| Finding {
+        rule,
+        severity: rule.severity,
+        pi: evidence.pi.clone(),
+        message: printable(&evidence.shorten(&fault.message())),
+    };
+    found.into_iter().map(finding).collect()
+}
+
+impl FromStr for Rule {
+    type Err = Failure;
+
+    fn from_str(name: &str) -> Result<Self, Failure> {
+        Self::ALL.iter().copied().find(|rule| rule.name == name).ok_or_else(|| {
+            let hint = suggest(name, Self::ALL.iter().map(|rule| rule.name));
+            FailureKind::Invalid.because(format!("there is no rule `{name}`: {hint}"))
+        })
+    }
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl Eq for Rule {}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl fmt::Debug for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl Serialize for Rule {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self.name)
+    }
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+        })
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}[{}] on Pi {}: {}", self.severity, self.rule, self.pi, self.message)
+    }
+}
+
+/// As `Display`, so that it reads well in a failed assertion.
+impl fmt::Debug for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

@@ -1,0 +1,76 @@
+//! Output that breaks whatever reads or shows it.
+
+use harness_core::text::head;
+use harness_core::{FailureKind, Mode};
+use harness_process::jsonl;
+use serde_json::Value;
+
+use super::Fault;
+use crate::evidence::{Evidence, Run, Sighting};
+
+pub(super) fn stdout_noise(evidence: &Evidence) -> Vec<Fault> {
+    let mut faults: Vec<Fault> = Vec::new();
+    for (_, sighting) in evidence.sightings() {
+        let Sighting::Noise { text, frames } = sighting else { continue };
+        let site = evidence.site(frames);
+        if faults.iter().all(|fault| fault.site != site) {
+            let fault = Fault::new(
+                format!(
+                    "{} is written straight to stdout, and corrupts the RPC stream",
+                    jsonl::quote(text.as_bytes())
+                ),
+                "write to stderr, or only when `ctx.mode === \"tui\"`",
+            );
+            faults.push(fault.at(site));
+        }
+    }
+    for line in evidence.runs.iter().filter_map(stray_line) {
+        let fault = Fault::new(
+            format!(
+                "the RPC stream has a line that is no record: {}",
+                jsonl::quote(line.as_bytes())
+            ),
+            "look for a child process that inherits stdout, and give it `stdio: \"pipe\"` or `\"ignore\"`",
+        );
+        faults.push(
+            fault.detail("this ended the run in rpc mode, so it may hide other faults".to_owned()),
+        );
+    }
+    faults
+}
+
+/// The line of stdout that ended a run in RPC mode.
+pub(super) fn stray_line(run: &Run) -> Option<&str> {
+    let is_record = |line: &&str| {
+        jsonl::parse::<Value>(line.as_bytes()).is_ok_and(|record| record["type"].is_string())
+    };
+    let ended = run.record.mode == Mode::Rpc && run.failed_with(FailureKind::Protocol);
+    run.record.stdout.lines().filter(|_| ended).find(|line| !is_record(line))
+}
+
+pub(super) fn too_wide(evidence: &Evidence) -> Vec<Fault> {
+    let overflows = || {
+        evidence.sightings().filter_map(|(_, sighting)| match sighting {
+            Sighting::TooWide { what, columns, width, line, frames } => {
+                Some((what, columns, width, line, frames))
+            }
+            _ => None,
+        })
+    };
+    let faults = overflows().map(|(what, columns, width, line, frames)| {
+        let same = overflows().filter(|other| other.0 == what).map(|other| *other.1);
+        let at: std::collections::BTreeSet<_> = same.collect();
+        let at: Vec<_> = at.iter().map(u16::to_string).collect();
+        let fault = Fault::new(
+            format!(
+                "{what} overflows at {} columns, which crashes Pi in its regular tui mode",
+                at.join(", ")
+            ),
+            "pass each line through `truncateToWidth(line, width)` from @earendil-works/pi-tui",
+        );
+        fault
+            .at(evidence.site(frames))
+            .detail(format!("{width} wide at {columns}: {}", head(line, 160)))
+    });
+    faults.collect()
+}
