@@ -44,7 +44,9 @@ export function close() {
  */
 export function install(pi, exports = []) {
   const members = Object.entries(NEEDED).flatMap(([name, needed]) =>
-    needed.filter((member) => !(member in (Reflect.get(pi, name)?.prototype ?? {}))).map((member) => `${name}.${member}`),
+    needed
+      .filter((member) => !(member in (Reflect.get(pi, name)?.prototype ?? {})))
+      .map((member) => `${name}.${member}`),
   );
   const missing = [...members, ...exports.filter((name) => !(name in pi))];
   if (missing.length > 0) {
@@ -68,14 +70,22 @@ export function install(pi, exports = []) {
   const runners = pi.ExtensionRunner.prototype;
   /** @param {unknown} runner */
   const ownerOf = (runner) => (run?.runtime?.session.extensionRunner === runner ? run : undefined);
-  around(runners, "emitToolCall", (runner, emit, [event]) => ownerOf(runner)?.tools.judge(event.toolCallId, emit) ?? emit());
+  around(
+    runners,
+    "emitToolCall",
+    (runner, emit, [event]) => ownerOf(runner)?.tools.judge(event.toolCallId, emit) ?? emit(),
+  );
   around(runners, "emitBeforeAgentStart", (runner, emit, args) => {
     const owner = ownerOf(runner);
     // Before 1.0 the session still holds the last run's prompt, and Pi's own is an argument.
     if (owner) owner.reportBasePrompt(typeof args[2] === "string" ? args[2] : owner.session.systemPrompt);
     return emit();
   });
-  around(runners, "hasHandlers", (runner, has, [event]) => (event === HEADERS && ownerOf(runner) !== undefined) || has());
+  around(
+    runners,
+    "hasHandlers",
+    (runner, has, [event]) => (event === HEADERS && ownerOf(runner) !== undefined) || has(),
+  );
   // The header tells the model that the parent is asking, and how many facts came first.
   around(runners, "emitBeforeProviderHeaders", async (runner, emit) => {
     const headers = await emit();
@@ -88,7 +98,8 @@ export function install(pi, exports = []) {
   // Before 1.0, the only trace of a throwing event bus handler is this line in the log.
   around(console, "error", (_console, log, [label, error]) => {
     const channel = typeof label === "string" && /^Event handler error \((.*)\):$/s.exec(label)?.[1];
-    if (channel) run?.reportError({ extensionPath: "an event bus listener", event: `events:${channel}`, error: messageOf(error) });
+    if (channel)
+      run?.reportError({ extensionPath: "an event bus listener", event: `events:${channel}`, error: messageOf(error) });
     log();
   });
   return true;
@@ -103,7 +114,11 @@ export function install(pi, exports = []) {
  */
 function around(target, name, wrapper) {
   const original = /** @type {Function} */ (target[name]);
-  Reflect.set(target, name, /** @this {T} */ function (/** @type {any[]} */ ...args) {
-    return wrapper(this, () => original.apply(this, args), args);
-  });
+  Reflect.set(
+    target,
+    name,
+    /** @this {T} */ function (/** @type {any[]} */ ...args) {
+      return wrapper(this, () => original.apply(this, args), args);
+    },
+  );
 }

@@ -18,8 +18,14 @@ export function inventoryOf({ extensionRunner: runner, resourceLoader: loader })
   const item = (name, path) => ({ name, path });
   return {
     extensions: runner.getExtensionPaths().filter((path) => isUnderTest({ path })),
-    tools: runner.getAllRegisteredTools().map((tool) => item(tool.definition.name, tool.sourceInfo.path)).filter(isUnderTest),
-    commands: runner.getRegisteredCommands().map((command) => item(command.invocationName, command.sourceInfo.path)).filter(isUnderTest),
+    tools: runner
+      .getAllRegisteredTools()
+      .map((tool) => item(tool.definition.name, tool.sourceInfo.path))
+      .filter(isUnderTest),
+    commands: runner
+      .getRegisteredCommands()
+      .map((command) => item(command.invocationName, command.sourceInfo.path))
+      .filter(isUnderTest),
     skills: loader.getSkills().skills.map((skill) => item(skill.name, skill.filePath)),
     prompts: loader.getPrompts().prompts.map((prompt) => item(prompt.name, prompt.filePath)),
     themes: loader.getThemes().themes.map((theme) => item(theme.name ?? "", theme.sourcePath ?? "")),
@@ -55,5 +61,9 @@ export function commandsOf(session) {
   return session.extensionRunner
     .getRegisteredCommands()
     .filter((command) => isUnderTest(command.sourceInfo))
-    .map(({ invocationName, description, sourceInfo }) => ({ name: invocationName, description, extension: sourceInfo.path }));
+    .map(({ invocationName, description, sourceInfo }) => ({
+      name: invocationName,
+      description,
+      extension: sourceInfo.path,
+    }));
 }

@@ -56,7 +56,8 @@ export class Run {
 
   /** @returns {import("./channel.mjs").Handlers} */
   #handlers() {
-    const actions = () => /** @type {NonNullable<Bindings["commandContextActions"]>} */ (this.#bindings.commandContextActions);
+    const actions = () =>
+      /** @type {NonNullable<Bindings["commandContextActions"]>} */ (this.#bindings.commandContextActions);
     return {
       prompt: ({ text }) => this.session.prompt(text),
       steer: ({ text }) => this.session.steer(text),
@@ -67,7 +68,10 @@ export class Run {
       },
       newSession: () => actions().newSession(),
       reload: () => actions().reload(),
-      lastPrompt: () => this.session.sessionManager.getBranch().findLast((entry) => entry.type === "message" && entry.message.role === "user")?.id,
+      lastPrompt: () =>
+        this.session.sessionManager
+          .getBranch()
+          .findLast((entry) => entry.type === "message" && entry.message.role === "user")?.id,
       fork: ({ entryId }) => actions().fork(entryId),
       compact: async () => void (await this.session.compact()),
       emit: ({ channel, data }) => {
@@ -86,7 +90,10 @@ export class Run {
   /** @param {Session["resourceLoader"]} loader */
   loaded(loader) {
     const { errors, extensions } = loader.getExtensions();
-    this.#reportChange("loaded", { errors, flags: extensions.flatMap((extension) => [...extension.flags.values()].map(({ name, type }) => [name, type])) });
+    this.#reportChange("loaded", {
+      errors,
+      flags: extensions.flatMap((extension) => [...extension.flags.values()].map(({ name, type }) => [name, type])),
+    });
   }
 
   /** @param {Runtime} runtime */
@@ -199,7 +206,9 @@ export class Run {
         return { needsKeys };
       }
       this.#changed = Promise.withResolvers();
-      await (this.#busy > 0 ? this.#changed.promise : Promise.race([this.#changed.promise, this.session.waitForIdle()]));
+      await (this.#busy > 0
+        ? this.#changed.promise
+        : Promise.race([this.#changed.promise, this.session.waitForIdle()]));
     }
   }
 
@@ -219,7 +228,11 @@ export class Run {
       case "message_update": {
         // As on the RPC stream: the message so far would make the record grow by its square.
         const delta = { ...event.assistantMessageEvent, partial: undefined };
-        send("event:message_update", { type: event.type, usage: Reflect.get(event.message, "usage"), assistantMessageEvent: delta });
+        send("event:message_update", {
+          type: event.type,
+          usage: Reflect.get(event.message, "usage"),
+          assistantMessageEvent: delta,
+        });
         if (this.#abortOn === "text" && delta.type === "text_delta") this.#abort();
         return;
       }

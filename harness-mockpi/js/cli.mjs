@@ -5,6 +5,6 @@ import { fileURLToPath } from "node:url";
 
 const fake = fileURLToPath(new URL("bin/pi", import.meta.url));
 if (!process.execve) {
-	throw new Error("the fake pi needs process.execve, which every Node that can run Pi has");
+  throw new Error("the fake pi needs process.execve, which every Node that can run Pi has");
 }
 process.execve(fake, [fake, ...process.argv.slice(2)], process.env);

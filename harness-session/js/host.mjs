@@ -51,7 +51,10 @@ async function open(config) {
   // Pi keeps extensions' modules for as long as the working directory stays the same.
   if (config.cwd === lastCwd) await loadAside([]);
   lastCwd = config.cwd;
-  isolation.enter(config.cwd, { PI_CODING_AGENT: "true", AI_AGENT: "pi", ...config.env }, [config.entryScript, ...config.args]);
+  isolation.enter(config.cwd, { PI_CODING_AGENT: "true", AI_AGENT: "pi", ...config.env }, [
+    config.entryScript,
+    ...config.args,
+  ]);
   bridge.open(config);
 
   const args = pi.parseArgs(config.args);
@@ -90,10 +93,15 @@ async function warmUp(env) {
   const eventBus = pi.createEventBus();
   /** @type {import("./isolation.mjs").Lent | undefined} */
   let lent;
-  eventBus.on("lent", (data) => void (lent = /** @type {any} */ (data)));
+  eventBus.on("lent", (data) => {
+    lent = /** @type {any} */ (data);
+  });
   const { errors } = await loadAside([join(import.meta.dirname, "lend.ts")], eventBus);
   if (typeof lent?.resetProviders !== "function") {
-    bridge.send("unsupported", `Pi ${pi.VERSION} does not lend extensions resetApiProviders ${errors[0]?.error ?? ""}`.trim());
+    bridge.send(
+      "unsupported",
+      `Pi ${pi.VERSION} does not lend extensions resetApiProviders ${errors[0]?.error ?? ""}`.trim(),
+    );
     throw new Error("this Pi is not supported");
   }
   const ownFolders = [dirname(sdkPath), dirname(bridgePath), import.meta.dirname];
@@ -107,7 +115,11 @@ async function warmUp(env) {
  */
 async function loadAside(additionalExtensionPaths, eventBus) {
   const nothing = { noExtensions: true, noSkills: true, noPromptTemplates: true, noThemes: true, noContextFiles: true };
-  const elsewhere = { cwd: import.meta.dirname, agentDir: import.meta.dirname, settingsManager: pi.SettingsManager.inMemory() };
+  const elsewhere = {
+    cwd: import.meta.dirname,
+    agentDir: import.meta.dirname,
+    settingsManager: pi.SettingsManager.inMemory(),
+  };
   const loader = new pi.DefaultResourceLoader({ ...nothing, ...elsewhere, additionalExtensionPaths, eventBus });
   await loader.reload();
   return loader.getExtensions();
@@ -139,7 +151,13 @@ async function createSession(args, { cwd, agentDir, sessionManager, sessionStart
   const { model, error } = pi.resolveCliModel({ cliModel: args.model, modelRuntime: services.modelRuntime });
   if (error) throw new Error(error);
   const tools = { tools: args.tools, noTools: args.noTools ? /** @type {const} */ ("all") : undefined };
-  const created = await pi.createAgentSessionFromServices({ services, sessionManager, sessionStartEvent, model, ...tools });
+  const created = await pi.createAgentSessionFromServices({
+    services,
+    sessionManager,
+    sessionStartEvent,
+    model,
+    ...tools,
+  });
   return { ...created, services, diagnostics: services.diagnostics };
 }
 

@@ -5,10 +5,45 @@ const { ownKeys, getOwnPropertyDescriptor, defineProperty, deleteProperty, getPr
 const { is } = Object;
 
 /** Reachable without an import that the module hooks would see. */
-const USUAL_BUILTINS = ["child_process", "crypto", "events", "fs", "fs/promises", "http", "https", "module", "net", "os", "path", "stream", "timers", "url", "util"];
+const USUAL_BUILTINS = [
+  "child_process",
+  "crypto",
+  "events",
+  "fs",
+  "fs/promises",
+  "http",
+  "https",
+  "module",
+  "net",
+  "os",
+  "path",
+  "stream",
+  "timers",
+  "url",
+  "util",
+];
 
 /** Getters that load their value and replace themselves when they are first read. */
-const LAZY_GLOBALS = ["AbortController", "AbortSignal", "Blob", "crypto", "DOMException", "File", "FormData", "Headers", "MessageChannel", "navigator", "performance", "ReadableStream", "Request", "Response", "TextDecoder", "TextEncoder", "TransformStream", "WritableStream"];
+const LAZY_GLOBALS = [
+  "AbortController",
+  "AbortSignal",
+  "Blob",
+  "crypto",
+  "DOMException",
+  "File",
+  "FormData",
+  "Headers",
+  "MessageChannel",
+  "navigator",
+  "performance",
+  "ReadableStream",
+  "Request",
+  "Response",
+  "TextDecoder",
+  "TextEncoder",
+  "TransformStream",
+  "WritableStream",
+];
 
 /** Node's own bookkeeping, which changes as it runs. */
 const VOLATILE = new Set(["_eventsCount", "_events", "_exiting", "title", "exitCode", "ppid"]);

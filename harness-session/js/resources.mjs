@@ -48,7 +48,8 @@ export class Resources {
     for (const name of /** @type {const} */ (["setTimeout", "setInterval"])) {
       observe(timers, name, (timer) => {
         // Node's own `fetch` keeps one timer for the life of the process.
-        if (!getCallSites(3, { sourceMap: false })[2]?.scriptName.startsWith("node:internal/deps")) this.#timers.push(timer);
+        if (!getCallSites(3, { sourceMap: false })[2]?.scriptName.startsWith("node:internal/deps"))
+          this.#timers.push(timer);
       });
       Reflect.set(globalThis, name, timers[name]);
     }
@@ -84,7 +85,8 @@ export class Resources {
   #alive() {
     this.#others = this.#others.filter(([, isLive]) => isLive());
     const active = process.getActiveResourcesInfo();
-    const extra = active.length > this.#idle.length ? (active.find((name) => name !== "PipeWrap") ?? "a pipe") : undefined;
+    const extra =
+      active.length > this.#idle.length ? (active.find((name) => name !== "PipeWrap") ?? "a pipe") : undefined;
     return this.#others[0]?.[0] ?? extra;
   }
 }

@@ -209,9 +209,9 @@ impl Cursor {
     }
 
     pub(super) fn unconsumed(&self, what: &str) -> Option<Failure> {
-        let next = self.turn.front()?.summary();
+        let next = self.turn.front()?.summary().map(|next| format!("; the next {next}"));
         let left = count(self.turn.len(), "reply", "replies");
-        let message = format!("{what} with {left} left; the next {next}");
+        let message = format!("{what} with {left} left{}", next.unwrap_or_default());
         Some(FailureKind::PlaybookUnconsumed.because(message).at(Place::Step(self.next_step)))
     }
 }

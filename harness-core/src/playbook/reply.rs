@@ -260,15 +260,16 @@ impl Reply {
         }
     }
 
-    pub(super) fn summary(&self) -> String {
-        match &self.body {
+    /// What the reply does, if that is known before the request is.
+    pub(super) fn summary(&self) -> Option<String> {
+        Some(match &self.body {
             Body::Text(text) => format!("says {:?}", crate::text::head(text, 60)),
             Body::Calls(calls) => {
                 let names: Vec<_> = calls.iter().map(|call| call.name.as_str()).collect();
                 format!("calls `{}`", names.join("`, `"))
             }
             Body::Fault(_) => "fails".to_owned(),
-            Body::Chosen(_) | Body::Mistake(_) => "depends on the request".to_owned(),
-        }
+            Body::Chosen(_) | Body::Mistake(_) => return None,
+        })
     }
 }

@@ -152,7 +152,7 @@ impl ExtensionError {
     /// The failure that this error is when nothing expects it.
     pub fn failure(&self) -> crate::Failure {
         let Self { extension, event, error, .. } = self;
-        let message = format!("a `{event}` handler threw: {error}\nin {extension}");
+        let message = format!("a handler of `{event}` threw: {error}\nin {extension}");
         crate::FailureKind::ExtensionError.because(message)
     }
 }

@@ -1,0 +1,16 @@
+modes: [session, rpc]
+extensions: [../ext/asks-model.ts]
+tests:
+  - name: interleaved sessions in the same process keep to their own scripts, and are not mocked
+    mockTools: { bash: mocked }
+    children:
+      - match: { text: beta }
+        then: [{ calls: bash, with: { command: echo real }, delayMs: 30 }, { says: B, sees: { text: { $contains: real } } }]
+      - match: { text: alpha }
+        then: [{ fails: cut }, { calls: bash, with: { command: "true" } }, { says: A }]
+    script: [{ when: /delegate alpha beta }]
+    expect: { ui: [{ args: [A B] }], toolCalls: [], requests: [], messages: [], retries: 0 }
+  - name: an extension's own question to the model takes the turn's reply
+    modes: [session]
+    script: [{ when: /direct Why, then: [{ says: Because., sees: { text: Why } }] }]
+    expect: { ui: [{ args: [Because.] }], requests: { $len: 1 } }

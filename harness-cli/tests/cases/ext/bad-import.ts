@@ -1,0 +1,5 @@
+import { helper } from "./not-there.ts";
+
+export default function () {
+  helper();
+}

@@ -1,0 +1,5 @@
+//! The `pi-harness` binary, on the real Pi that `PI_HARNESS_PI` names.
+#![allow(clippy::unwrap_used)]
+
+mod support;
+mod verdicts;

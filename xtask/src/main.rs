@@ -1,0 +1,34 @@
+//! The project's own tasks: `cargo xtask --help`.
+
+mod lint;
+mod partition;
+mod shell;
+mod suites;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the unit suite, which needs no Node and no network
+    Test,
+    /// Run the suite that starts the real Pi, on each supported version
+    Acceptance(suites::Acceptance),
+    /// Run rustfmt, clippy, rustdoc, and the JavaScript lint and type check
+    Lint,
+    /// Run the lints and both suites
+    Ci,
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Test => suites::unit(),
+        Task::Acceptance(options) => suites::acceptance(&options),
+        Task::Lint => lint::all(),
+        Task::Ci => {
+            lint::all()?;
+            suites::unit()?;
+            suites::acceptance(&suites::Acceptance::default())
+        }
+    }
+}

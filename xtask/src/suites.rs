@@ -1,0 +1,83 @@
+//! The unit and acceptance suites.
+//!
+//! No limit is set around a test: each wait on Pi has the harness's own, which says what went wrong.
+
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use harness_process::{DEFAULT_PI, OLDEST_PI};
+
+use crate::partition::{Target, targets};
+use crate::shell::{cargo, run};
+
+/// The oldest Node that Pi supports, on which the examples run too.
+const OLDEST_NODE: &str = "22";
+
+#[derive(Default, clap::Args)]
+pub(crate) struct Acceptance {
+    /// Run on these only: versions, `latest` or paths
+    #[arg(long, value_delimiter = ',')]
+    pi: Vec<String>,
+    /// Instead, send one prompt to a real provider. This costs money, and never runs in CI
+    #[arg(long, requires_all = ["model", "credential"])]
+    live: bool,
+    /// For --live: the model, as provider/id
+    #[arg(long, env = "PI_HARNESS_LIVE_MODEL")]
+    model: Option<String>,
+    /// For --live: the name of the one variable that is passed on to Pi
+    #[arg(long, env = "PI_HARNESS_LIVE_CREDENTIAL", value_name = "VARIABLE")]
+    credential: Option<String>,
+    /// For --live: the address of an OpenAI-compatible provider that Pi does not know
+    #[arg(long, requires = "live")]
+    base_url: Option<String>,
+}
+
+/// Always for the whole workspace, so that every suite uses one build.
+fn cargo_test(args: &[&str]) -> Command {
+    let mut command = cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]);
+    command.args(args);
+    command
+}
+
+fn select(command: &mut Command, wanted: impl Fn(&Target) -> bool) -> Result<&mut Command> {
+    let names: std::collections::BTreeSet<_> =
+        targets()?.into_iter().filter(wanted).map(|target| target.name).collect();
+    Ok(command.args(names.iter().flat_map(|name| ["--test", name])))
+}
+
+pub(crate) fn unit() -> Result<()> {
+    let mut command = cargo_test(&["--lib", "--bins"]);
+    command.env("PI_HARNESS_NODE", "/the unit suite has no Node");
+    run(select(&mut command, |target| !target.is_acceptance())?)
+}
+
+pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
+    if options.live {
+        return live(options);
+    }
+    // Each test keeps a Node busy, so more than one a core would only stretch them all.
+    let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8).to_string();
+    let supported = [DEFAULT_PI, OLDEST_PI].map(str::to_owned);
+    let versions = if options.pi.is_empty() { &supported[..] } else { &options.pi };
+    let on = |pi: &str, args: &[&str]| {
+        eprintln!("# Pi {pi}");
+        let mut command = cargo_test(args);
+        command.env("PI_HARNESS_PI", pi).env("RUST_TEST_THREADS", &threads);
+        command
+    };
+    for pi in versions {
+        run(select(&mut on(pi, &[]), Target::is_acceptance)?)?;
+    }
+    // Most examples in the documentation start Pi.
+    run(&mut on(&versions[0], &["--doc"]))?;
+    eprintln!("# Node {OLDEST_NODE}");
+    run(on(&versions[0], &["--test", "examples"]).env("PI_HARNESS_NODE", OLDEST_NODE))
+}
+
+fn live(options: &Acceptance) -> Result<()> {
+    ensure!(std::env::var_os("CI").is_none(), "--live never runs in CI");
+    let mut command =
+        cargo(&["run", "--locked", "--package", "harness-rpc", "--example", "live", "--"]);
+    command.args([&options.model, &options.credential, &options.base_url].into_iter().flatten());
+    run(command.envs(options.pi.first().map(|pi| ("PI_HARNESS_PI", pi))))
+}
