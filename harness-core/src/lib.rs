@@ -32,8 +32,8 @@ pub mod prelude {
         wait_for, wait_until, when,
     };
     pub use crate::record::{
-        CustomEntry, Event, ExtensionError, Message, ModelRequest, Outcome, Record, RequestMessage,
-        Screen, Spawn, ToolBlocked, ToolCall, UiCall,
+        Colour, CustomEntry, Event, ExtensionError, Message, ModelRequest, Outcome, Record,
+        RequestMessage, Screen, Spawn, Style, ToolBlocked, ToolCall, UiCall,
     };
     pub use crate::{
         Api, Choice, Error, Failure, FailureKind, Fault, MockUi, Mode, Pattern, ToolResult,

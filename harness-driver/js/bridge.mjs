@@ -15,7 +15,8 @@ const NEEDED = {
   AgentSession: ["bindExtensions", "subscribe", "getAllTools", "getToolDefinition", "extensionRunner", "isIdle"],
   AgentSessionRuntime: ["setRebindSession", "dispose"],
   DefaultResourceLoader: ["reload", "getExtensions"],
-  ExtensionRunner: ["emitToolCall", "emitBeforeAgentStart", "emitBeforeProviderHeaders", "hasHandlers", "getUIContext"],
+  InteractiveMode: ["init"],
+  ExtensionRunner: ["getShortcuts", "emitToolCall", "emitBeforeAgentStart", "emitBeforeProviderHeaders", "hasHandlers", "getUIContext"],
 };
 
 /** @type {Run | undefined} */
@@ -66,6 +67,8 @@ export function install(pi, exports = []) {
   around(pi.AgentSession.prototype, "bindExtensions", (session, bind, [bindings]) =>
     run?.runtime?.session === session ? run.bind(bindings, bind) : bind(),
   );
+
+  around(pi.InteractiveMode.prototype, "init", (_mode, init) => run?.terminal?.start(init, pi.getAgentDir()) ?? init());
 
   const runners = pi.ExtensionRunner.prototype;
   /** @param {unknown} runner */

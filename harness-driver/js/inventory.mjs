@@ -12,6 +12,14 @@ const HANDLE = fileURLToPath(new URL("handle.mjs", import.meta.url));
  */
 const isUnderTest = ({ path }) => isAbsolute(path) && path !== HANDLE;
 
+/**
+ * Keeps our own extension out of the lists that Pi shows.
+ * @param {import("@earendil-works/pi-coding-agent").Extension[]} extensions
+ */
+export function hideHandle(extensions) {
+  for (const extension of extensions) if (extension.path === HANDLE) extension.hidden = true;
+}
+
 /** @param {Session} session */
 export function inventoryOf({ extensionRunner: runner, resourceLoader: loader }) {
   /** @type {(name: string, path: string) => { name: string, path: string }} */

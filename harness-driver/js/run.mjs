@@ -1,6 +1,7 @@
 // Follows the parent agent through one test, and does what the test asks of it.
 import { send, serve } from "./channel.mjs";
-import { commandsOf, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
+import { commandsOf, hideHandle, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
+import { Terminal } from "./terminal.mjs";
 import { Tools } from "./tools.mjs";
 import { Ui } from "./ui.mjs";
 
@@ -33,8 +34,16 @@ export class Run {
   #watched = new WeakSet();
   /** @type {Map<string, string>} */
   #reported = new Map();
-  /** Prompts and operations under way. Pi looks idle during a part of each. */
-  #busy = 0;
+  /**
+   * Prompts and operations under way. Pi looks idle during a part of each. Each can be waiting only
+   * for a dialog that was opened after it began, so it notes how many had been by then.
+   * @type {Set<{ dialogs: number }>}
+   */
+  #work = new Set();
+  /** How many dialogs had been opened when the agent last made headway. */
+  #dialogsPassed = 0;
+  /** How many pieces of work have begun. */
+  begun = 0;
   /** @type {PromiseWithResolvers<void>} */
   #changed = Promise.withResolvers();
   /** @type {string | undefined} */
@@ -45,8 +54,9 @@ export class Run {
   constructor(config) {
     this.config = config;
     this.tools = new Tools(config.mocks);
-    this.ui = new Ui(config.answerDialogs, () => this.#changed.resolve());
-    this.close = serve(this.#handlers());
+    this.ui = new Ui(config.answerDialogs, () => this.#changed.resolve(), (work) => this.track(work));
+    this.terminal = config.mode === "tui" ? new Terminal(this) : undefined;
+    this.close = serve({ ...this.#handlers(), ...this.terminal?.handlers() });
   }
 
   get session() {
@@ -66,20 +76,24 @@ export class Run {
         if (on === "tool") this.tools.abortAtStart = () => this.#abort();
         else this.#abortOn = on;
       },
-      newSession: () => actions().newSession(),
-      reload: () => actions().reload(),
+      newSession: () => this.untilKeysAreNeeded(actions().newSession()),
+      reload: () => {
+        // Interactive mode would only print a warning.
+        if (this.terminal && !this.session.isIdle) throw new Error("a run is still waiting for keys");
+        return this.untilKeysAreNeeded(actions().reload());
+      },
       lastPrompt: () =>
         this.session.sessionManager
           .getBranch()
           .findLast((entry) => entry.type === "message" && entry.message.role === "user")?.id,
-      fork: ({ entryId }) => actions().fork(entryId),
-      compact: async () => void (await this.session.compact()),
+      fork: ({ entryId }) => this.untilKeysAreNeeded(actions().fork(entryId)),
+      compact: async () => void (await this.untilKeysAreNeeded(this.session.compact())),
       emit: ({ channel, data }) => {
         if (!this.#api) throw new Error("the event bus is out of reach");
         this.#api.events.emit(channel, data);
       },
       sync: () => this.#reportInventory(),
-      settle: () => this.#settle(),
+      settle: () => this.settle(),
       state: () => stateOf(this.session),
       tools: () => toolsOf(this.session),
       commands: () => commandsOf(this.session),
@@ -90,6 +104,7 @@ export class Run {
   /** @param {Session["resourceLoader"]} loader */
   loaded(loader) {
     const { errors, extensions } = loader.getExtensions();
+    hideHandle(extensions);
     this.#reportChange("loaded", {
       errors,
       flags: extensions.flatMap((extension) => [...extension.flags.values()].map(({ name, type }) => [name, type])),
@@ -117,6 +132,7 @@ export class Run {
     const { session } = this;
     const { onError, shutdownHandler } = bindings;
     this.#bindings = bindings;
+    this.terminal?.bind(bindings);
     this.ui.watch(bindings.uiContext ?? session.extensionRunner.getUIContext());
     bindings.onError = (error) => {
       this.reportError(error);
@@ -132,12 +148,14 @@ export class Run {
     if (!this.#watched.has(session)) {
       this.#watched.add(session);
       this.tools.watch(session);
-      this.#countWork(session, ["prompt", "sendCustomMessage", "compact", "reload"]);
+      this.#countWork(session, ["prompt", "sendCustomMessage", "compact", "reload", "executeBash", "navigateTree"]);
       session.subscribe((event) => this.#onEvent(session, event));
     }
-    await bind();
+    const bound = bind();
+    await this.untilKeysAreNeeded(bound);
     this.#reportInventory();
     send("ready");
+    await bound;
   }
 
   /**
@@ -184,31 +202,47 @@ export class Run {
   #countWork(target, methods) {
     for (const name of methods) {
       const method = Reflect.get(target, name).bind(target);
-      Reflect.set(target, name, async (/** @type {unknown[]} */ ...args) => {
-        this.#busy += 1;
-        try {
-          return await method(...args);
-        } finally {
-          this.#busy -= 1;
-          this.#changed.resolve();
-        }
-      });
+      Reflect.set(target, name, (/** @type {unknown[]} */ ...args) => this.track(() => method(...args)));
     }
   }
 
+  /**
+   * Does `work`, and keeps Pi from counting as settled meanwhile.
+   * @template T
+   * @param {() => T | Promise<T>} work
+   * @returns {Promise<T>}
+   */
+  track(work) {
+    const piece = { dialogs: this.ui.opened };
+    this.begun += 1;
+    const result = Promise.resolve(work());
+    this.#work.add(piece);
+    return result.finally(() => {
+      this.#work.delete(piece);
+      this.#changed.resolve();
+    });
+  }
+
+  /**
+   * Waits for `operation`, or on a terminal until it opens a dialog.
+   * @param {Promise<unknown> | undefined} operation
+   */
+  untilKeysAreNeeded(operation) {
+    return this.terminal ? Promise.race([operation, this.ui.nextOpened()]) : operation;
+  }
+
   /** Waits until Pi has nothing to do, or only keys can move it on. */
-  async #settle() {
+  async settle() {
     for (;;) {
       await new Promise(afterThisTick);
-      const needsKeys = this.config.mode === "tui" && this.ui.open > 0;
-      if (needsKeys || (this.#busy === 0 && this.session.isIdle)) {
+      const newest = this.terminal && !this.terminal.quitting ? this.ui.newest : 0;
+      const working = [...this.#work].some(({ dialogs }) => dialogs >= newest);
+      if (!working && (this.session.isIdle || this.#dialogsPassed < newest)) {
         this.#reportInventory();
-        return { needsKeys };
+        return { needsKeys: newest > 0 };
       }
       this.#changed = Promise.withResolvers();
-      await (this.#busy > 0
-        ? this.#changed.promise
-        : Promise.race([this.#changed.promise, this.session.waitForIdle()]));
+      await (working ? this.#changed.promise : Promise.race([this.#changed.promise, this.session.waitForIdle()]));
     }
   }
 
@@ -224,6 +258,7 @@ export class Run {
    */
   #onEvent(session, event) {
     const aborted = this.#aborted || session.agent.signal?.aborted === true;
+    if (event.type === "agent_start" || event.type === "turn_start") this.#dialogsPassed = this.ui.opened;
     switch (event.type) {
       case "message_update": {
         // As on the RPC stream: the message so far would make the record grow by its square.

@@ -13,16 +13,33 @@ export class Ui {
   #calls = 0;
   #answers;
   #onOpen;
-  /** How many dialogs and custom components are up, waiting for Pi's own interface. */
-  open = 0;
+  #track;
+  /** The dialogs and custom components that are up in Pi's own interface, by number. @type {Set<number>} */
+  #open = new Set();
+  /** @type {PromiseWithResolvers<void>} */
+  #next = Promise.withResolvers();
+  /** How many there have been. */
+  opened = 0;
 
   /**
    * @param {boolean} answers Whether dialogs go to the test rather than to Pi's interface.
    * @param {() => void} onOpen
+   * @param {(work: () => Promise<unknown>) => Promise<unknown>} track
    */
-  constructor(answers, onOpen) {
+  constructor(answers, onOpen, track) {
     this.#answers = answers;
     this.#onOpen = onOpen;
+    this.#track = track;
+  }
+
+  /** The number of the last one that is still up, or 0. */
+  get newest() {
+    return Math.max(0, ...this.#open);
+  }
+
+  /** Resolves when another comes up. */
+  nextOpened() {
+    return this.#next.promise;
   }
 
   /**
@@ -61,13 +78,42 @@ export class Ui {
     if (detail && this.#answers && !args[2]?.signal?.aborted) {
       const text = (/** @type {unknown} */ value) => (value == null ? null : String(value));
       const second = method === "select" ? Array.from(args[1], String) : text(args[1]);
-      const answer = ask("dialog", { method, title: text(args[0]), [detail]: second });
+      const answer = this.#track(() => ask("dialog", { method, title: text(args[0]), [detail]: second }));
       return answer.then((value) => report(value ?? (method === "confirm" ? false : undefined)));
     }
     if (!detail && method !== "custom") return report(real(...args));
-    const pending = Promise.resolve(real(...args));
-    this.open += 1;
-    this.#onOpen();
-    return pending.finally(() => (this.open -= 1)).then(report);
+    return this.#show(method, real, args).then(report);
+  }
+
+  /**
+   * Hands a dialog or a custom component to Pi's interface.
+   * @param {string} method
+   * @param {Function} real
+   * @param {any[]} args
+   */
+  #show(method, real, args) {
+    let number = 0;
+    let closed = false;
+    const open = () => {
+      if (closed) return;
+      this.#open.add((number = ++this.opened));
+      this.#next.resolve();
+      this.#next = Promise.withResolvers();
+      this.#onOpen();
+    };
+    // A component takes no keys until its factory, which may be async, has made it.
+    const factory = (/** @type {unknown[]} */ ...given) => {
+      const made = args[0](...given);
+      return this.#track(async () => made).then((component) => {
+        open();
+        return component;
+      });
+    };
+    const pending = Promise.resolve(method === "custom" ? real(factory, ...args.slice(1)) : real(...args));
+    if (method !== "custom") queueMicrotask(open);
+    return pending.finally(() => {
+      closed = true;
+      this.#open.delete(number);
+    });
   }
 }

@@ -25,6 +25,9 @@ pub trait Driver: Send + Sync {
         Ok(())
     }
 
+    /// Does the same without Pi's help, when Pi has run out of time or is about to be killed.
+    fn salvage(&self, _link: &Link) {}
+
     /// Shuts Pi down as the user would, so that `session_shutdown` fires.
     async fn stop(&mut self, link: &Link) -> Result<(), Failure>;
 }

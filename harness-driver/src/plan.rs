@@ -21,6 +21,7 @@ const BRIDGE: &[(&str, &str)] = embed![
     "launch.mjs",
     "run.mjs",
     "sources.mjs",
+    "terminal.mjs",
     "tools.mjs",
     "ui.mjs"
 ];

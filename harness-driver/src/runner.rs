@@ -87,6 +87,7 @@ impl Runner {
         };
         if link.read(|state| state.dead) {
             self.running = false;
+            self.driver.salvage(&link);
             link.kill();
         }
         value
@@ -95,6 +96,7 @@ impl Runner {
     fn time_out(&mut self) {
         let limit = self.limit.length.as_millis();
         let unmet = self.unmet.take();
+        self.driver.salvage(&self.link);
         let why = unmet.as_ref().map(|unmet| format!("\n{}", unmet.message)).unwrap_or_default();
         self.link.update(|state| {
             let headline = if state.connection.disposed && state.connection.is_open() {
@@ -179,8 +181,7 @@ impl Runner {
             return Err(FailureKind::Crashed
                 .because(format!("Pi has shut down, so it cannot take {action}")));
         }
-        let expects_run = !replies.is_empty();
-        let runs_before = self.link.update(|state| {
+        let (expects_run, runs_before) = self.link.update(|state| {
             state.opening = false;
             state.compaction_cancelled = false;
             state.cursor.begin_turn(replies);
@@ -188,13 +189,14 @@ impl Runner {
                 Action::Prompt(text) => Moment::Prompt(text.clone()),
                 _ => Moment::Operation(action.to_string()),
             });
-            state.runs
+            (state.cursor.has_replies(), state.runs)
         });
         self.awaited = format!("{action} to finish");
         self.perform(action).await?;
         let mut needs_keys = self.settle().await?;
         let link = self.link.clone();
         if expects_run
+            && !needs_keys
             && link.read(|state| state.runs == runs_before && state.connection.is_open())
             && !self.has_failed()
         {
@@ -258,7 +260,7 @@ impl Runner {
     /// Waits until Pi is idle, and says whether it is waiting for keys instead.
     async fn settle(&mut self) -> Result<bool, Failure> {
         let needs_keys = self.ask_if_running("settle").await?["needsKeys"] == true;
-        if self.link.read(|state| state.connection.shutdown_requested) {
+        if !needs_keys && self.link.read(|state| state.connection.shutdown_requested) {
             self.stop().await?;
         }
         Ok(needs_keys)

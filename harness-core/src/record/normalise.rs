@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Mark, ModelRequest, Record, View};
+use super::{Mark, ModelRequest, Record, Screen, View};
 use crate::mode::Mode;
 
 const PI_PROMPT: &str = "{{Pi's system prompt}}";
@@ -23,6 +23,23 @@ static VOLATILE: LazyLock<[(Regex, &str); 3]> = LazyLock::new(|| {
     ]
     .map(|(source, name)| (Regex::new(source).expect("the expression is fixed"), name))
 });
+
+/// What Pi's interface draws from the clock, or from the length of a prompt that holds paths.
+static VOLATILE_ON_SCREEN: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
+    [
+        (r"[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏]", "*"),
+        (r"\b(Took|Elapsed) ([0-9]+[hm] )*[0-9.]+m?s\b", "$1 {{time}}"),
+        (r"(?m)\([0-9]+s\)$", "({{time}})"),
+        (r"\b[0-9]{1,2}:[0-9]{2}:[0-9]{2}(\s[AP]M)?\b", "{{time}}"),
+        // The gap after it grows and shrinks with the figure.
+        (r"[0-9]+\.[0-9]%(/[0-9.]+[kM]?( \(auto\))?) *", "{{context}}$1  "),
+        (r"\b(Compacted from) [0-9][0-9,.\s]* tokens", "$1 {{count}} tokens"),
+    ]
+    .map(|(source, name)| (Regex::new(source).expect("the expression is fixed"), name))
+});
+
+/// Less of a path than this, before an ellipsis, could be anything.
+const SHORTEST_CUT_PATH: usize = 6;
 
 /// Texts that differ between runs, and the names that stand for them.
 #[derive(Clone, Debug, Default)]
@@ -47,6 +64,31 @@ impl Redactions {
             .fold(text, |text, (regex, name)| regex.replace_all(&text, *name).into_owned())
     }
 
+    /// Hides the same on a screen, where a path may be wrapped or cut short.
+    fn apply_to_screen(&self, screen: &str) -> String {
+        let (mut text, mut rest) = (String::new(), screen);
+        while let Some(next) = rest.chars().next() {
+            let (shown, length) =
+                self.drawn_at(rest).unwrap_or((&rest[..next.len_utf8()], next.len_utf8()));
+            text.push_str(shown);
+            rest = &rest[length..];
+        }
+        let text = VOLATILE_ON_SCREEN.iter().fold(self.apply(&text), |text, (regex, name)| {
+            regex.replace_all(&text, *name).into_owned()
+        });
+        text.lines().map(str::trim_end).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The name of the text that `screen` starts with, and how many bytes of `screen` it covers.
+    fn drawn_at(&self, screen: &str) -> Option<(&str, usize)> {
+        let drawn = self.0.iter().filter_map(|(text, name)| {
+            let (length, whole) = drawn_length(text, screen)?;
+            // What is left of a cut path may fit several, and the footer's is the working directory.
+            Some(((length, whole, name == "{{cwd}}"), name.as_str()))
+        });
+        drawn.max().map(|((length, ..), name)| (name, length))
+    }
+
     /// Hides the same in every text of `value`, and clock readings too.
     pub fn apply_to(&self, value: &mut Value) {
         match value {
@@ -67,7 +109,29 @@ impl Redactions {
     }
 }
 
+/// How many bytes at the start of `screen` show `text`, and whether they show all of it.
+fn drawn_length(text: &str, screen: &str) -> Option<(usize, bool)> {
+    let mut rest = screen;
+    for (shown, character) in text.chars().enumerate() {
+        let unwrapped =
+            rest.strip_prefix('\n').filter(|_| shown > 0).map(|row| row.trim_start_matches(' '));
+        let Some(after) = unwrapped.unwrap_or(rest).strip_prefix(character) else {
+            let after = rest.strip_prefix("...").or(rest.strip_prefix('…'))?;
+            return (shown >= SHORTEST_CUT_PATH).then_some((screen.len() - after.len(), false));
+        };
+        rest = after;
+    }
+    Some((screen.len() - rest.len(), true))
+}
+
 impl Record {
+    /// The screen's text as a snapshot holds it: no spinner, clock, duration, size of the context
+    /// or temporary path. It is empty outside `tui` mode.
+    pub fn normalised_screen(&self) -> String {
+        let text = self.screen.as_ref().map(Screen::text).unwrap_or_default();
+        self.redactions.apply_to_screen(&text)
+    }
+
     /// The record as a snapshot holds it: no raw events, payloads, ids, times or temporary paths.
     ///
     /// Of each system prompt only what extensions changed is kept, so that a snapshot outlives Pi's
@@ -86,6 +150,9 @@ impl Record {
             call.as_object_mut().and_then(|call| call.shift_remove("toolCallId"));
         }
         self.redactions.apply_to(&mut document);
+        if self.screen.is_some() {
+            document["screen"] = self.normalised_screen().into();
+        }
         document
     }
 }

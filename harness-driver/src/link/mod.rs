@@ -214,6 +214,11 @@ impl Link {
         self.update(|state| state.record_mut().screen = Some(screen));
     }
 
+    /// Whether Pi has fired `session_shutdown` and seen it through.
+    pub fn has_shut_down(&self) -> bool {
+        self.read(|state| state.connection.disposed)
+    }
+
     /// From now on, Pi shutting down is no crash.
     pub fn expect_exit(&self) {
         self.update(|state| state.connection.exit_expected = true);

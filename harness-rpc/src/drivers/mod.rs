@@ -2,6 +2,10 @@
 
 mod print;
 mod rpc;
+#[cfg(feature = "tui")]
+mod tui;
+#[cfg(feature = "tui")]
+mod tui_emulator;
 
 use std::ops::{Deref, DerefMut};
 
@@ -40,12 +44,37 @@ impl TestCli {
         Builder::new(print::PrintDriver::new(Mode::Json))
     }
 
+    /// Sets up interactive `pi` on a pseudo-terminal. The record gains a [`Screen`](crate::Screen).
+    ///
+    /// ```
+    /// use harness_rpc::*;
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Error> {
+    /// let mut pi = TestCli::tui().example("todo.ts").start().await?;
+    /// pi.run([type_text("/todos"), press(["Enter"])]).await?;
+    ///
+    /// assert!(pi.events().normalised_screen().contains("No todos yet"));
+    /// pi.close().await?;
+    /// # Ok(()) }
+    /// ```
+    #[cfg(feature = "tui")]
+    pub fn tui() -> Builder<Self> {
+        Builder::new(tui::TuiDriver::default())
+    }
+
     /// Sets up any mode of the command line.
     pub fn builder(mode: Mode) -> Result<Builder<Self>, Failure> {
         match mode {
             Mode::Rpc => Ok(Self::rpc()),
             Mode::Print => Ok(Self::print()),
             Mode::Json => Ok(Self::json()),
+            #[cfg(feature = "tui")]
+            Mode::Tui => Ok(Self::tui()),
+            #[cfg(not(feature = "tui"))]
+            Mode::Tui => {
+                Err(FailureKind::Invalid
+                    .because("`tui` mode needs the `tui` feature of harness-rpc"))
+            }
             _ => Err(FailureKind::Invalid.because(format!("harness-rpc cannot run `{mode}` mode"))),
         }
     }

@@ -1,0 +1,156 @@
+//! Turns what Pi writes to its terminal into [`Screen`]s.
+
+use std::num::NonZeroU16;
+
+use harness_core::record::{Colour, Run, Screen, Style};
+use harness_core::{Failure, FailureKind};
+
+/// A stack trace can push its own first line off the screen.
+const ROWS_KEPT_ABOVE: usize = 40;
+/// More than any display has, and little enough to hold in memory.
+const LONGEST_SIDE: u16 = 1000;
+
+/// A size that a terminal can have.
+#[derive(Clone, Copy)]
+pub(super) struct Size {
+    pub(super) cols: NonZeroU16,
+    pub(super) rows: NonZeroU16,
+}
+
+impl Size {
+    pub(super) fn new(cols: u16, rows: u16) -> Result<Self, Failure> {
+        let side =
+            |length| NonZeroU16::new(length).filter(|_| (2..=LONGEST_SIDE).contains(&length));
+        side(cols).zip(side(rows)).map(|(cols, rows)| Self { cols, rows }).ok_or_else(|| {
+            FailureKind::Invalid.because(format!(
+                "a terminal has 2 to {LONGEST_SIDE} columns and rows, not {cols} by {rows}"
+            ))
+        })
+    }
+}
+
+/// The screen at the bridge's latest mark, which it writes between frames, with the mark's number.
+#[derive(Default)]
+struct Marked(Option<(u64, Screen)>);
+
+impl vt100::Callbacks for Marked {
+    fn unhandled_osc(&mut self, screen: &mut vt100::Screen, params: &[&[u8]]) {
+        if let [b"pi-harness", number] = params
+            && let Ok(number) = String::from_utf8_lossy(number).parse()
+        {
+            self.0 = Some((number, copy(screen)));
+        }
+    }
+}
+
+pub(super) struct Emulator(vt100::Parser<Marked>);
+
+impl Emulator {
+    pub(super) fn new(Size { cols, rows }: Size) -> Self {
+        Self(vt100::Parser::new_with_callbacks(rows, cols, ROWS_KEPT_ABOVE, Marked::default()))
+    }
+
+    /// Takes output, and gives the last marked frame in it.
+    pub(super) fn push(&mut self, bytes: &[u8]) -> Option<(u64, Screen)> {
+        self.0.process(bytes);
+        self.0.callbacks_mut().0.take()
+    }
+
+    pub(super) fn resize(&mut self, Size { cols, rows }: Size) {
+        self.0.set_size(rows, cols);
+    }
+
+    /// The screen as it is, even in the middle of a frame.
+    pub(super) fn screen(&self) -> Screen {
+        copy(self.0.screen())
+    }
+
+    /// The same, below the rows that last scrolled off it.
+    pub(super) fn screen_with_history(&mut self) -> Screen {
+        let mut whole = self.screen();
+        let screen = self.0.screen_mut();
+        for above in 1..=screen.scrollback_len() {
+            screen.set_scrollback(above);
+            whole.rows.insert(0, runs(screen, 0));
+            whole.cursor.0 += 1;
+        }
+        screen.set_scrollback(0);
+        whole
+    }
+}
+
+fn copy(from: &vt100::Screen) -> Screen {
+    let mut screen = Screen::default();
+    screen.rows = (0..from.size().0.get()).map(|row| runs(from, row)).collect();
+    screen.cursor = from.cursor_position();
+    screen.cursor_visible = !from.hide_cursor();
+    screen
+}
+
+fn runs(screen: &vt100::Screen, row: u16) -> Vec<Run> {
+    let mut runs: Vec<Run> = Vec::new();
+    let cells = (0..screen.size().1.get()).filter_map(|col| screen.cell(row, col));
+    for cell in cells.filter(|cell| !cell.is_wide_continuation()) {
+        let (text, style) = (if cell.has_contents() { cell.contents() } else { " " }, style(cell));
+        match runs.last_mut().filter(|run| run.style == style) {
+            Some(run) => run.text.push_str(text),
+            None => {
+                let mut run = Run::default();
+                (run.text, run.style) = (text.to_owned(), style);
+                runs.push(run);
+            }
+        }
+    }
+    runs
+}
+
+fn style(cell: &vt100::Cell) -> Style {
+    let mut style = Style::default();
+    (style.foreground, style.background) = (colour(cell.fgcolor()), colour(cell.bgcolor()));
+    (style.bold, style.dim, style.italic) = (cell.bold(), cell.dim(), cell.italic());
+    (style.underline, style.inverse) = (cell.underline(), cell.inverse());
+    style
+}
+
+fn colour(colour: vt100::Color) -> Colour {
+    match colour {
+        vt100::Color::Default => Colour::Default,
+        vt100::Color::Idx(index) => Colour::Indexed(index),
+        vt100::Color::Rgb(red, green, blue) => Colour::Rgb(red, green, blue),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn emulator(cols: u16, rows: u16) -> Emulator {
+        Emulator::new(Size::new(cols, rows).unwrap())
+    }
+
+    #[test]
+    fn a_frame_is_the_screen_at_its_mark_however_the_bytes_are_split() {
+        let output = "漢 whole\x1b]pi-harness;7\x07\r\x1b[2Khal".as_bytes();
+        for split in 0..output.len() {
+            let mut emulator = emulator(20, 2);
+            let (first, second) =
+                (emulator.push(&output[..split]), emulator.push(&output[split..]));
+            let (number, screen) = first.xor(second).unwrap();
+            assert_eq!((number, screen.text().as_str()), (7, "漢 whole"), "split at {split}");
+        }
+    }
+
+    #[test]
+    fn the_history_holds_what_scrolled_away() {
+        let mut emulator = emulator(10, 2);
+        emulator.push(b"1\r\n2\r\n3\r\n4\r\n5");
+        assert_eq!(emulator.screen_with_history().text(), "1\n2\n3\n4\n5");
+        assert_eq!(emulator.screen().text(), "4\n5");
+    }
+
+    #[test]
+    fn a_size_that_no_terminal_has_is_refused() {
+        let failure = Size::new(0, 24).map(drop).unwrap_err();
+        assert_eq!(failure.message, "a terminal has 2 to 1000 columns and rows, not 0 by 24");
+    }
+}
