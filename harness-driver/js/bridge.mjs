@@ -78,6 +78,7 @@ export function install(pi, exports = []) {
     "emitToolCall",
     (runner, emit, [event]) => ownerOf(runner)?.tools.judge(event.toolCallId, emit) ?? emit(),
   );
+  around(runners, "getShortcuts", (runner, get) => ownerOf(runner)?.terminal?.watchShortcuts(get()) ?? get());
   around(runners, "emitBeforeAgentStart", (runner, emit, args) => {
     const owner = ownerOf(runner);
     // Before 1.0 the session still holds the last run's prompt, and Pi's own is an argument.

@@ -3,3 +3,5 @@
 
 mod agents;
 mod client;
+#[cfg(feature = "tui")]
+mod tui;
