@@ -1,4 +1,5 @@
 // Reports the exceptions that would end Pi, and keeps Pi running so that the check can go on.
+import { executionAsyncResource } from "node:async_hooks";
 import { packageFrames, report } from "./report.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
@@ -20,6 +21,9 @@ export class Crashes {
         const [event, error, origin] = args;
         if (event !== "uncaughtException" || this.#packageCatches()) return Reflect.apply(emit, self, args);
         if (!(this.hurried && origin === "unhandledRejection") || this.#isStale(error)) this.note(error);
+        // An interval that throws would have ended Pi, so it must not be seen to keep Pi alive.
+        const running = executionAsyncResource();
+        if (origin === "uncaughtException" && "refresh" in running) clearInterval(/** @type {NodeJS.Timeout} */ (running));
         return true;
       },
     }));

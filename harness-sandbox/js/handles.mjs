@@ -43,6 +43,9 @@ const KINDS = {
   MESSAGEPORT: ["a message port", WORKING_MS],
 };
 
+/** What Node goes through between a call such as `listen` and the handle's creation. */
+const DETOURS = ["TickObject", "GETADDRINFOREQWRAP"];
+
 /** The frames between a call of `setTimeout` and our hook. */
 const PLUMBING = /node:(internal\/)?(timers|async_hooks)|\(<anonymous>\)|\/(handles|report)\.mjs:/;
 
@@ -58,7 +61,10 @@ export class Handles {
   constructor(crashes) {
     this.#crashes = crashes;
     createHook({
-      init: (id, type, _trigger, resource) => void (KINDS[type] && this.#add(id, type, resource)),
+      init: (id, type, _trigger, resource) => {
+        if (KINDS[type]) this.#add(id, type, resource);
+        else if (settings.mode === "print" && DETOURS.includes(type)) this.#trace(resource, currentStack());
+      },
       destroy: (id) => void this.#live.delete(id),
     }).enable();
     const { prototype } = ChildProcess;
@@ -78,13 +84,22 @@ export class Handles {
    */
   #add(id, type, resource) {
     const stack = currentStack();
-    const own = packageFrames(stack);
-    // A server's connection, for one, is created with none of the package on the stack.
-    const frames = own.length > 0 ? own : (this.#origins.get(executionAsyncResource()) ?? []);
+    const frames = this.#trace(resource, stack);
     const caller = stack.split("\n").slice(1).find((line) => !PLUMBING.test(line));
     const isOwnTimer = type === "Timeout" && caller?.includes(settings.modules) === true;
-    this.#origins.set(resource, frames);
     this.#live.set(id, { type, resource: new WeakRef(resource), frames, isOwnTimer, createdAt: performance.now() });
+  }
+
+  /**
+   * Where in the package a resource comes from: its own stack, or else that of what is running.
+   * @param {object} resource
+   * @param {string} stack
+   */
+  #trace(resource, stack) {
+    const own = packageFrames(stack);
+    const frames = own.length > 0 ? own : (this.#origins.get(executionAsyncResource()) ?? []);
+    this.#origins.set(resource, frames);
+    return frames;
   }
 
   sessionEnds() {

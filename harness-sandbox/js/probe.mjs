@@ -8,6 +8,7 @@ import { StartupDialogs } from "./dialogs.mjs";
 import { Handles } from "./handles.mjs";
 import { catchNoise } from "./noise.mjs";
 import { settings } from "./report.mjs";
+import { watchStops } from "./stops.mjs";
 import { Widths } from "./widths.mjs";
 
 const KEY = Symbol.for("pi-harness.probe");
@@ -19,6 +20,7 @@ function install() {
   const dialogs = mode === "rpc" ? new StartupDialogs() : undefined;
   const widths = mode === "tui" ? new Widths({ ExtensionRunner, TuiMainScreen, truncateToWidth, visibleWidth }) : undefined;
   if (mode === "rpc") catchNoise();
+  watchStops(ExtensionRunner.prototype);
   afterFirst(AgentSession.prototype, "bindExtensions", () => dialogs?.release());
   if (mode === "print") afterFirst(AgentSessionRuntime.prototype, "dispose", () => handles.awaitExit());
   return { crashes, handles, dialogs, widths, clock: new Clock() };

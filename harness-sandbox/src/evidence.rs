@@ -68,6 +68,10 @@ pub(crate) enum Sighting {
     StartupDialog { method: String, title: String, frames: Frames },
     /// A line of `width` on a terminal of `columns`.
     TooWide { what: String, columns: u16, width: usize, line: String, frames: Frames },
+    /// The package called `process.exit`.
+    Exited { frames: Frames },
+    /// The handlers of an event ran for seconds.
+    SlowHandler { event: String },
     /// The probe closed a custom component with a result that no user could have given.
     ForcedShut,
 }

@@ -8,7 +8,7 @@ use harness_core::prelude::*;
 pub(super) const TOOL: &str = "read";
 /// The file that it reads.
 pub(super) const FILE: &str = "notes.txt";
-/// A package may keep the agent going until the model says it is done. A user would abort that.
+/// A package may keep the agent going until the model says it is done. That has to be cut short.
 const MOST_REQUESTS: usize = 20;
 
 /// What the user asks for.
@@ -51,6 +51,7 @@ impl Model {
                 calls(TOOL, json!({ "path": FILE }))
             }
             (Prompt::Aborted, 1) | (_, MOST_REQUESTS..) if can_abort => answer.abort(),
+            (_, MOST_REQUESTS..) => fails(Fault::status(400, "enough")),
             _ => answer,
         }
     }

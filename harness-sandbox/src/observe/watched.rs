@@ -23,6 +23,7 @@ const PROBE: &[(&str, &str)] = embed![
     "handles.mjs",
     "noise.mjs",
     "report.mjs",
+    "stops.mjs",
     "widths.mjs"
 ];
 

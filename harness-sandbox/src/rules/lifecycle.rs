@@ -22,7 +22,7 @@ pub(super) fn hook_error(evidence: &Evidence) -> Vec<Fault> {
     for run in trusted(evidence) {
         for error in &run.record.extension_errors {
             let frames: Vec<_> = error.stack.iter().flat_map(|stack| stack.lines()).collect();
-            let what = format!("a `{}` handler threw: {}", error.event, head(&error.error, 500));
+            let what = format!("a handler of `{}` threw: {}", error.event, head(&error.error, 500));
             let fault = Fault::new(
                 what,
                 "handle the case in the handler; Pi shows the user this error each time",
@@ -34,7 +34,7 @@ pub(super) fn hook_error(evidence: &Evidence) -> Vec<Fault> {
         for call in
             run.record.tool_calls.iter().filter(|call| call.outcome == Some(Outcome::HookThrew))
         {
-            let what = format!("a `tool_call` handler threw: {}", head(&call.text, 500));
+            let what = format!("a handler of `tool_call` threw: {}", head(&call.text, 500));
             let fault = Fault::new(
                 what,
                 "handle every tool's input; to refuse a call, return `{ block: true, reason }`",
@@ -111,7 +111,17 @@ fn stops(
         let (step, failure) = run.failures.iter().find(|(_, failure)| wanted(run, failure.kind))?;
         let (headline, rest) = failure.message.split_once('\n').unwrap_or((&failure.message, ""));
         let what = format!("in {} mode, during {step}: {headline}", run.record.mode);
-        Some(Fault::new(what, fix).detail(rest.to_owned()))
+        let (mut site, mut slow) = (None, None);
+        for sighting in &run.sightings {
+            match (sighting, failure.kind) {
+                (Sighting::Exited { frames }, FailureKind::Crashed) => site = evidence.site(frames),
+                (Sighting::SlowHandler { event }, FailureKind::Timeout) => {
+                    slow = Some(format!("the last handler that Pi was seen to wait for is one of `{event}`"));
+                }
+                _ => {}
+            }
+        }
+        Some(Fault::new(what, fix).at(site).detail(slow).detail(rest.to_owned()))
     })
 }
 

@@ -19,7 +19,7 @@ pub(super) fn stdout_noise(evidence: &Evidence) -> Vec<Fault> {
                     "{} is written straight to stdout, and corrupts the RPC stream",
                     jsonl::quote(text.as_bytes())
                 ),
-                "write to stderr, or only when `ctx.mode === \"tui\"`",
+                "write to stderr, or only when `ctx.mode === \"tui\"`; do not let a child process inherit stdout",
             );
             faults.push(fault.at(site));
         }
@@ -30,7 +30,7 @@ pub(super) fn stdout_noise(evidence: &Evidence) -> Vec<Fault> {
                 "the RPC stream has a line that is no record: {}",
                 jsonl::quote(line.as_bytes())
             ),
-            "look for a child process that inherits stdout, and give it `stdio: \"pipe\"` or `\"ignore\"`",
+            "look for a worker thread or a native addon that prints, and have it write to stderr",
         );
         faults.push(
             fault.detail("this ended the run in rpc mode, so it may hide other faults".to_owned()),
