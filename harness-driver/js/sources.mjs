@@ -1,28 +1,48 @@
-// Reports the source files that extensions load, so that watch mode knows what a change affects.
+// Reports the source files that extensions load or look for, so that watch mode knows what a change affects.
 import fs from "node:fs";
 import { registerHooks } from "node:module";
 import { fileURLToPath } from "node:url";
 import { send } from "./channel.mjs";
 
-const SOURCE = /^\/.*\.([cm]?[jt]sx?|json)$/;
+const SOURCE = /^\/.*(\.([cm]?[jt]sx?|json)|\/node_modules\/(@[^/]+\/)?[^/]+)$/;
+/** What `require` adds to a path. */
+const ENDINGS = ["", ".js", ".json", "/index.js"];
 
-export function trackSources() {
-  /** @param {unknown} path */
-  const note = (path) => {
-    if (typeof path === "string" && SOURCE.test(path)) send("source", path);
-  };
-  // Pi's loader, jiti, reads TypeScript itself and leaves the rest to Node.
-  fs.readFileSync = new Proxy(fs.readFileSync, {
-    apply(read, self, args) {
+/** @param {unknown} file */
+function note(file) {
+  const path = file instanceof URL && file.protocol === "file:" ? fileURLToPath(file) : file;
+  if (typeof path === "string" && SOURCE.test(path)) send("source", path);
+}
+
+/**
+ * @template {Function} F
+ * @param {F} original Takes a path first.
+ * @returns {F}
+ */
+function noting(original) {
+  return new Proxy(original, {
+    apply(target, self, args) {
       note(args[0]);
-      return Reflect.apply(read, self, args);
+      return Reflect.apply(target, self, args);
     },
   });
+}
+
+export function trackSources() {
+  // Pi's loader, jiti, finds and reads TypeScript itself and leaves the rest to Node.
+  Object.assign(fs, { readFileSync: noting(fs.readFileSync), statSync: noting(fs.statSync) });
   registerHooks({
     resolve(specifier, context, next) {
-      const resolved = next(specifier, context);
-      if (resolved.url.startsWith("file:")) note(fileURLToPath(resolved.url));
-      return resolved;
+      try {
+        const resolved = next(specifier, context);
+        if (resolved.url.startsWith("file:")) note(new URL(resolved.url));
+        return resolved;
+      } catch (error) {
+        if (/^(\.|\/|file:)/.test(specifier) && context.parentURL?.startsWith("file:")) {
+          for (const ending of ENDINGS) note(new URL(specifier + ending, context.parentURL));
+        }
+        throw error;
+      }
     },
   });
 }

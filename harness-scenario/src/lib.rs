@@ -31,6 +31,6 @@ pub use scenario::{FILE_ENDINGS, Scenario};
 pub use schema::schema;
 pub use snapshot::Snapshots;
 pub use suite::{
-    Case, Event, Filter, Reporter, Schedule, Shard, Suite, Summary, Tally, Verdict, discover,
-    is_scenario_file,
+    Case, Event, Filter, Reporter, Schedule, Shard, Suite, Summary, Tally, Verdict, Watch,
+    discover, is_scenario_file,
 };

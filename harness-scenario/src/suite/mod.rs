@@ -3,6 +3,7 @@
 mod discover;
 mod select;
 mod summary;
+mod watch;
 
 use std::future::Future;
 use std::io;
@@ -17,6 +18,7 @@ use tokio::task::JoinSet;
 pub use discover::{discover, is_scenario_file};
 pub use select::{Case, Filter, Shard, Suite};
 pub use summary::{Summary, Tally, Verdict};
+pub use watch::Watch;
 
 use crate::result::{CaseResult, Status};
 use crate::run::RunOptions;

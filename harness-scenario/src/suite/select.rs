@@ -8,7 +8,7 @@ use harness_core::Mode;
 use crate::document::Invalid;
 use crate::scenario::Scenario;
 
-/// One of several equal parts of a suite, written `I/N` with `I` from 1.
+/// One of several parts of a suite, written `I/N` with `I` from 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Shard {
     index: usize,
@@ -67,9 +67,36 @@ pub struct Suite {
     pub excluded: usize,
     /// How many cases are left to other shards.
     pub in_other_shards: usize,
+    /// How many scenarios the filter's name left out.
+    pub filtered_out: usize,
+    /// Why there is no suite at all.
+    pub refusal: Option<String>,
 }
 
 impl Suite {
+    /// [Discovers](crate::discover) the files in `paths`, reads them and applies `filter`.
+    pub fn find(paths: &[PathBuf], filter: &Filter) -> Self {
+        super::discover(paths).map_or_else(Self::refused, |files| Self::load(&files, filter))
+    }
+
+    /// A suite whose run does nothing but tell reporters of `error`.
+    pub fn refused(error: impl ToString) -> Self {
+        Self { refusal: Some(error.to_string()), ..Self::default() }
+    }
+
+    /// Why there is nothing to run, unless that is as it should be.
+    pub fn error(&self) -> Option<String> {
+        // A small suite may leave one shard empty, which must not fail a CI matrix.
+        let is_empty =
+            self.cases.is_empty() && self.invalid.is_empty() && self.in_other_shards == 0;
+        let why = match self {
+            Self { excluded: 1.., .. } => "the modes that were asked for exclude them all",
+            Self { filtered_out: 1.., .. } => "no name contains the filter's text",
+            _ => "none was found; their files end in .pi.yaml, .pi.yml, .pi.json or .pi.jsonc",
+        };
+        self.refusal.clone().or_else(|| is_empty.then(|| format!("no scenarios to run: {why}")))
+    }
+
     /// Reads `files` and applies `filter`.
     pub fn load(files: &[PathBuf], filter: &Filter) -> Self {
         let mut suite = Self::default();
@@ -80,9 +107,10 @@ impl Suite {
                 Err(invalid) => suite.invalid.push(invalid),
             }
         }
-        scenarios.retain(|scenario| {
-            filter.name.as_ref().is_none_or(|name| scenario.name().contains(name))
-        });
+        let is_unwanted = |scenario: &mut Scenario| {
+            filter.name.as_ref().is_some_and(|name| !scenario.name().contains(name))
+        };
+        suite.filtered_out = scenarios.extract_if(.., is_unwanted).count();
         let mine = filter.shard.map(|shard| shard.members(&scenarios));
         let pis: Vec<_> = if filter.pis.is_empty() {
             vec![None]

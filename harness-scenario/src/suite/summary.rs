@@ -74,17 +74,8 @@ pub struct Summary {
 
 impl Summary {
     pub(super) fn of(suite: &Suite, total: usize) -> Self {
-        let mut summary = Self { excluded: suite.excluded, not_run: total, ..Self::default() };
-        // A small suite may leave one shard empty, which must not fail a CI matrix.
-        if total == 0 && suite.in_other_shards == 0 {
-            let why = if suite.excluded > 0 {
-                "the modes that were asked for exclude them all"
-            } else {
-                "none was found"
-            };
-            summary.errors.push(format!("no scenarios to run: {why}"));
-        }
-        summary
+        let errors = Vec::from_iter(suite.error());
+        Self { excluded: suite.excluded, not_run: total, errors, ..Self::default() }
     }
 
     pub(super) fn count(&mut self, case: Option<usize>, result: &CaseResult) {

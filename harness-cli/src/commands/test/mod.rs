@@ -1,12 +1,14 @@
 //! `pi-harness test`.
 
+mod watch;
+
 use std::io::{BufWriter, stdout};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use harness_scenario::report::{JsonReporter, TextReporter};
 use harness_scenario::{
-    Filter, Mode, Reporter, RunOptions, Schedule, Shard, Snapshots, Suite, Verdict, discover,
+    Filter, Mode, Reporter, RunOptions, Schedule, Shard, Snapshots, Suite, Summary, Verdict, Watch,
 };
 
 use crate::exit::{Exit, Fatal};
@@ -38,6 +40,9 @@ pub(crate) struct Arguments {
     /// Start nothing more after a failure
     #[arg(long)]
     fail_fast: bool,
+    /// Stay, and rerun what a changed file affects
+    #[arg(short, long)]
+    watch: bool,
     /// Accept new and changed snapshots
     #[arg(long)]
     update: bool,
@@ -77,15 +82,31 @@ impl Arguments {
 
 pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let interrupt = signals::interrupt()?;
-    let suite = Suite::load(&discover(&arguments.paths)?, &arguments.filter());
-    let summary = suite.run(&arguments.schedule(), &mut arguments.reporters(), interrupt).await;
+    let (filter, schedule) = (arguments.filter(), arguments.schedule());
+    let mut reporters = arguments.reporters();
+    let suite = if arguments.watch {
+        match Watch::new(&arguments.paths, &filter, &[]) {
+            Ok(watch) => {
+                return watch::run(watch, &schedule, &mut reporters, arguments.json, interrupt)
+                    .await;
+            }
+            Err(error) => Suite::refused(error),
+        }
+    } else {
+        Suite::find(&arguments.paths, &filter)
+    };
+    Ok(conclude(&suite.run(&schedule, &mut reporters, interrupt).await))
+}
+
+/// Prints a run's errors, and gives its exit code.
+fn conclude(summary: &Summary) -> Exit {
     for error in &summary.errors {
         Fatal::from(error).print();
     }
-    Ok(match summary.verdict() {
+    match summary.verdict() {
         Verdict::Passed => Exit::Success,
         Verdict::Failed => Exit::Failure,
         Verdict::Interrupted => Exit::Interrupted,
         _ => Exit::CouldNotRun,
-    })
+    }
 }
