@@ -1,5 +1,6 @@
 //! The project's own tasks: `cargo xtask --help`.
 
+mod bench;
 mod lint;
 mod partition;
 mod shell;
@@ -18,12 +19,15 @@ enum Task {
     Lint,
     /// Run the lints and both suites
     Ci,
+    /// Measure speed and memory beside the baselines, and print ratios
+    Bench(bench::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Test => suites::unit(),
         Task::Acceptance(options) => suites::acceptance(&options),
+        Task::Bench(options) => bench::run_all(&options),
         Task::Lint => lint::all(),
         Task::Ci => {
             lint::all()?;

@@ -1,0 +1,198 @@
+//! Measures pi-harness beside its baselines in one run, and prints ratios. Linux only.
+
+mod measure;
+mod workload;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use harness_process::{Home, ISOLATION_FLAGS, Selection, Toolchain, write_file};
+
+use crate::shell::{cargo, command, read, root, run};
+use measure::{footprint, median, seconds};
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// How many timed runs each median is taken from
+    #[arg(long, default_value = "3")]
+    runs: std::num::NonZeroUsize,
+}
+
+struct Bench {
+    binary: PathBuf,
+    home: Home,
+    runs: usize,
+    missed: usize,
+}
+
+pub(crate) fn run_all(options: &Options) -> Result<()> {
+    run(&mut cargo(&[
+        "build",
+        "--locked",
+        "--release",
+        "--package",
+        "harness-cli",
+        "--target-dir",
+        "target",
+    ]))?;
+    let toolchain =
+        tokio::runtime::Runtime::new()?.block_on(Toolchain::resolve(&Selection::new()))?;
+    let cores = std::thread::available_parallelism()?;
+    println!(
+        "Pi {}, Node {}, {cores} cores; medians of {} runs",
+        toolchain.pi().version,
+        toolchain.node().version,
+        options.runs
+    );
+    let binary = root().join("target/release/pi-harness");
+    let mut bench =
+        Bench { binary, home: Home::new(&toolchain)?, runs: options.runs.get(), missed: 0 };
+    bench.suites()?;
+    bench.latencies()?;
+    bench.growth()?;
+    ensure!(bench.missed == 0, "{} of the targets were missed", bench.missed);
+    Ok(())
+}
+
+impl Bench {
+    fn harness(&self, args: &[&str], path: &Path) -> Command {
+        let mut command = command(&self.binary, args);
+        command.arg(path);
+        command
+    }
+
+    fn node(&self, script: &Path, args: &[&str], cwd: &Path) -> Command {
+        let mut command = Command::new(&self.home.toolchain().node().path);
+        command
+            .arg(script)
+            .args(args)
+            .current_dir(cwd)
+            .env_clear()
+            .envs(self.home.environment(&[]));
+        command
+    }
+
+    /// Runs the commands in turn, so that a change in the machine's load touches them alike.
+    /// The first round is not counted: it warms the disk caches.
+    fn medians<const N: usize>(&self, mut commands: [(&str, Command); N]) -> Result<[f64; N]> {
+        let mut samples = [const { Vec::new() }; N];
+        for round in 0..=self.runs {
+            for ((_, command), samples) in commands.iter_mut().zip(&mut samples) {
+                samples.extend(Some(seconds(command)?).filter(|_| round > 0));
+            }
+        }
+        let medians = samples.map(median);
+        commands
+            .iter()
+            .zip(medians)
+            .for_each(|((label, _), median)| println!("{label:<52} {median:8.2} s"));
+        Ok(medians)
+    }
+
+    fn target(&mut self, label: &str, value: f64, sign: char, bound: f64) {
+        let met = if sign == '>' { value > bound } else { value < bound };
+        self.missed += usize::from(!met);
+        println!(
+            "  {label:<50} {value:8.2}   {} (target {sign} {bound:.2})",
+            if met { "met" } else { "MISSED" }
+        );
+    }
+
+    fn suites(&mut self) -> Result<()> {
+        let folder = self.home.cwd();
+        let (hundred, thousand) =
+            (workload::scenarios(&folder, 100)?, workload::scenarios(&folder, 1000)?);
+        let baseline = workload::vitest(&folder, self.home.toolchain())?;
+        let vitest = |args: &[&str]| {
+            let mut command =
+                self.node(&baseline.join("node_modules/vitest/vitest.mjs"), args, &baseline);
+            // Nobody's vitest has this by default.
+            command.env_remove("NODE_COMPILE_CACHE");
+            command
+        };
+        let mut rust = cargo(&["test", "--quiet", "--test", "workload", "--target-dir"]);
+        rust.arg(root().join("target/bench")).current_dir(workload::rust_crate(&folder)?);
+        let [ours, library, default, shared, tenfold] = self.medians([
+            ("100 tests, pi-harness test", self.harness(&["test"], &hundred)),
+            ("100 tests, the Rust API under cargo test", rust),
+            ("100 tests, Pi's SDK under vitest", vitest(&["run"])),
+            ("100 tests, the same with --no-isolate", vitest(&["run", "--no-isolate"])),
+            ("1,000 tests, pi-harness test", self.harness(&["test"], &thousand)),
+        ])?;
+        self.target("vitest / pi-harness", default / ours, '>', 8.0);
+        self.target("vitest --no-isolate / pi-harness", shared / ours, '>', 1.0);
+        self.target("Rust API / pi-harness", library / ours, '<', 1.5);
+        self.target("1,000 tests / 100 tests", tenfold / ours, '<', 11.0);
+        let used = footprint(&mut self.harness(&["test"], &thousand))?;
+        self.target("largest host over 1,000 tests, MB", used.host.megabytes, '<', 400.0);
+        self.target("runner over 1,000 tests, MB", used.runner.megabytes, '<', 100.0);
+        Ok(())
+    }
+
+    fn latencies(&mut self) -> Result<()> {
+        let (folder, pi) = (self.home.cwd(), self.home.toolchain().pi().clone());
+        let [todo, gate] = ["todo.ts", "permission-gate.ts"].map(|name| pi.example(name));
+        let mut cold = self.node(&pi.cli(), &["--mode", "rpc"], &folder);
+        cold.args(ISOLATION_FLAGS).arg("-e").arg(todo).arg("-e").arg(gate);
+        let check = self.harness(&["check"], &workload::package(&folder)?);
+        let [cold, check] = self.medians([
+            ("a cold start of Pi", cold),
+            ("pi-harness check on a sound package", check),
+        ])?;
+        self.target("check / cold start", check / cold, '<', 8.0);
+
+        let (watched, source) =
+            (folder.join("watched"), fs::read_to_string(root().join("examples/gate/gate.ts"))?);
+        let mut scenario = workload::scenario("watched");
+        scenario["extensions"][1] = "gate.ts".into();
+        write_file(&watched.join("a.pi.json"), scenario.to_string())?;
+        write_file(&watched.join("gate.ts"), &source)?;
+        let edits: Vec<_> = (0..2 * self.runs + 1)
+            .map(|edit| format!("{source}export const edit = {edit};\n"))
+            .collect();
+        let verdict = median(measure::watch(
+            &mut self.harness(&["test", "--watch"], &watched),
+            &watched.join("gate.ts"),
+            &edits,
+        )?);
+        println!("{:<52} {verdict:8.2} s", "--watch, from saving an extension to the verdict");
+        self.target("watch / cold start", verdict / cold, '<', 1.0 / 3.0);
+
+        let printed = read(&mut cargo(&[
+            "run",
+            "--quiet",
+            "--locked",
+            "--package",
+            "harness-mockpi",
+            "--example",
+            "startup",
+        ]))?;
+        let fake = serde_json::from_str::<serde_json::Value>(&printed)?["fakePiMs"]
+            .as_f64()
+            .context("no fakePiMs")?;
+        self.target("a spawn of the fake pi, ms", fake, '<', 10.0);
+        Ok(())
+    }
+
+    fn growth(&self) -> Result<()> {
+        let folder = self.home.cwd();
+        println!(
+            "{:<24} {:>12} {:>12} {:>12} {:>12}",
+            "", "runner CPU s", "runner MB", "Node CPU s", "Node MB"
+        );
+        for (label, file) in [
+            ("100 turns", workload::long_script(&folder, 100)?),
+            ("1,000 turns", workload::long_script(&folder, 1000)?),
+            ("a 1 MB result", workload::large_result(&folder, 1)?),
+            ("a 10 MB result", workload::large_result(&folder, 10)?),
+        ] {
+            let used = footprint(&mut self.harness(&["test"], &file))?;
+            let [runner, host] = [used.runner, used.host]
+                .map(|usage| format!("{:12.2} {:12.0}", usage.cpu_seconds, usage.megabytes));
+            println!("{label:<24} {runner} {host}");
+        }
+        Ok(())
+    }
+}
