@@ -31,6 +31,7 @@ pub(crate) struct Settings {
     pub(crate) summary: String,
     pub(crate) stall_for: Duration,
     pub(crate) chunk_chars: Option<usize>,
+    pub(crate) token: Option<String>,
 }
 
 /// What a server's connections share.
@@ -51,7 +52,10 @@ impl Exchange {
         stopped: watch::Receiver<()>,
     ) -> Self {
         Self {
-            token: format!("harness-{}", uuid::Uuid::new_v4().simple()),
+            token: settings
+                .token
+                .clone()
+                .unwrap_or_else(|| format!("harness-{}", uuid::Uuid::new_v4().simple())),
             summaries: AtomicUsize::new(0),
             settings,
             responder,

@@ -42,6 +42,12 @@ impl ModelServerBuilder {
         self
     }
 
+    /// Sets the API key, to stand in for a provider whose key a client already has.
+    pub fn token(mut self, token: impl Into<String>) -> Self {
+        self.0.token = Some(token.into());
+        self
+    }
+
     /// Listens on a free loopback port, on the current tokio runtime.
     pub async fn start(self, responder: Arc<dyn Responder>) -> io::Result<ModelServer> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
@@ -67,10 +73,11 @@ impl ModelServer {
             summary: "Summary of the conversation so far.".to_owned(),
             stall_for: Duration::from_millis(500),
             chunk_chars: None,
+            token: None,
         })
     }
 
-    /// The API key. It is random, and a request without it gets 401.
+    /// The API key. It is random unless it was set, and a request without it gets 401.
     pub fn token(&self) -> &str {
         &self.exchange.token
     }

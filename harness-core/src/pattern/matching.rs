@@ -190,10 +190,12 @@ impl Node {
     fn check_number<'a>(&self, number: usize, of: &'a Value, what: &str) -> Verdict<'a> {
         self.check(&number.into()).map_err(|inner| {
             let inapplicable = inner.inapplicable;
-            let problem = Problem::Other(format!(
-                "had {what} that {}",
-                inner.explain().problem.replace(": it was", ", being")
-            ));
+            let wanted = match inner.problem {
+                Problem::Differs(expected) => format!("not {}", show(expected)),
+                Problem::Other(text) => format!("which {text}"),
+                _ => "which does not match".to_owned(),
+            };
+            let problem = Problem::Other(format!("had {what} of {number}, {wanted}"));
             Miss { inapplicable, ..miss(of, problem) }
         })
     }

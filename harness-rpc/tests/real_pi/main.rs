@@ -3,5 +3,7 @@
 
 mod agents;
 mod client;
+mod command_line;
+mod conformance;
 #[cfg(feature = "tui")]
 mod tui;

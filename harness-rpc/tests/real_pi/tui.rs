@@ -169,7 +169,8 @@ async fn an_overlay_holds_up_no_later_run_and_a_slow_component_is_awaited() -> R
 }
 
 #[tokio::test]
-async fn pi_shuts_down_under_an_open_component_whose_replies_are_then_missed() -> Result<(), Error> {
+async fn pi_shuts_down_under_an_open_component_whose_replies_are_then_missed() -> Result<(), Error>
+{
     let mut pi = TestCli::tui().example("question.ts").start().await?;
     pi.run([when("Ask", [asks_for_a_colour(), says("Never sent.")])]).await?;
     fails_with(pi.shut_down().await, FailureKind::PlaybookUnconsumed, &["1 reply left"]);

@@ -1,0 +1,175 @@
+//! The pattern matcher: examples of each rule, and laws that hold for any document.
+#![allow(clippy::unwrap_used)]
+
+use harness_core::Pattern;
+use harness_core::pattern::Shape;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use serde_json::{Value, json};
+
+fn holds(pattern: &Value, value: &Value) -> bool {
+    Pattern::new(pattern).unwrap().matches(value)
+}
+
+#[test]
+fn each_operator_holds_for_one_value_and_explains_another() {
+    for (pattern, good, bad, explanation) in [
+        (json!(1), json!(1.0), json!("1"), r#"it was "1", not 1"#),
+        (
+            json!({ "a": null }),
+            json!({}),
+            json!({ "a": false }),
+            "it's a was false, not missing (null)",
+        ),
+        (json!({ "a": null }), json!({ "b": 1 }), json!(null), "needs an object"),
+        (json!([1]), json!([1]), json!([1, 2]), "had 2 items, not 1"),
+        (json!({ "$contains": "b" }), json!("abc"), json!(["abc"]), "does not contain `b`"),
+        (json!({ "$matches": "^a+$" }), json!("aa"), json!("ab"), "does not match /^a+$/"),
+        (json!({ "$len": { "$max": 1 } }), json!("é"), json!([1, 2]), "had a length of 2"),
+        (json!({ "$min": 1, "$max": 2 }), json!(2), json!(3), "is above 2"),
+        (json!({ "$every": 1 }), json!([1, 1]), json!([]), "needs at least one item"),
+        (
+            json!({ "$none": { "a": { "$min": 1 } } }),
+            json!([{}]),
+            json!([{}, { "a": 1 }]),
+            "[1] matches, and none should",
+        ),
+        (json!({ "$first": 1, "$last": 2 }), json!([1, 2]), json!([1, 3]), "[1] was 3, not 2"),
+        (
+            json!({ "$count": { "where": 1, "is": 2 } }),
+            json!([1, 2, 1]),
+            json!([1]),
+            "a count of matching items of 1",
+        ),
+        (json!({ "$not": { "$contains": "a" } }), json!("b"), json!(null), "needs text or a list"),
+        (json!({ "$any": [1, 2] }), json!(2), json!(3), "matches none of the alternatives"),
+        (
+            json!({ "$equals": { "$len": 1 } }),
+            json!({ "$len": 1 }),
+            json!({ "$len": 1, "a": 1 }),
+            r#"not {"$len":1}"#,
+        ),
+    ] {
+        let pattern = Pattern::new(&pattern).unwrap();
+        assert!(pattern.matches(&good), "{good}");
+        let message = pattern.check(&bad).unwrap_err().failure("it").message;
+        assert!(message.contains(explanation), "{message}");
+    }
+}
+
+#[test]
+fn a_pattern_that_could_pass_for_the_wrong_reason_is_refused() {
+    for (pattern, message) in [
+        (
+            json!({ "$not": { "toolcalls": [] } }),
+            "unknown field `toolcalls`: did you mean `toolCalls`?",
+        ),
+        (
+            json!({ "toolCalls": { "$none": { "outcome": "bloked" } } }),
+            "never `bloked`: did you mean `blocked`?",
+        ),
+        (
+            json!({ "toolCalls": { "$count": { "where": { "tool": "x" }, "is": 0 } } }),
+            "unknown field `tool`",
+        ),
+        (json!({ "ui": { "$not": { "$equals": [{ "methd": "x" }] } } }), "unknown field `methd`"),
+        (json!({ "toolCalls": { "isError": true } }), "a list has no field `isError`"),
+        (json!({ "stderr": { "contains": "x" } }), "operators start with `$`"),
+        (json!({ "stderr": { "$matches": "a(?=b)" } }), "rewrite it without the lookaround"),
+        (json!({ "$all": [] }), "at least one pattern"),
+        (json!({ "retries": { "$min": "1" } }), "`$min` takes a number"),
+    ] {
+        let error = Pattern::for_shape(&pattern, &Shape::RECORD).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn only_items_that_a_pattern_describes_count_as_expected() {
+    let value = json!({ "list": [1, 2, 1] });
+    let described = |list: Value| {
+        Pattern::new(&json!({ "list": list })).unwrap().described_items(&value, "list")
+    };
+    assert_eq!(described(json!([1, 2, 1])), [0, 1, 2]);
+    assert_eq!(described(json!({ "$contains": 1 })), [0, 2]);
+    assert_eq!(described(json!({ "$any": [{ "$first": 9 }, { "$last": 1 }] })), [2]);
+    for vague in [json!([]), json!({ "$len": 3 }), json!({ "$none": 9 }), json!({ "$not": [] })] {
+        assert_eq!(described(vague), [0; 0]);
+    }
+}
+
+#[test]
+fn the_shape_of_the_record_names_every_field_that_it_has() {
+    let fields = |mode| {
+        json!(harness_core::Record::new(mode))
+            .as_object()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect::<Vec<_>>()
+    };
+    let mut all: Vec<_> = harness_core::Mode::ALL
+        .iter()
+        .flat_map(|mode| fields(*mode))
+        .chain(["files".into(), "json".into()])
+        .collect();
+    let mut named: Vec<_> = Shape::RECORD.keys().collect();
+    all.sort();
+    all.dedup();
+    named.sort_unstable();
+    assert_eq!(all, named);
+    let exact =
+        |value: Value, shape| Pattern::for_shape(&json!({ "$equals": value }), shape).map(drop);
+    exact(json!(harness_core::ToolCall::default()), &Shape::TOOL_CALL).unwrap();
+    exact(json!(harness_core::ModelRequest::default()), &Shape::REQUEST).unwrap();
+    exact(json!(harness_core::Spawn::default()), &Shape::SPAWN).unwrap();
+}
+
+fn document(keys: &'static str) -> impl Strategy<Value = Value> {
+    let scalar = prop_oneof![
+        Just(Value::Null),
+        any::<bool>().prop_map(Value::from),
+        (0..3).prop_map(Value::from),
+        "[ab]{0,2}".prop_map(Value::from),
+    ];
+    scalar.prop_recursive(3, 16, 3, move |inner| {
+        prop_oneof![
+            prop::collection::vec(inner.clone(), 0..3).prop_map(Value::from),
+            prop::collection::vec((keys, inner), 0..3).prop_map(Value::from_iter),
+        ]
+    })
+}
+
+const WITH_OPERATORS: &str =
+    r"a|b|\$(contains|matches|len|min|every|none|first|last|not|all|any|equals)";
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(2), failure_persistence: None, cases: 1000, ..ProptestConfig::default() })]
+
+    #[test]
+    fn a_document_matches_itself(value in document("[ab]")) {
+        let exactly = json!({ "$equals": value });
+        prop_assert!(holds(&value, &value) && holds(&exactly, &value));
+    }
+
+    #[test]
+    fn a_pattern_and_its_negation_never_both_hold(pattern in document(WITH_OPERATORS), value in document("[ab]")) {
+        if let Ok(parsed) = Pattern::new(&pattern) {
+            let (negated, twice) = (json!({ "$not": pattern }), json!({ "$not": { "$not": pattern } }));
+            prop_assert!(!(parsed.matches(&value) && holds(&negated, &value)));
+            prop_assert_eq!(holds(&twice, &value), parsed.matches(&value));
+            prop_assert_eq!(parsed.check(&value).is_ok(), parsed.matches(&value));
+        }
+    }
+
+    #[test]
+    fn list_operators_agree_with_counting(pattern in document("[ab]"), items in prop::collection::vec(document("[ab]"), 0..4)) {
+        let matching = items.iter().filter(|item| holds(&pattern, item)).count();
+        let with = |operator: &str, operand: Value| holds(&json!({ operator: operand }), &json!(items));
+        prop_assert_eq!(with("$contains", pattern.clone()), matching > 0);
+        prop_assert_eq!(with("$none", pattern.clone()), matching == 0);
+        prop_assert_eq!(with("$every", pattern.clone()), matching > 0 && matching == items.len());
+        let counted = json!({ "where": pattern, "is": matching });
+        prop_assert!(with("$count", counted));
+    }
+}

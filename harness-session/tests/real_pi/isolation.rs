@@ -1,0 +1,153 @@
+//! One test for each kind of thing that a session could leave to the next.
+
+use harness_process::write_file;
+use harness_session::*;
+
+#[derive(Debug, PartialEq)]
+enum Host {
+    Reused,
+    Retired,
+}
+
+/// Evaluates `body` in a command of an extension in `folder`, and gives the host's id and the result.
+async fn evaluate(folder: &std::path::Path, body: &str, own_process: bool) -> (Value, Value) {
+    let source = format!(
+        r#"import fs from "node:fs"; import net from "node:net"; import {{ spawn }} from "node:child_process";
+        import {{ createRequire }} from "node:module"; import {{ Worker }} from "node:worker_threads";
+        import * as ai from "@earendil-works/pi-ai/compat"; import {{ SessionManager }} from "@earendil-works/pi-coding-agent";
+        import {{ Text }} from "@earendil-works/pi-tui";
+        const load = createRequire(import.meta.url); let count = 0;
+        export default (pi) => pi.registerCommand("go", {{ handler: async (_, ctx) => {{
+            const result = await (async () => {{ {body} }})();
+            pi.appendEntry("result", [process.pid, result ?? null]);
+        }} }});"#
+    );
+    write_file(&folder.join("leak.ts"), source).unwrap();
+    // Hosts with different PI_ variables are kept apart, so no other test takes this one's.
+    let builder = TestSession::builder()
+        .extension(folder.join("leak.ts"))
+        .cwd(folder)
+        .env("PI_POOL", folder.to_str().unwrap());
+    let record = crate::play(builder.own_process(own_process), [when("/go", [])]).await.unwrap();
+    let data = &record.entries[0].data;
+    (data[0].clone(), data[1].clone())
+}
+
+/// Runs each body twice in a row. It must give the same result both times, as it would in two processes.
+async fn assert_isolated(host: Host, bodies: &[&str]) {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, source) in [
+        ("dep.mjs", "import { next } from './deep.mjs'; export { next };"),
+        ("deep.mjs", "let count = 0; export const next = () => ++count;"),
+        ("node_modules/dep/index.js", "let count = 0; exports.next = () => ++count;"),
+        ("data.json", r#"{ "count": 0 }"#),
+    ] {
+        write_file(&folder.path().join(path), source).unwrap();
+    }
+    for body in bodies {
+        let (first, second) = (
+            evaluate(folder.path(), body, false).await,
+            evaluate(folder.path(), body, false).await,
+        );
+        assert_eq!(first.1, second.1, "{body}");
+        assert_eq!(if first.0 == second.0 { Host::Reused } else { Host::Retired }, host, "{body}");
+    }
+}
+
+#[tokio::test]
+async fn modules_are_evaluated_afresh() {
+    let bodies = [
+        "return ++count",
+        "return (await import('./dep.mjs')).next()",
+        "return (await import('dep')).next()",
+        "return load('dep').next()",
+        "return ++load('./data.json').count",
+    ];
+    assert_isolated(Host::Reused, &bodies).await;
+}
+
+#[tokio::test]
+async fn globals_and_process_state_are_put_back() {
+    let bodies = [
+        "return globalThis.n = (globalThis.n ?? 0) + 1",
+        "const key = Symbol.for('n'); return globalThis[key] = (globalThis[key] ?? 0) + 1",
+        "return Array.prototype.n = ([].n ?? 0) + 1",
+        "return process.env.N = (process.env.N ?? '') + 'x'",
+        "const had = 'HOME' in process.env; delete process.env.HOME; return had",
+        "const cwd = process.cwd(); process.chdir('/'); return cwd",
+        "return ++Error.stackTraceLimit",
+        "const before = [process.umask(0o77), process.exitCode]; process.exitCode = 3; return before",
+    ];
+    assert_isolated(Host::Reused, &bodies).await;
+}
+
+#[tokio::test]
+async fn listeners_timers_and_providers_are_removed() {
+    let bodies = [
+        "process.on('uncaughtException', () => {}); return process.listenerCount('uncaughtException')",
+        "const mine = globalThis.mine = {}; setInterval(() => globalThis.mine === mine || process.exit(9), 1).unref();
+         await new Promise((resolve) => setTimeout(resolve, 20))",
+        "const had = !!ai.getApiProvider('mine'); ai.registerApiProvider({ api: 'mine', stream() {}, streamSimple() {} }); return had",
+        "const had = !!ctx.modelRegistry.find('mine', 'm');
+         pi.registerProvider('mine', { baseUrl: ctx.model.baseUrl, apiKey: 'k', api: 'openai-completions', models: [{ ...ctx.model, id: 'm' }] });
+         return had",
+    ];
+    assert_isolated(Host::Reused, &bodies).await;
+}
+
+#[tokio::test]
+async fn a_patched_built_in_retires_the_host() {
+    let patch = |target: &str| {
+        format!(
+            "const was = {target}.patched; {target} = Object.assign({target}.bind(), {{ patched: true }}); return was"
+        )
+    };
+    let bodies = [
+        "globalThis.fetch",
+        "fs.rmdirSync",
+        "String.prototype.padEnd",
+        "SessionManager.list",
+        "Text.prototype.render",
+    ]
+    .map(patch);
+    assert_isolated(Host::Retired, &bodies.each_ref().map(String::as_str)).await;
+}
+
+#[tokio::test]
+async fn what_could_still_run_retires_the_host() {
+    let bodies = [
+        "spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }).unref()",
+        "net.createServer().listen(0, '127.0.0.1').unref()",
+        "fs.watch('.', { persistent: false }, () => {})",
+        "new Worker('setInterval(() => {}, 1000)', { eval: true }).unref()",
+    ];
+    assert_isolated(Host::Retired, &bodies).await;
+}
+
+#[tokio::test]
+async fn what_cannot_be_freed_retires_the_host() {
+    let bodies = [
+        "return load('./deep.mjs').next()",
+        "Object.defineProperty(globalThis, 'stuck', { value: {} })",
+        "globalThis.big = Buffer.alloc(350e6, 1)",
+    ];
+    assert_isolated(Host::Retired, &bodies).await;
+}
+
+#[tokio::test]
+async fn a_process_of_its_own_is_neither_taken_from_the_pool_nor_given_to_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut hosts = Vec::new();
+    for own_process in [false, true, false] {
+        hosts.push(evaluate(folder.path(), "", own_process).await.0);
+    }
+    assert!(hosts[0] != hosts[1] && hosts[2] != hosts[1], "{hosts:?}");
+}
+
+#[test]
+fn a_host_outlives_the_runtime_that_started_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let host =
+        || tokio::runtime::Runtime::new().unwrap().block_on(evaluate(folder.path(), "", false)).0;
+    assert_eq!(host(), host());
+}
