@@ -23,3 +23,7 @@ pub use harness_process::{Exit, Home, Launch, Selection, Signal, Toolchain};
 pub use response::Response;
 pub use session_log::{LogEntry, LoggedCall, LoggedResult, SessionLog};
 pub use state_files::StateFiles;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rust-api.md")]
+struct RustApiPage;

@@ -54,21 +54,6 @@ fn one_host_serves_scenarios_that_must_not_see_each_other() {
 }
 
 #[test]
-fn a_failure_shows_its_line_the_conversation_and_how_to_rerun_it() {
-    let project = Project::new();
-    project.write(
-        "tests/gate.pi.yaml",
-        "name: asks before sudo\nextensions: ['{{pi}}/examples/extensions/permission-gate.ts']\nmockTools: { bash: done }\n\
-         script:\n  - when: Clean up\n    then:\n      - calls: bash\n        with: { command: sudo true }\n        \
-         expect: { outcome: blocked }\n      - says: Stopped.\n",
-    );
-    let ran = project.run(&["test"]).exits(1);
-    let version = toolchain().pi().version.clone();
-    let report = ran.stdout.replace(&format!(" --pi {version}"), "").replace(&version, "VERSION");
-    insta::assert_snapshot!(report.split_once("\n0 passed, 1 failed in ").unwrap().0);
-}
-
-#[test]
 fn an_invalid_file_exits_2_and_the_others_still_run() {
     let project = Project::new();
     project

@@ -116,7 +116,9 @@ fn stops(
             match (sighting, failure.kind) {
                 (Sighting::Exited { frames }, FailureKind::Crashed) => site = evidence.site(frames),
                 (Sighting::SlowHandler { event }, FailureKind::Timeout) => {
-                    slow = Some(format!("the last handler that Pi was seen to wait for is one of `{event}`"));
+                    slow = Some(format!(
+                        "the last handler that Pi was seen to wait for is one of `{event}`"
+                    ));
                 }
                 _ => {}
             }

@@ -15,7 +15,8 @@ async fn a_folder_is_built_packed_and_installed_without_its_peers_and_is_left_as
     let folder = package(manifest, &[]);
     let steps = Arc::new(Mutex::new(Vec::new()));
     let noted = steps.clone();
-    let package = Package::new(folder.path()).on_progress(move |step| noted.lock().unwrap().push(step.to_owned()));
+    let package = Package::new(folder.path())
+        .on_progress(move |step| noted.lock().unwrap().push(step.to_owned()));
     let installed = package.install().await.unwrap();
 
     assert_eq!((installed.name(), installed.version()), ("@test/made", "1.2.3"));
@@ -47,7 +48,8 @@ async fn a_tarball_is_installed_and_its_scripts_can_be_turned_off() {
 
 #[tokio::test]
 async fn a_failing_prepack_is_an_error_with_its_output() {
-    let folder = package(json!({ "scripts": { "prepack": "echo $((40 + 2)) errors; exit 7" } }), &[]);
+    let folder =
+        package(json!({ "scripts": { "prepack": "echo $((40 + 2)) errors; exit 7" } }), &[]);
     let error = Package::new(folder.path()).install().await.unwrap_err();
     assert_eq!(error.kind(), FailureKind::Setup);
     assert!(error.to_string().contains("failed: npm exited with code 7"), "{error}");
@@ -68,7 +70,9 @@ async fn a_registry_that_hangs_up_is_an_error_with_npms_output() {
 #[tokio::test]
 async fn an_npm_command_that_is_missing_or_does_nothing_is_an_error() {
     let folder = package(json!({}), &[]);
-    let error = async |npm: &[&str]| Package::new(folder.path()).npm(npm).install().await.unwrap_err().to_string();
+    let error = async |npm: &[&str]| {
+        Package::new(folder.path()).npm(npm).install().await.unwrap_err().to_string()
+    };
     assert!(error(&["no-such-npm"]).await.contains("cannot start no-such-npm"));
     assert!(error(&["true"]).await.ends_with("made 0 tarballs instead of one"));
     assert!(error(&[]).await.ends_with("the npm command is empty"));

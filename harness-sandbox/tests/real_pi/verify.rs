@@ -62,13 +62,21 @@ async fn a_package_of_one_theme_passes() {
 
 #[tokio::test]
 async fn a_missing_entry_and_each_load_error_fail_together() {
-    let manifest = json!({ "files": ["a.ts", "b.ts"], "pi": { "extensions": ["a.ts", "b.ts", "c.ts"] } });
-    let files = [("a.ts", "export default () => { throw new Error('no key'); };"), ("b.ts", "export {};"), ("c.ts", "")];
+    let manifest =
+        json!({ "files": ["a.ts", "b.ts"], "pi": { "extensions": ["a.ts", "b.ts", "c.ts"] } });
+    let files = [
+        ("a.ts", "export default () => { throw new Error('no key'); };"),
+        ("b.ts", "export {};"),
+        ("c.ts", ""),
+    ];
     let folder = package(manifest, &files);
     let installed = Package::new(folder.path()).install().await.unwrap();
     let Verification { loaded, failures, .. } = installed.verify(&Expect::new()).await.unwrap();
     assert_eq!(loaded.extension_errors.len(), 2, "{loaded:?}");
     assert!(loaded.extension_errors[0].ends_with("no key\nin a.ts"), "{loaded:?}");
-    assert_eq!(failures.iter().map(|failure| failure.kind).collect::<Vec<_>>(), [FailureKind::LoadError; 3]);
+    assert_eq!(
+        failures.iter().map(|failure| failure.kind).collect::<Vec<_>>(),
+        [FailureKind::LoadError; 3]
+    );
     assert!(failures[0].message.contains("`files` left it out"), "{failures:?}");
 }
