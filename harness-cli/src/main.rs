@@ -6,7 +6,7 @@ mod signals;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::exit::{Exit, Fatal};
 
@@ -26,6 +26,14 @@ enum Command {
     Verify(commands::verify::Arguments),
     /// Find a package's common faults, with no test written
     Check(commands::check::Arguments),
+    /// Write a first scenario for this folder's extension
+    Init(commands::init::Arguments),
+    /// Show which Node, Pi and cache are used, and why
+    Doctor(commands::doctor::Arguments),
+    /// Print the JSON Schema of scenario files
+    Schema,
+    /// Print a completion script for a shell
+    Completions(commands::completions::Arguments),
 }
 
 async fn run(command: Command) -> Result<Exit, Fatal> {
@@ -33,10 +41,15 @@ async fn run(command: Command) -> Result<Exit, Fatal> {
         Command::Test(arguments) => commands::test::run(arguments).await,
         Command::Verify(arguments) => commands::verify::run(arguments).await,
         Command::Check(arguments) => commands::check::run(arguments).await,
+        Command::Init(arguments) => commands::init::run(arguments).await,
+        Command::Doctor(arguments) => commands::doctor::run(arguments).await,
+        Command::Schema => commands::schema::run(),
+        Command::Completions(shell) => commands::completions::run(&shell, Arguments::command()),
     }
 }
 
 fn main() -> ExitCode {
+    signals::follow_launcher();
     let command = Arguments::parse().command;
     let outcome = tokio::runtime::Runtime::new().map_err(Fatal::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(command));

@@ -13,6 +13,7 @@
 mod compile;
 pub mod document;
 mod format;
+mod libtest;
 pub mod report;
 mod result;
 mod run;
@@ -25,6 +26,7 @@ mod variables;
 pub use document::Invalid;
 pub use harness_core::{FailureKind, Mode, Record};
 pub use harness_process::{Selection, SetupError, Toolchain};
+pub use libtest::run_as_tests;
 pub use result::{CaseFailure, CaseResult, Status};
 pub use run::RunOptions;
 pub use scenario::{FILE_ENDINGS, Scenario};

@@ -1,11 +1,21 @@
 //! One module for each command.
 
 pub(crate) mod check;
+pub(crate) mod completions;
+pub(crate) mod doctor;
+pub(crate) mod init;
 mod package;
+pub(crate) mod schema;
 pub(crate) mod test;
 pub(crate) mod verify;
 
 /// Whether standard output takes colour: it is a terminal, and `NO_COLOR` and its like allow it.
 fn colour() -> bool {
     anstream::AutoStream::choice(&std::io::stdout()) != anstream::ColorChoice::Never
+}
+
+/// Writes to standard output. Unlike `print!`, it does not panic if that is closed.
+fn print(text: impl AsRef<[u8]>) -> Result<(), crate::exit::Fatal> {
+    let written = std::io::Write::write_all(&mut std::io::stdout(), text.as_ref());
+    Ok(written.map_err(|error| format!("cannot write the output: {error}"))?)
 }

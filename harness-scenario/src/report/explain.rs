@@ -5,7 +5,7 @@ use harness_core::Mode;
 use harness_core::text::printable;
 use harness_process::DEFAULT_PI;
 
-use crate::result::{CaseResult, Status};
+use crate::result::{CaseFailure, CaseResult, Status};
 
 pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -23,14 +23,14 @@ pub fn explain(result: &CaseResult, colour: bool) -> String {
         Status::Failed => ("FAIL", BAD),
         Status::Invalid => ("INVALID", BAD),
     };
-    let (word, name) = (paint(word, style, colour), printable(&result.name));
+    let (word, name) = (paint(word, style, colour), one_line(&result.name));
     let mut lines = vec![match result.mode.zip(result.pi.as_ref()) {
         Some((mode, pi)) if result.status == Status::Passed => {
             let details = format!("({mode}, Pi {pi}, {} ms)", result.duration.as_millis());
             format!("{word}  {name}  {}", paint(&details, DIM, colour))
         }
         Some((mode, pi)) => format!("{word}  {name}  ({mode}, Pi {pi})"),
-        None => format!("{word}  {}", result.file().display()),
+        None => format!("{word}  {}", one_line(&result.file().to_string_lossy())),
     }];
     lines.extend(
         result.updated_snapshot.iter().map(|path| format!("      wrote {}", path.display())),
@@ -38,26 +38,7 @@ pub fn explain(result: &CaseResult, colour: bool) -> String {
     if result.status == Status::Passed {
         return lines.join("\n");
     }
-    let indented = |text: &str| {
-        printable(text)
-            .lines()
-            .map(|line| format!("   {line}").trim_end().to_owned())
-            .collect::<Vec<_>>()
-    };
-    for failure in &result.failures {
-        let (headline, evidence) =
-            failure.message.split_once('\n').unwrap_or((&failure.message, ""));
-        let label = if result.status == Status::Invalid {
-            headline.to_owned()
-        } else {
-            format!("{}: {headline}", failure.kind)
-        };
-        match &failure.span {
-            Some(span) => lines.push(result.source.snippet(span, &label, colour)),
-            None => lines.extend(indented(&label)),
-        }
-        lines.extend(indented(evidence));
-    }
+    lines.extend(result.failures.iter().map(|failure| describe_failure(result, failure, colour)));
     let transcript =
         result.record.as_ref().map(|record| record.recent_transcript()).unwrap_or_default();
     if !transcript.is_empty() {
@@ -73,7 +54,46 @@ pub fn explain(result: &CaseResult, colour: bool) -> String {
     lines.join("\n")
 }
 
-fn rerun_command(result: &CaseResult) -> String {
+/// A failure at its line, with its evidence.
+pub(super) fn describe_failure(result: &CaseResult, failure: &CaseFailure, colour: bool) -> String {
+    let (headline, evidence) = failure.message.split_once('\n').unwrap_or((&failure.message, ""));
+    let label = if result.status == Status::Invalid {
+        headline.to_owned()
+    } else {
+        format!("{}: {headline}", failure.kind)
+    };
+    let mut lines = match &failure.span {
+        Some(span) => vec![result.source.snippet(span, &label, colour)],
+        None => indented(&label),
+    };
+    lines.extend(indented(evidence));
+    lines.join("\n")
+}
+
+fn indented(text: &str) -> Vec<String> {
+    printable(text).lines().map(|line| format!("   {line}").trim_end().to_owned()).collect()
+}
+
+/// `text` with escapes for control characters, for those that reorder text, and for those that XML forbids.
+pub(super) fn visible(text: &str) -> String {
+    let is_hidden = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
+    let mut shown = String::with_capacity(text.len());
+    for character in printable(text).chars() {
+        if is_hidden(character) {
+            shown.extend(character.escape_unicode());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
+}
+
+/// A name as every report shows it: on one line, with escapes for what cannot be seen.
+pub fn one_line(name: &str) -> String {
+    visible(name).replace('\n', r"\n").replace('\t', r"\t")
+}
+
+pub(super) fn rerun_command(result: &CaseResult) -> String {
     if let Some(arguments) = &result.rerun {
         let words: Vec<_> = arguments.iter().map(|word| quoted(word)).collect();
         return format!("pi-harness {}", words.join(" "));
@@ -92,9 +112,10 @@ fn rerun_command(result: &CaseResult) -> String {
 }
 
 fn quoted(word: &str) -> String {
-    let word = printable(word);
-    if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./@".contains(c)) {
-        word
+    if word.contains(char::is_control) {
+        format!("$'{}'", word.as_bytes().escape_ascii())
+    } else if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./@".contains(c)) {
+        word.to_owned()
     } else if word.contains(['"', '$', '`', '\\', '!']) {
         format!("'{}'", word.replace('\'', r"'\''"))
     } else {

@@ -1,11 +1,10 @@
 //! The `--json` document.
 
-use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use serde_json::json;
 
-use crate::result::CaseResult;
+use super::spool::Spool;
 use crate::suite::{Event, Reporter, Summary};
 
 /// Writes one JSON document. Results are in the suite's order, and are written as soon as that
@@ -13,7 +12,7 @@ use crate::suite::{Event, Reporter, Summary};
 pub struct JsonReporter<W> {
     out: W,
     written: usize,
-    early: BTreeMap<usize, CaseResult>,
+    early: Spool<usize>,
 }
 
 const OPENING: &str = r#"{"version":1,"results":["#;
@@ -21,17 +20,21 @@ const OPENING: &str = r#"{"version":1,"results":["#;
 impl<W: Write> JsonReporter<W> {
     /// A reporter that writes to `out`.
     pub fn new(out: W) -> Self {
-        Self { out, written: 0, early: BTreeMap::new() }
+        Self { out, written: 0, early: Spool::default() }
     }
 
-    fn write(&mut self, result: &CaseResult) -> io::Result<()> {
-        self.out.write_all(if self.written == 0 { OPENING } else { "," }.as_bytes())?;
+    /// Starts the next result.
+    fn separate(&mut self) -> io::Result<()> {
         self.written += 1;
-        Ok(serde_json::to_writer(&mut self.out, result)?)
+        self.out.write_all(if self.written == 1 { OPENING } else { "," }.as_bytes())
     }
 
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
-        std::mem::take(&mut self.early).values().try_for_each(|result| self.write(result))?;
+        let mut early = std::mem::take(&mut self.early);
+        while early.first().is_some() {
+            self.separate()?;
+            early.pop(&mut self.out)?;
+        }
         let flaky = summary.tallies().filter(|tally| tally.is_flaky()).map(|tally| {
             let crate::Tally { file, name, mode, pi, passed, failed } = tally;
             json!({ "file": file.to_string_lossy(), "name": name, "mode": mode, "pi": pi, "passed": passed, "failed": failed })
@@ -56,12 +59,16 @@ impl<W: Write> Reporter for JsonReporter<W> {
     fn report(&mut self, event: &Event) -> io::Result<()> {
         match event {
             Event::Result { index, result } if *index == self.written => {
-                self.write(result)?;
-                while let Some(next) = self.early.remove(&self.written) {
-                    self.write(&next)?;
+                self.separate()?;
+                serde_json::to_writer(&mut self.out, result)?;
+                while self.early.first() == Some(&self.written) {
+                    self.separate()?;
+                    self.early.pop(&mut self.out)?;
                 }
             }
-            Event::Result { index, result } => drop(self.early.insert(*index, (*result).clone())),
+            Event::Result { index, result } => {
+                self.early.put(*index, |out| Ok(serde_json::to_writer(out, result)?))?;
+            }
             Event::Finished(summary) => self.finish(summary)?,
             Event::Started { .. } | Event::Running { .. } => {}
         }

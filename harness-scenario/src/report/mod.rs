@@ -1,9 +1,18 @@
 //! Reporters: each turns a run's [events](crate::Event) into one kind of output.
+//!
+//! Each can take one run after another, as under watch mode.
 
 mod explain;
+mod file;
+mod html;
 mod json;
+mod junit;
+mod matrix;
+mod spool;
 mod text;
 
-pub use explain::explain;
+pub use explain::{explain, one_line};
+pub use html::HtmlReporter;
 pub use json::JsonReporter;
+pub use junit::JunitReporter;
 pub use text::TextReporter;

@@ -2,12 +2,14 @@
 
 use std::io::{self, Write};
 
-use harness_core::text::{head, printable};
-use indexmap::{IndexMap, IndexSet};
+use harness_core::text::head;
 
-use super::explain::{BAD, DIM, GOOD, explain, paint};
+use super::explain::{BAD, DIM, GOOD, explain, one_line, paint};
+use super::matrix::{Cell, Matrix};
 use crate::result::Status;
 use crate::suite::{Event, Reporter, Summary, Tally, Verdict};
+
+const NAME_WIDTH: usize = 64;
 
 /// Writes each result as it comes, and then the totals.
 pub struct TextReporter<W> {
@@ -21,43 +23,25 @@ impl<W: Write> TextReporter<W> {
         Self { out, colour }
     }
 
-    /// A table of what works where, if more than one Pi or mode was used.
-    fn table(&self, summary: &Summary) -> Vec<String> {
-        let mut columns = IndexSet::new();
-        let mut rows = IndexMap::<_, IndexMap<_, &Tally>>::new();
-        for tally in summary.tallies() {
-            columns.insert((&tally.pi, tally.mode));
-            rows.entry((&tally.file, &tally.name))
-                .or_default()
-                .insert((&tally.pi, tally.mode), tally);
-        }
-        if columns.len() < 2 {
-            return Vec::new();
-        }
-        let pis: IndexSet<_> = columns.iter().map(|(pi, _)| *pi).collect();
-        columns.sort_by_key(|(pi, mode)| (pis.get_index_of(pi), *mode));
-        let names: Vec<_> = rows
-            .keys()
-            .map(|(_, name)| printable(name).chars().take(64).collect::<String>())
-            .collect();
-        let width = names.iter().map(|name| name.chars().count()).max().unwrap_or_default();
+    fn table(&self, Matrix { columns, rows }: &Matrix) -> Vec<String> {
+        let widths = rows.iter().map(|(name, _)| name.chars().count());
+        let width = widths.max().unwrap_or_default().min(NAME_WIDTH);
         let line = |label: &str, cells: Vec<String>| {
-            format!("{label:width$}  {}", cells.join("  ")).trim_end().to_owned()
+            format!("{label:width$.width$}  {}", cells.join("  ")).trim_end().to_owned()
         };
         let pad = |text: &str, pi: &str| format!("{text:0$}", pi.len().max(7));
         let mut lines = vec![
             line("", columns.iter().map(|(pi, _)| pad(pi, pi)).collect()),
             line("", columns.iter().map(|(pi, mode)| pad(mode.name(), pi)).collect()),
         ];
-        for (name, tallies) in names.iter().zip(rows.values()) {
-            let cells = columns.iter().map(|column| {
-                let (word, style) = match tallies.get(column) {
-                    None => ("-", DIM),
-                    Some(tally) if tally.is_flaky() => ("flaky", BAD),
-                    Some(Tally { failed: 0, .. }) => ("pass", GOOD),
-                    Some(_) => ("FAIL", BAD),
+        for (name, cells) in rows {
+            let cells = cells.iter().zip(columns).map(|(cell, (pi, _))| {
+                let style = match cell {
+                    Cell::NotRun => DIM,
+                    Cell::Pass => GOOD,
+                    Cell::Flaky | Cell::Fail => BAD,
                 };
-                paint(&pad(word, column.0), style, self.colour)
+                paint(&pad(cell.word(), pi), style, self.colour)
             });
             lines.push(line(name, cells.collect()));
         }
@@ -65,41 +49,40 @@ impl<W: Write> TextReporter<W> {
         lines
     }
 
-    fn totals(&self, summary: &Summary) -> Vec<String> {
-        let flaky = summary.tallies().filter(|tally| tally.is_flaky()).map(
-            |Tally { name, mode, pi, passed, failed, .. }| {
-                let word = paint("FLAKY", BAD, self.colour);
-                format!(
-                    "{word}  {}  ({mode}, Pi {pi}): failed {failed} of {} runs",
-                    head(&printable(name), 200),
-                    passed + failed
-                )
-            },
-        );
-        let mut lines: Vec<_> = flaky.collect();
-        let mut counts =
-            vec![format!("{} passed", summary.passed), format!("{} failed", summary.failed)];
-        let others = [
-            (summary.invalid, "of them invalid"),
-            (lines.len(), "flaky"),
-            (summary.excluded, "excluded"),
-            (summary.not_run, "not run"),
-        ];
-        counts.extend(
-            others
-                .iter()
-                .filter(|(count, _)| *count > 0)
-                .map(|(count, what)| format!("{count} {what}")),
-        );
+    fn ending(&self, summary: &Summary) -> Vec<String> {
+        let mut lines = Matrix::of(summary).map(|matrix| self.table(&matrix)).unwrap_or_default();
+        let word = paint("FLAKY", BAD, self.colour);
+        lines.extend(flaky(summary).map(|line| format!("{word}  {line}")));
         let style = if summary.verdict() == Verdict::Passed { GOOD } else { BAD };
         let interrupted = if summary.interrupted { "; interrupted" } else { "" };
         lines.push(format!(
             "{} in {:.2} s{interrupted}",
-            paint(&counts.join(", "), style, self.colour),
+            paint(&counts(summary), style, self.colour),
             summary.duration.as_secs_f64()
         ));
         lines
     }
+}
+
+/// A line for each case whose repeats disagreed.
+pub(super) fn flaky(summary: &Summary) -> impl Iterator<Item = String> {
+    summary.tallies().filter(|tally| tally.is_flaky()).map(|tally| {
+        let Tally { name, mode, pi, passed, failed, .. } = tally;
+        let (name, runs) = (head(&one_line(name), 200), passed + failed);
+        format!("{name}  ({mode}, Pi {pi}): failed {failed} of {runs} runs")
+    })
+}
+
+pub(super) fn counts(summary: &Summary) -> String {
+    let others = [
+        (summary.invalid, "of them invalid"),
+        (flaky(summary).count(), "flaky"),
+        (summary.excluded, "excluded"),
+        (summary.not_run, "not run"),
+    ];
+    let others = others.into_iter().filter(|(count, _)| *count > 0);
+    let all = [(summary.passed, "passed"), (summary.failed, "failed")].into_iter().chain(others);
+    all.map(|(count, what)| format!("{count} {what}")).collect::<Vec<_>>().join(", ")
 }
 
 impl<W: Write> Reporter for TextReporter<W> {
@@ -114,12 +97,9 @@ impl<W: Write> Reporter for TextReporter<W> {
             {
                 return Ok(());
             }
-            Event::Finished(summary) => {
-                format!("\n{}", [self.table(summary), self.totals(summary)].concat().join("\n"))
-            }
+            Event::Finished(summary) => format!("\n{}", self.ending(summary).join("\n")),
             Event::Started { .. } | Event::Running { .. } => return Ok(()),
         };
-        // In one write, so that a live progress bar makes way for it once.
         self.out.write_all(format!("{text}\n").as_bytes())?;
         self.out.flush()
     }

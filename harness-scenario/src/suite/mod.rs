@@ -59,7 +59,8 @@ pub trait Reporter {
 impl Reporter for Vec<Box<dyn Reporter>> {
     /// One that fails does not keep the event from the others.
     fn report(&mut self, event: &Event) -> io::Result<()> {
-        self.iter_mut().map(|reporter| reporter.report(event)).fold(Ok(()), io::Result::and)
+        let outcomes: Vec<_> = self.iter_mut().map(|reporter| reporter.report(event)).collect();
+        outcomes.into_iter().collect()
     }
 }
 

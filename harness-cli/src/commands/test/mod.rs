@@ -1,18 +1,22 @@
 //! `pi-harness test`.
 
+mod list;
+mod progress;
 mod watch;
 
-use std::io::{BufWriter, stdout};
+use std::io::{BufWriter, IsTerminal, stdout};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use harness_scenario::report::{JsonReporter, TextReporter};
+use harness_scenario::report::{HtmlReporter, JsonReporter, JunitReporter, TextReporter};
 use harness_scenario::{
-    Filter, Mode, Reporter, RunOptions, Schedule, Shard, Snapshots, Suite, Summary, Verdict, Watch,
+    Filter, Mode, Reporter, RunOptions, Schedule, SetupError, Shard, Snapshots, Suite, Summary,
+    Verdict, Watch,
 };
 
 use crate::exit::{Exit, Fatal};
 use crate::signals;
+use progress::Progress;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -46,6 +50,15 @@ pub(crate) struct Arguments {
     /// Accept new and changed snapshots
     #[arg(long)]
     update: bool,
+    /// Write a JUnit XML report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write a page with a timeline for each scenario
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Show what would run, without running or installing anything
+    #[arg(long, conflicts_with_all = ["watch", "junit", "html"])]
+    list: bool,
     /// Print one JSON document, and nothing else, on stdout
     #[arg(long)]
     json: bool,
@@ -71,29 +84,54 @@ impl Arguments {
         schedule
     }
 
-    fn reporters(&self) -> Vec<Box<dyn Reporter>> {
+    fn on_stdout(&self) -> Box<dyn Reporter> {
+        let text = TextReporter::new(stdout(), super::colour());
         if self.json {
-            vec![Box::new(JsonReporter::new(BufWriter::new(stdout())))]
+            Box::new(JsonReporter::new(BufWriter::new(stdout())))
+        } else if stdout().is_terminal() {
+            Box::new(Progress::new(text))
         } else {
-            vec![Box::new(TextReporter::new(stdout(), super::colour()))]
+            Box::new(text)
         }
+    }
+
+    fn add_reports(&self, reporters: &mut Vec<Box<dyn Reporter>>) -> Result<(), SetupError> {
+        if let Some(path) = &self.junit {
+            reporters.push(Box::new(JunitReporter::create(path)?));
+        }
+        if let Some(path) = &self.html {
+            let html = HtmlReporter::create(path)?;
+            let real = |path: &PathBuf| path.canonicalize().ok().filter(|path| path.is_file());
+            if real(path).is_some() && real(path) == self.junit.as_ref().and_then(real) {
+                let path = path.display();
+                return Err(SetupError::new(format!("--junit and --html both name {path}")));
+            }
+            reporters.push(Box::new(html));
+        }
+        Ok(())
     }
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
-    let interrupt = signals::interrupt()?;
+    let Arguments { paths, json, .. } = &arguments;
     let (filter, schedule) = (arguments.filter(), arguments.schedule());
-    let mut reporters = arguments.reporters();
-    let suite = if arguments.watch {
-        match Watch::new(&arguments.paths, &filter, &[]) {
-            Ok(watch) => {
-                return watch::run(watch, &schedule, &mut reporters, arguments.json, interrupt)
-                    .await;
+    if arguments.list {
+        return list::run(&Suite::find(paths, &filter), *json);
+    }
+    let interrupt = signals::interrupt()?;
+    let mut reporters = vec![arguments.on_stdout()];
+    let suite = match arguments.add_reports(&mut reporters) {
+        Err(error) => Suite::refused(error),
+        Ok(()) if !arguments.watch => Suite::find(paths, &filter),
+        Ok(()) => {
+            let reports: Vec<_> = arguments.junit.iter().chain(&arguments.html).cloned().collect();
+            match Watch::new(paths, &filter, &reports) {
+                Ok(watch) => {
+                    return watch::run(watch, &schedule, &mut reporters, *json, interrupt).await;
+                }
+                Err(error) => Suite::refused(error),
             }
-            Err(error) => Suite::refused(error),
         }
-    } else {
-        Suite::find(&arguments.paths, &filter)
     };
     Ok(conclude(&suite.run(&schedule, &mut reporters, interrupt).await))
 }

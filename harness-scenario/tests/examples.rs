@@ -1,0 +1,3 @@
+//! The project's examples, each as a test.
+
+harness_scenario::scenario_tests!("../examples");
