@@ -119,7 +119,7 @@ impl RpcClient {
 
     async fn until_idle(&self) -> Option<Result<(), Error>> {
         loop {
-            let mut events = EventStream::new(&self.connection, self.connection.log().events.len());
+            let mut events = self.subscribe_from_now();
             match self.connection.wire.send(&Command::GetState).await?.into_data() {
                 Ok(state) if state["isStreaming"] == true => {}
                 state => return Some(state.map(drop).map_err(Error::from)),
@@ -141,6 +141,11 @@ impl RpcClient {
     /// A stream that starts at the first event, so it misses none.
     pub fn subscribe(&self) -> EventStream {
         EventStream::new(&self.connection, 0)
+    }
+
+    /// A stream of the events still to come.
+    pub fn subscribe_from_now(&self) -> EventStream {
+        EventStream::new(&self.connection, self.connection.log().events.len())
     }
 
     /// Answers a dialog: with a boolean for `confirm`, text for the others, or null to cancel.
