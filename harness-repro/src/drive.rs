@@ -9,7 +9,7 @@ use futures_util::{StreamExt, stream};
 use crate::error::Error;
 use crate::fingerprint::Fingerprints;
 use crate::progress::Progress;
-use crate::report::{Check, Findings, Reason, Trial};
+use crate::report::{Check, Findings, Trial};
 use crate::search::{Candidate, Conclusion, Next, Phase, State, Verdict};
 use crate::summary::{Minimality, Status};
 
@@ -65,9 +65,9 @@ impl Plan<'_> {
     pub(crate) async fn run(
         &self,
         subject: &impl Subject,
-        observer: Observer<'_>,
+        observer: &mut Observer<'_>,
     ) -> (Vec<usize>, Findings) {
-        let Observer { progress, mut cancel } = observer;
+        let Observer { progress, cancel } = observer;
         let (mut checks, started) = (Vec::<Check>::new(), AtomicUsize::new(0));
         let (best, end) = loop {
             let verdicts: Vec<_> = checks.iter().map(|check| check.verdict).collect();
@@ -81,7 +81,7 @@ impl Plan<'_> {
             };
             tokio::select! {
                 biased;
-                () = &mut cancel => break (best, End::Interrupted),
+                () = cancel.as_mut() => break (best, End::Interrupted),
                 () = self.check(subject, &candidates, &started, &mut checks, progress) => {}
             }
         };
@@ -124,12 +124,12 @@ impl Plan<'_> {
     fn judge(&self, end: End, checks: &[Check]) -> (Status, Minimality, Option<String>) {
         let last_round = checks.iter().rposition(|check| check.phase == Phase::Verify).unwrap_or(0);
         let unresolved = || {
-            let found = checks[last_round..].iter().find_map(|check| Some((check, check.reason?)));
-            let (selected, reason) = found.map_or_else(
-                || (String::new(), Reason::Inconsistent),
-                |(check, reason)| (check.selected.join(", "), reason),
-            );
-            format!("[{selected}] is unresolved: {reason}")
+            let mut round = checks[last_round..].iter();
+            let check = round.find(|check| check.verdict == Verdict::Unresolved).or(checks.last());
+            let why = |check: &Check| {
+                Some(format!("[{}] is unresolved: {}", check.selected.join(", "), check.reason?))
+            };
+            check.and_then(why).unwrap_or_default()
         };
         let (status, reason) = match end {
             End::Interrupted => (Status::Interrupted, "it was interrupted".to_owned()),
@@ -197,7 +197,7 @@ mod tests {
             let mut runs = Vec::new();
             for jobs in [1, 2, 5] {
                 let (pair, mut steps) = (Pair::default(), Vec::new());
-                let observer = Observer {
+                let observer = &mut Observer {
                     progress: &mut |step| steps.push(step),
                     cancel: std::pin::pin!(std::future::pending()),
                 };

@@ -25,12 +25,22 @@ impl Error {
     pub fn exit_code(&self) -> u8 {
         2
     }
+
+    pub(crate) fn refuse_drift(changes: Vec<String>) -> Result<(), Self> {
+        if changes.is_empty() { Ok(()) } else { Err(Self::Drift(changes)) }
+    }
 }
 
 /// As `Display`, so that it reads well when a test returns it with `?`.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Display::fmt(self, f)
+    }
+}
+
+impl From<harness_scenario::Invalid> for Error {
+    fn from(invalid: harness_scenario::Invalid) -> Self {
+        Self::Invalid(invalid.to_string())
     }
 }
 

@@ -14,11 +14,11 @@ mod conflict;
 mod drive;
 mod error;
 mod fingerprint;
-mod input;
 mod options;
 mod output;
 mod progress;
 mod report;
+mod scenario;
 mod search;
 mod summary;
 
@@ -26,14 +26,17 @@ use std::path::Path;
 use std::pin::pin;
 
 pub use error::Error;
+pub use harness_core::{FailureKind, Mode};
 pub use options::Options;
 pub use progress::Progress;
 pub use search::{Phase, Verdict};
 pub use summary::{Minimality, Status, Summary};
 
 use drive::Observer;
+use report::{Kind, Report};
 
-/// Finds the fewest extensions of a `repro.json` that still show its failure.
+/// Finds the fewest extensions of a `repro.json` that still show its failure. Given a scenario file,
+/// such as `x.pi.yaml`, it also removes script entries, and writes what is left as a scenario file.
 ///
 /// Once `cancel` completes, running trials are killed and the report says `interrupted`.
 pub async fn reduce(
@@ -43,7 +46,11 @@ pub async fn reduce(
     cancel: impl Future<Output = ()> + Send,
 ) -> Result<Summary, Error> {
     let observer = Observer { progress: &mut progress, cancel: pin!(cancel) };
-    conflict::reduce(file.as_ref(), options, observer).await
+    if harness_scenario::is_scenario_file(file.as_ref()) {
+        scenario::reduce(file.as_ref(), options, observer).await
+    } else {
+        conflict::reduce(file.as_ref(), options, observer).await
+    }
 }
 
 /// Runs the selection of a `report.json` again. It refuses if a file or a version has changed.
@@ -54,5 +61,16 @@ pub async fn replay(
     cancel: impl Future<Output = ()> + Send,
 ) -> Result<Summary, Error> {
     let observer = Observer { progress: &mut progress, cancel: pin!(cancel) };
-    conflict::replay(report.as_ref(), options, observer).await
+    if options.pi.is_some() {
+        let refusal = "a replay uses the Pi in its report, so it takes no --pi; \
+            to try another, reduce the scenario file beside the report";
+        return Err(Error::Invalid(refusal.to_owned()));
+    }
+    let (path, report) = (report.as_ref(), Report::read(report.as_ref())?);
+    match report.kind {
+        Kind::Reduce | Kind::Replay => conflict::replay(path, &report, options, observer).await,
+        Kind::ReduceScenario | Kind::ReplayScenario => {
+            scenario::replay(path, &report, options, observer).await
+        }
+    }
 }

@@ -42,14 +42,19 @@ impl Folder {
 
     pub(crate) fn write_json(&self, name: &str, value: &impl Serialize) -> Result<PathBuf, Error> {
         let json = serde_json::to_string_pretty(value).cannot("write", self.0.join(name))?;
-        self.write(name, &(json + "\n"))
+        self.write(name, json + "\n")
     }
 
     /// The file appears whole or not at all, and only its owner can read it.
-    pub(crate) fn write(&self, name: &str, text: &str) -> Result<PathBuf, Error> {
+    pub(crate) fn write(
+        &self,
+        name: impl AsRef<Path>,
+        text: impl AsRef<[u8]>,
+    ) -> Result<PathBuf, Error> {
         let path = self.0.join(name);
+        path.parent().map_or(Ok(()), fs::create_dir_all).cannot("write", &path)?;
         let mut file = tempfile::NamedTempFile::new_in(&self.0).cannot("write", &path)?;
-        let written = file.write_all(text.as_bytes()).and_then(|()| file.as_file().sync_all());
+        let written = file.write_all(text.as_ref()).and_then(|()| file.as_file().sync_all());
         written.cannot("write", &path)?;
         file.persist_noclobber(&path).cannot("write", &path)?;
         Ok(path)

@@ -1,9 +1,12 @@
 //! `report.json`, a stored format. It holds none of Pi's output.
 
 use std::fmt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use harness_scenario::document::Document;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::error::Error;
 use crate::fingerprint::Fingerprints;
@@ -22,7 +25,7 @@ pub(crate) struct Report<S> {
     pub(crate) findings: Findings,
     pub(crate) host: Versions,
     pub(crate) fingerprints: Fingerprints,
-    pub(crate) scenario: S,
+    scenario: S,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +33,8 @@ pub(crate) struct Report<S> {
 pub(crate) enum Kind {
     Reduce,
     Replay,
+    ReduceScenario,
+    ReplayScenario,
 }
 
 impl<S: Serialize> Report<S> {
@@ -44,17 +49,17 @@ impl<S: Serialize> Report<S> {
     }
 
     pub(crate) fn save(self, folder: &Folder) -> Result<Summary, Error> {
-        let report: PathBuf = folder.write_json("report.json", &self)?;
+        let report = folder.write_json("report.json", &self)?;
         let Findings { status, selected, minimality, reason, trials, .. } = self.findings;
-        Ok(Summary { status, selected, minimality, trials, report, reason })
+        Ok(Summary { status, selected, minimality, trials, report, scenario: None, reason })
     }
 }
 
-impl<S: serde::de::DeserializeOwned> Report<S> {
+impl Report<Value> {
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let refuse = |cause: String| Error::Invalid(format!("{}: {cause}", path.display()));
-        let json: serde_json::Value = crate::input::read(path)?;
-        if json["kind"].is_null() || json["candidates"].is_null() {
+        let json = Document::read(path)?.root.to_value();
+        if json["kind"].is_null() {
             return Err(refuse("it is not a report of `pi-harness reduce`".to_owned()));
         }
         if json["version"] != VERSION {
@@ -63,9 +68,17 @@ impl<S: serde::de::DeserializeOwned> Report<S> {
                 json["version"]
             )));
         }
-        serde_json::from_value(json)
-            .map_err(|cause| refuse(format!("the report is damaged: {cause}")))
+        serde_json::from_value(json).map_err(|cause| damaged(path, cause))
     }
+
+    /// The scenario, as the type that the report's kind implies.
+    pub(crate) fn scenario<S: DeserializeOwned>(&self, path: &Path) -> Result<S, Error> {
+        S::deserialize(&self.scenario).map_err(|cause| damaged(path, cause))
+    }
+}
+
+pub(crate) fn damaged(report: &Path, cause: impl fmt::Display) -> Error {
+    Error::Invalid(format!("{}: the report is damaged: {cause}", report.display()))
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -19,6 +19,9 @@ pub struct Summary {
     pub trials: usize,
     /// The path of `report.json`.
     pub report: PathBuf,
+    /// The path of the reduced scenario file, if the input was one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scenario: Option<PathBuf>,
     /// Why the result is less than reproduced and 1-minimal.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,

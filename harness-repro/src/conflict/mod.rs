@@ -14,7 +14,7 @@ use crate::fingerprint::Fingerprints;
 use crate::options::Options;
 use crate::output::Folder;
 use crate::progress::Progress;
-use crate::report::{Kind, Report, Trial};
+use crate::report::{Kind, Report, Trial, damaged};
 use crate::search;
 use crate::summary::{Minimality, Summary};
 use host::Host;
@@ -35,36 +35,25 @@ pub(crate) async fn reduce(
 
 pub(crate) async fn replay(
     file: &Path,
+    report: &Report<serde_json::Value>,
     options: &Options,
     mut observer: Observer<'_>,
 ) -> Result<Summary, Error> {
-    let damaged =
-        |why: String| Error::Invalid(format!("{}: the report is damaged: {why}", file.display()));
-    if options.pi.is_some() {
-        let refusal = "a replay uses the Pi in its report, so it takes no --pi; \
-            to try another, reduce the scenario.json beside the report";
-        return Err(Error::Invalid(refusal.to_owned()));
-    }
-    let report = Report::<Spec>::read(file)?;
-    let spec = report.scenario.with_only(&report.findings.selected);
-    spec.check().map_err(damaged)?;
+    let spec = report.scenario::<Spec>(file)?.with_only(&report.findings.selected);
+    spec.check().map_err(|flaw| damaged(file, flaw))?;
     if !spec.extensions.iter().map(|extension| &extension.id).eq(&report.findings.selected) {
-        return Err(damaged("`selected` does not match the scenario's extensions".to_owned()));
+        return Err(damaged(file, "`selected` does not match the scenario's extensions"));
     }
-    let program = spec.pi.as_ref().ok_or_else(|| damaged("it names no Pi".to_owned()))?;
+    let program = spec.pi.as_ref().ok_or_else(|| damaged(file, "it names no Pi"))?;
     let inputs = report.fingerprints.only(spec.files());
     let inputs =
-        inputs.map_err(|path| damaged(format!("{} has no fingerprint", path.display())))?;
+        inputs.map_err(|path| damaged(file, format!("{} has no fingerprint", path.display())))?;
 
     // Files first: asking a changed Pi for its version would run it.
-    refuse_drift(inputs.changes())?;
+    Error::refuse_drift(inputs.changes())?;
     let host = observer.prepare(Host::choose(None, Some(program), folder_of(file))).await?;
-    refuse_drift(report.host.changes(&host.versions))?;
+    Error::refuse_drift(report.host.changes(&host.versions))?;
     Conflict::new(spec, host).run(Kind::Replay, inputs, options, observer).await
-}
-
-fn refuse_drift(changes: Vec<String>) -> Result<(), Error> {
-    if changes.is_empty() { Ok(()) } else { Err(Error::Drift(changes)) }
 }
 
 struct Conflict {
@@ -83,20 +72,20 @@ impl Conflict {
         kind: Kind,
         inputs: Fingerprints,
         options: &Options,
-        observer: Observer<'_>,
+        mut observer: Observer<'_>,
     ) -> Result<Summary, Error> {
         let (repetitions, max_trials) = (self.spec.repetitions, self.spec.max_trials);
         let (jobs, search) = (options.jobs, search::reduction);
         let plan = Plan { search, repetitions, max_trials, jobs, inputs: &inputs };
         let (command, plan) = match kind {
             Kind::Reduce => ("reduce", plan),
-            Kind::Replay => ("replay", Plan { search: search::replay, ..plan }),
+            _ => ("replay", Plan { search: search::replay, ..plan }),
         };
         let folder = Folder::create(options.out.as_deref(), command)?;
         let (pi, out) = (self.host.versions.pi.clone(), folder.path().to_owned());
         (observer.progress)(Progress::Started { pi, out });
 
-        let (_, mut findings) = plan.run(&self, observer).await;
+        let (_, mut findings) = plan.run(&self, &mut observer).await;
         if kind == Kind::Replay {
             findings.minimality = Minimality::NotChecked;
         }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use harness_scenario::document::{Document, Node};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -138,61 +139,90 @@ pub(super) struct ToolCall {
     pub(super) arguments: Map<String, Value>,
 }
 
+/// What is wrong with a key, which is given as a path such as `steps[0].message`.
+#[derive(Debug, thiserror::Error)]
+#[error("`{key}` {why}")]
+pub(super) struct Flaw {
+    key: String,
+    why: String,
+}
+
+impl Flaw {
+    fn new(key: impl Into<String>, why: impl Into<String>) -> Self {
+        Self { key: key.into(), why: why.into() }
+    }
+
+    fn place<'a>(&self, root: &'a Node) -> &'a Node {
+        self.key.split(['.', '[', ']']).fold(root, |node, part| match part.parse::<usize>() {
+            Ok(index) => node.items().get(index).unwrap_or(node),
+            Err(_) => node.field(part).map_or(node, |(_, value)| value),
+        })
+    }
+}
+
+fn require(holds: bool, key: impl Into<String>, why: &str) -> Result<(), Flaw> {
+    if holds { Ok(()) } else { Err(Flaw::new(key, why)) }
+}
+
 impl Spec {
     /// Reads and checks a file, and makes its paths absolute, but for those of `pi`.
     pub(super) fn read(file: &Path) -> Result<Self, Error> {
-        let mut spec: Self = crate::input::read(file)?;
-        let checked = spec.resolve(folder_of(file)).and_then(|()| spec.check());
-        checked.map_err(|cause| Error::Invalid(format!("{}: {cause}", file.display())))?;
+        let document = Document::read(file)?;
+        let root = &document.root;
+        let invalid = |flaw: Flaw| document.invalid(flaw.place(root).problem(flaw.to_string()));
+        // First, since a later version may have keys that would be reported as misspelt.
+        let version = root.field("version").map(|(_, version)| version.as_text());
+        require(version.is_none_or(|text| text == Some("1")), "version", "must be 1")
+            .map_err(invalid)?;
+        let mut spec: Self = root.read().map_err(|problem| document.invalid(problem))?;
+        spec.resolve(folder_of(file)).and_then(|()| spec.check()).map_err(invalid)?;
         Ok(spec)
     }
 
-    fn resolve(&mut self, folder: &Path) -> Result<(), String> {
-        for (index, extension) in self.extensions.iter_mut().enumerate() {
-            let found = real_file(&folder.join(&extension.path));
-            extension.path = found.map_err(|why| format!("`extensions[{index}].path`: {why}"))?;
-        }
-        for (index, path) in self.watch.iter_mut().enumerate() {
-            *path =
-                real_file(&folder.join(&path)).map_err(|why| format!("`watch[{index}]`: {why}"))?;
+    fn resolve(&mut self, folder: &Path) -> Result<(), Flaw> {
+        let extensions = self.extensions.iter_mut().enumerate();
+        let extensions =
+            extensions.map(|(at, it)| (format!("extensions[{at}].path"), &mut it.path));
+        let watched =
+            self.watch.iter_mut().enumerate().map(|(at, it)| (format!("watch[{at}]"), it));
+        for (key, path) in extensions.chain(watched) {
+            let found = real_file(&folder.join(&path));
+            *path = found.map_err(|why| Flaw::new(key, format!("must name a file: {why}")))?;
         }
         Ok(())
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
-        let require = |holds: bool, rule: &str| if holds { Ok(()) } else { Err(rule.to_owned()) };
-        require(self.version == 1, "`version` must be 1")?;
-        require((2..=10).contains(&self.repetitions), "`repetitions` must be from 2 to 10")?;
-        require(self.timeout_ms > 0, "`timeoutMs` must be at least 1")?;
-        require(self.max_trials > 0, "`maxTrials` must be at least 1")?;
-        require(
-            !self.failure.contains.trim().is_empty(),
-            "`failure.contains` is blank, so it would match any error",
-        )?;
-        require(
-            self.pi.as_ref().is_none_or(|pi| pi.command.is_some() != pi.cli.is_some()),
-            "`pi` takes exactly one of `command` and `cli`",
-        )?;
-        for (index, text) in self.ignore_stderr.iter().enumerate() {
-            let rule = format!("`ignoreStderr[{index}]` must be part of one line, and not blank");
-            require(!text.trim().is_empty() && !text.contains('\n'), &rule)?;
-        }
-        for (index, step) in self.steps.iter().enumerate() {
+    pub(super) fn check(&self) -> Result<(), Flaw> {
+        let has_text = |text: &str| !text.trim().is_empty();
+        require((2..=10).contains(&self.repetitions), "repetitions", "must be from 2 to 10")?;
+        require(self.timeout_ms > 0, "timeoutMs", "must be at least 1")?;
+        require(self.max_trials > 0, "maxTrials", "must be at least 1")?;
+        let is_distinctive = has_text(&self.failure.contains);
+        require(is_distinctive, "failure.contains", "is blank, so it would match any error")?;
+        let is_clear = self.pi.as_ref().is_none_or(|pi| pi.command.is_some() != pi.cli.is_some());
+        require(is_clear, "pi", "takes exactly one of `command` and `cli`")?;
+        for (at, text) in self.ignore_stderr.iter().enumerate() {
+            let fits = has_text(text) && !text.contains('\n');
             require(
-                !step.message.trim().is_empty(),
-                &format!("`steps[{index}].message` is blank"),
+                fits,
+                format!("ignoreStderr[{at}]"),
+                "must be part of one line, and not blank",
             )?;
         }
-        for (index, reply) in self.model.iter().flat_map(|model| &model.replies).enumerate() {
-            let rule = format!("`model.replies[{index}]` needs `text` or `toolCalls`");
-            require(reply.text.is_some() || !reply.tool_calls.is_empty(), &rule)?;
+        for (at, step) in self.steps.iter().enumerate() {
+            require(has_text(&step.message), format!("steps[{at}].message"), "is blank")?;
+        }
+        for (at, reply) in self.model.iter().flat_map(|model| &model.replies).enumerate() {
+            let answers = reply.text.is_some() || !reply.tool_calls.is_empty();
+            require(answers, format!("model.replies[{at}]"), "needs `text` or `toolCalls`")?;
         }
         let (mut ids, mut paths) = (HashSet::new(), HashMap::new());
-        for (index, Extension { id, path, .. }) in self.extensions.iter().enumerate() {
-            require(!id.trim().is_empty(), &format!("`extensions[{index}].id` is blank"))?;
-            require(ids.insert(id), &format!("`extensions[{index}].id`: `{id}` is used twice"))?;
+        for (at, Extension { id, path, .. }) in self.extensions.iter().enumerate() {
+            require(has_text(id), format!("extensions[{at}].id"), "is blank")?;
+            require(ids.insert(id), format!("extensions[{at}].id"), "is used twice")?;
             if let Some(first) = paths.insert(path, id) {
-                return Err(format!("`extensions[{index}].path` is the same file as `{first}`"));
+                let why = format!("is the same file as that of `{first}`");
+                return Err(Flaw::new(format!("extensions[{at}].path"), why));
             }
         }
         Ok(())

@@ -13,11 +13,14 @@ use serde::{Deserialize, Serialize};
 /// What a trial, or all the repetitions of a candidate, showed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum Verdict {
     /// The target failure, and nothing else.
     Fail,
     /// No error at all.
     Pass,
+    /// For a scenario file only: another failure came first, or it is invalid.
+    Different,
     /// Anything else.
     Unresolved,
 }
@@ -39,6 +42,8 @@ pub enum Phase {
     Removal,
     /// It is the selection of a report.
     Replay,
+    /// It is the scenario file that was written.
+    Written,
 }
 
 impl fmt::Display for Verdict {
@@ -79,7 +84,7 @@ pub(crate) enum Next {
 pub(crate) enum Conclusion {
     /// The first check passed.
     Absent,
-    /// The first check was unresolved.
+    /// The first check neither failed nor passed.
     Unresolved,
     OutOfBudget,
     /// The selection did not fail again.
@@ -103,6 +108,12 @@ pub(crate) fn reduction(atoms: usize, budget: usize, verdicts: &[Verdict]) -> St
 pub(crate) fn replay(atoms: usize, budget: usize, verdicts: &[Verdict]) -> State {
     Search::new(atoms, budget, verdicts)
         .state(|search| search.first_check(Phase::Replay).map(|()| Conclusion::Replayed))
+}
+
+/// The same for a file that has just been written.
+pub(crate) fn written(atoms: usize, budget: usize, verdicts: &[Verdict]) -> State {
+    Search::new(atoms, budget, verdicts)
+        .state(|search| search.first_check(Phase::Written).map(|()| Conclusion::Replayed))
 }
 
 /// Runs from the start each time, and leaves through `Err` at the first verdict that it lacks.
@@ -135,7 +146,7 @@ impl<'a> Search<'a> {
         match self.recall(phase, self.best.clone())? {
             Verdict::Fail => Ok(()),
             Verdict::Pass => Err(Next::Done(Conclusion::Absent)),
-            Verdict::Unresolved => Err(Next::Done(Conclusion::Unresolved)),
+            _ => Err(Next::Done(Conclusion::Unresolved)),
         }
     }
 
@@ -209,7 +220,8 @@ impl<'a> Search<'a> {
         for (candidate, &verdict) in candidates.iter().zip(verdicts) {
             self.contradicted |= matches!(
                 (self.known.insert(candidate.atoms.clone(), verdict), verdict),
-                (Some(Verdict::Pass), Verdict::Fail) | (Some(Verdict::Fail), Verdict::Pass)
+                (Some(Verdict::Pass | Verdict::Different), Verdict::Fail)
+                    | (Some(Verdict::Fail), Verdict::Pass | Verdict::Different)
             );
         }
         Ok(verdicts)
