@@ -22,6 +22,10 @@ struct Arguments {
 enum Command {
     /// Run scenario files
     Test(commands::test::Arguments),
+    /// Reduce an extension conflict or a failing scenario to its smallest cause
+    Reduce(commands::reduce::Reduce),
+    /// Run the result of a reduction again
+    Replay(commands::reduce::Replay),
     /// Pack and install a package, and show what Pi loads from it
     Verify(commands::verify::Arguments),
     /// Find a package's common faults, with no test written
@@ -39,6 +43,8 @@ enum Command {
 async fn run(command: Command) -> Result<Exit, Fatal> {
     match command {
         Command::Test(arguments) => commands::test::run(arguments).await,
+        Command::Reduce(arguments) => commands::reduce::reduce(arguments).await,
+        Command::Replay(arguments) => commands::reduce::replay(arguments).await,
         Command::Verify(arguments) => commands::verify::run(arguments).await,
         Command::Check(arguments) => commands::check::run(arguments).await,
         Command::Init(arguments) => commands::init::run(arguments).await,

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod manual;
+mod reduce;
 mod running;
 mod support;
 mod verdicts;

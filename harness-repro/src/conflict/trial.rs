@@ -24,19 +24,14 @@ pub(super) async fn run(spec: &Spec, host: &Host, extensions: &[&Path]) -> Trial
 
 async fn observe(spec: &Spec, host: &Host, extensions: &[&Path]) -> Result<Evidence, Error> {
     let home = Home::new(&host.toolchain)?;
-    let mut launch = host
+    // Served even with no replies: a Pi without a model warns on stderr, which spoils the trial.
+    let queue = Arc::new(Queue::new(spec.model.as_ref().map_or(&[], |model| &model.replies)));
+    let _server = serve(&queue, &home).await?;
+    let launch = host
         .launch(&home)
-        .args(["--mode", "rpc", "--no-builtin-tools"])
+        .args(["--mode", "rpc", "--no-builtin-tools", "--model", &format!("{PROVIDER}/{MODEL}")])
         .args(ISOLATION_FLAGS)
         .args(extensions.iter().flat_map(|path| [Path::new("-e"), path]));
-    let queue = spec.model.as_ref().map(|model| Arc::new(Queue::new(&model.replies)));
-    let _server = match &queue {
-        Some(queue) => {
-            launch = launch.arg("--model").arg(format!("{PROVIDER}/{MODEL}"));
-            Some(serve(queue, &home).await?)
-        }
-        None => None,
-    };
 
     // One deadline covers the whole process, so no single wait has its own.
     let options = RpcOptions::new().timeout(Duration::MAX).max_output_bytes(MAX_OUTPUT_BYTES);
@@ -54,7 +49,7 @@ async fn observe(spec: &Spec, host: &Host, extensions: &[&Path]) -> Result<Evide
     let Player { mut evidence, awaited, .. } = player;
     if timed_out {
         evidence.obstacle = Some((Reason::Timeout, format!("waiting for {awaited}")));
-    } else if let Some(trouble) = queue.as_deref().and_then(Queue::trouble) {
+    } else if let Some(trouble) = queue.trouble() {
         evidence.obstacle.get_or_insert((Reason::Model, trouble.to_owned()));
     }
     Ok(Evidence { events: pi.events(), stderr: pi.stderr(), ..evidence })

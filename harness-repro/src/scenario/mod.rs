@@ -79,6 +79,10 @@ pub(crate) async fn reduce(
     let (best, mut findings) =
         plan(search::reduction, options, &inputs).run(&whole, &mut observer).await;
     findings.trials += trials;
+    if findings.status == Status::NotReproduced {
+        findings.status = Status::Unresolved;
+        findings.reason = Some("the scenario failed once, and then passed".to_owned());
+    }
 
     let reduced = whole.parts.with_only(&best)?;
     let written = Written::new(&reduced, &folder, whole.judge, findings.selected.clone())?;
