@@ -16,7 +16,15 @@ const NEEDED = {
   AgentSessionRuntime: ["setRebindSession", "dispose"],
   DefaultResourceLoader: ["reload", "getExtensions"],
   InteractiveMode: ["init"],
-  ExtensionRunner: ["getShortcuts", "emitToolCall", "emitBeforeAgentStart", "emitBeforeProviderHeaders", "hasHandlers", "getUIContext"],
+  ExtensionRunner: [
+    "getShortcuts",
+    "emitUserBash",
+    "emitToolCall",
+    "emitBeforeAgentStart",
+    "emitBeforeProviderHeaders",
+    "hasHandlers",
+    "getUIContext",
+  ],
 };
 
 /** @type {Run | undefined} */
@@ -79,6 +87,7 @@ export function install(pi, exports = []) {
     (runner, emit, [event]) => ownerOf(runner)?.tools.judge(event.toolCallId, emit) ?? emit(),
   );
   around(runners, "getShortcuts", (runner, get) => ownerOf(runner)?.terminal?.watchShortcuts(get()) ?? get());
+  around(runners, "emitUserBash", (runner, emit) => ownerOf(runner)?.track(emit) ?? emit());
   around(runners, "emitBeforeAgentStart", (runner, emit, args) => {
     const owner = ownerOf(runner);
     // Before 1.0 the session still holds the last run's prompt, and Pi's own is an argument.

@@ -54,7 +54,11 @@ export class Run {
   constructor(config) {
     this.config = config;
     this.tools = new Tools(config.mocks);
-    this.ui = new Ui(config.answerDialogs, () => this.#changed.resolve(), (work) => this.track(work));
+    this.ui = new Ui(
+      config.answerDialogs,
+      () => this.#changed.resolve(),
+      (work) => this.track(work),
+    );
     this.terminal = config.mode === "tui" ? new Terminal(this) : undefined;
     this.close = serve({ ...this.#handlers(), ...this.terminal?.handlers() });
   }
@@ -73,21 +77,17 @@ export class Run {
       steer: ({ text }) => this.session.steer(text),
       followUp: ({ text }) => this.session.followUp(text),
       armAbort: ({ on }) => {
-        if (on === "tool") this.tools.abortAtStart = () => this.#abort();
+        if (on === "tool") this.tools.abortAtStart = () => this.abort();
         else this.#abortOn = on;
       },
-      newSession: () => this.untilKeysAreNeeded(actions().newSession()),
-      reload: () => {
-        // Interactive mode would only print a warning.
-        if (this.terminal && !this.session.isIdle) throw new Error("a run is still waiting for keys");
-        return this.untilKeysAreNeeded(actions().reload());
-      },
+      newSession: () => this.#operate(() => actions().newSession()),
+      reload: () => this.#operate(() => actions().reload()),
       lastPrompt: () =>
         this.session.sessionManager
           .getBranch()
           .findLast((entry) => entry.type === "message" && entry.message.role === "user")?.id,
-      fork: ({ entryId }) => this.untilKeysAreNeeded(actions().fork(entryId)),
-      compact: async () => void (await this.untilKeysAreNeeded(this.session.compact())),
+      fork: ({ entryId }) => this.#operate(() => actions().fork(entryId)),
+      compact: async () => void (await this.#operate(() => this.session.compact())),
       emit: ({ channel, data }) => {
         if (!this.#api) throw new Error("the event bus is out of reach");
         this.#api.events.emit(channel, data);
@@ -148,7 +148,9 @@ export class Run {
     if (!this.#watched.has(session)) {
       this.#watched.add(session);
       this.tools.watch(session);
-      this.#countWork(session, ["prompt", "sendCustomMessage", "compact", "reload", "executeBash", "navigateTree"]);
+      this.#countWork(session, ["prompt", "sendCustomMessage", "compact", "reload", "navigateTree"]);
+      // Keys start these, and nothing else would wait for them.
+      if (this.terminal) this.#countWork(session, ["executeBash", "setModel", "cycleModel"]);
       session.subscribe((event) => this.#onEvent(session, event));
     }
     const bound = bind();
@@ -223,6 +225,13 @@ export class Run {
     });
   }
 
+  /** @param {() => Promise<unknown>} operation */
+  #operate(operation) {
+    // Pi would wait for that run for ever, or only print a warning.
+    if (this.terminal && this.ui.newest > 0 && !this.session.isIdle) throw new Error("a run is still waiting for keys");
+    return this.untilKeysAreNeeded(operation());
+  }
+
   /**
    * Waits for `operation`, or on a terminal until it opens a dialog.
    * @param {Promise<unknown> | undefined} operation
@@ -246,7 +255,8 @@ export class Run {
     }
   }
 
-  #abort() {
+  /** Aborts the run, as the user would. */
+  abort() {
     this.#abortOn = undefined;
     this.#aborted = true;
     void this.session.abort();
@@ -268,7 +278,7 @@ export class Run {
           usage: Reflect.get(event.message, "usage"),
           assistantMessageEvent: delta,
         });
-        if (this.#abortOn === "text" && delta.type === "text_delta") this.#abort();
+        if (this.#abortOn === "text" && delta.type === "text_delta") this.abort();
         return;
       }
       case "turn_start":
@@ -277,7 +287,7 @@ export class Run {
       case "message_start":
         if (event.message.role !== "assistant") break;
         this.tools.instrument(session);
-        if (this.#abortOn === "start") this.#abort();
+        if (this.#abortOn === "start") this.abort();
         break;
       case "message_end":
         if (aborted) send("aborted");

@@ -27,7 +27,7 @@ export class Terminal {
   #run;
   /** Pi's own context, whose calls are not recorded. @type {Context | undefined} */
   #ui;
-  /** @type {(() => void) | undefined} */
+  /** Does what Ctrl+D does. @type {(() => void) | undefined} */
   #shutDown;
   /** @type {Promise<unknown> | undefined} */
   #starting;
@@ -50,7 +50,8 @@ export class Terminal {
       consumed: ({ bytes, escapeMs }) => this.#consumed(bytes, escapeMs),
       resized: async ({ cols, rows }) => {
         const { stdout } = process;
-        while (stdout.columns !== cols || stdout.rows !== rows) await new Promise((resolve) => stdout.once("resize", resolve));
+        while (stdout.columns !== cols || stdout.rows !== rows)
+          await new Promise((resolve) => stdout.once("resize", resolve));
       },
       frame: async () => {
         await afterTimers(FRAME_INTERVAL_MS);
@@ -72,14 +73,15 @@ export class Terminal {
     // Pi's warning about a missing helper would make the screen depend on the machine. An empty
     // file satisfies it, and is gone before any extension or tool could look.
     const bin = join(agentDir, "bin");
-    const folders = [bin, ...(process.env["PATH"] ?? "").split(delimiter)];
+    const folders = [bin, ...(process.env.PATH ?? "").split(delimiter)];
     for (const [helper, names] of Object.entries(HELPERS)) {
       if (names.some((name) => folders.some((folder) => existsSync(join(folder, name))))) continue;
       mkdirSync(bin, { recursive: true });
       writeFileSync(join(bin, helper), "");
       this.#placeholders.push(join(bin, helper));
     }
-    return (this.#starting = this.#run.track(init));
+    this.#starting = this.#run.track(init);
+    return this.#starting;
   }
 
   /** @param {Bindings} bindings As Pi made them. */
@@ -110,11 +112,18 @@ export class Terminal {
       /** @type {typeof shortcut.handler} */
       const handler = (ctx) => {
         run.ui.watch(ctx.ui);
-        return run.track(() => shortcut.handler(ctx)).catch((error) => {
-          const [message, stack] = error instanceof Error ? [error.message, error.stack] : [String(error)];
-          run.reportError({ extensionPath: shortcut.extensionPath, event: `shortcut:${key}`, error: message, ...(stack && { stack }) });
-          throw error;
-        });
+        return run
+          .track(() => shortcut.handler(ctx))
+          .catch((error) => {
+            const [message, stack] = error instanceof Error ? [error.message, error.stack] : [String(error)];
+            run.reportError({
+              extensionPath: shortcut.extensionPath,
+              event: `shortcut:${key}`,
+              error: message,
+              ...(stack && { stack }),
+            });
+            throw error;
+          });
       };
       watched.set(key, { ...shortcut, handler });
     }
@@ -147,11 +156,16 @@ export class Terminal {
     if (!this.#toldToQuit) this.#markFrame();
   }
 
-  #quit() {
+  async #quit() {
     if (this.quitting) return;
     this.#toldToQuit = true;
-    // The handler does what Ctrl+D does, but would wait for a run that is itself waiting for keys.
-    if (this.#shutDown && this.#run.session.isIdle) this.#shutDown();
-    else process.kill(process.pid, "SIGTERM");
+    const run = this.#run;
+    // Pi does not exit under a run, and an abort does not end one that is waiting for keys.
+    while (!run.session.isIdle) {
+      run.abort();
+      run.ui.dismiss();
+      await Promise.race([run.session.waitForIdle(), run.ui.nextOpened()]);
+    }
+    this.#shutDown?.();
   }
 }

@@ -18,6 +18,8 @@ export class Ui {
   #open = new Set();
   /** @type {PromiseWithResolvers<void>} */
   #next = Promise.withResolvers();
+  /** @type {Set<() => void>} */
+  #cancels = new Set();
   /** How many there have been. */
   opened = 0;
 
@@ -35,6 +37,11 @@ export class Ui {
   /** The number of the last one that is still up, or 0. */
   get newest() {
     return Math.max(0, ...this.#open);
+  }
+
+  /** Cancels those that are up. The test never answered them, so no answer is recorded. */
+  dismiss() {
+    for (const cancel of this.#cancels) cancel();
   }
 
   /** Resolves when another comes up. */
@@ -82,7 +89,15 @@ export class Ui {
       return answer.then((value) => report(value ?? (method === "confirm" ? false : undefined)));
     }
     if (!detail && method !== "custom") return report(real(...args));
-    return this.#show(method, real, args).then(report);
+    return new Promise((resolve, reject) => {
+      const cancel = () => resolve(method === "confirm" ? false : undefined);
+      const shown = this.#show(method, real, args);
+      this.#cancels.add(cancel);
+      shown
+        .finally(() => this.#cancels.delete(cancel))
+        .then(report)
+        .then(resolve, reject);
+    });
   }
 
   /**
@@ -96,7 +111,8 @@ export class Ui {
     let closed = false;
     const open = () => {
       if (closed) return;
-      this.#open.add((number = ++this.opened));
+      number = ++this.opened;
+      this.#open.add(number);
       this.#next.resolve();
       this.#next = Promise.withResolvers();
       this.#onOpen();

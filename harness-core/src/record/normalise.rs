@@ -170,3 +170,36 @@ fn normalised_request(request: &ModelRequest) -> Value {
     }
     document
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_screen_reads_the_same_however_its_paths_and_figures_were_drawn() {
+        let mut redactions = Redactions::default();
+        for (path, name) in
+            [("/tmp/x1", "run"), ("/tmp/x1/app", "cwd"), ("/tmp/x1/home/me", "home")]
+        {
+            redactions.add(path, name);
+        }
+        for (drawn, normalised) in [
+            ("/tmp/x1/app (main)", "{{cwd}} (main)"),
+            ("/tmp/x1/a...", "{{cwd}}"),
+            ("/tmp/x...", "{{cwd}}"),
+            ("/tmp/x1/ho…", "{{home}}"),
+            ("in /tmp/x\n 1/app/a.txt", "in {{cwd}}/a.txt"),
+            ("/t... and so on...", "/t... and so on..."),
+            (
+                "── ⠹ Working\n Took 1m 2s\nSure? (9s)",
+                "── * Working\n Took {{time}}\nSure? ({{time}})",
+            ),
+            ("at 9:05:59 PM", "at {{time}}"),
+            ("↑10 9.9%/128k (auto)     m", "↑10 {{context}}/128k (auto)  m"),
+            ("↑10 10.0%/128k (auto)    m", "↑10 {{context}}/128k (auto)  m"),
+            ("Compacted from 1,204 tokens", "Compacted from {{count}} tokens"),
+        ] {
+            assert_eq!(redactions.apply_to_screen(drawn), normalised);
+        }
+    }
+}

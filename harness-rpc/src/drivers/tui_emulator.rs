@@ -1,12 +1,13 @@
 //! Turns what Pi writes to its terminal into [`Screen`]s.
 
+use std::collections::VecDeque;
 use std::num::NonZeroU16;
 
 use harness_core::record::{Colour, Run, Screen, Style};
 use harness_core::{Failure, FailureKind};
 
 /// A stack trace can push its own first line off the screen.
-const ROWS_KEPT_ABOVE: usize = 40;
+const ROWS_KEPT_ABOVE: usize = 100;
 /// More than any display has, and little enough to hold in memory.
 const LONGEST_SIDE: u16 = 1000;
 
@@ -29,17 +30,31 @@ impl Size {
     }
 }
 
-/// The screen at the bridge's latest mark, which it writes between frames, with the mark's number.
 #[derive(Default)]
-struct Marked(Option<(u64, Screen)>);
+struct Marked {
+    /// The screen at the bridge's latest mark, which it writes between frames, and the mark's number.
+    frame: Option<(u64, Screen)>,
+    /// Kept here, since the alternate screen has no history of its own.
+    scrolled_off: VecDeque<String>,
+}
 
 impl vt100::Callbacks for Marked {
     fn unhandled_osc(&mut self, screen: &mut vt100::Screen, params: &[&[u8]]) {
         if let [b"pi-harness", number] = params
             && let Ok(number) = String::from_utf8_lossy(number).parse()
         {
-            self.0 = Some((number, copy(screen)));
+            self.frame = Some((number, copy(screen)));
+            self.scrolled_off.clear();
         }
+    }
+
+    fn on_scroll(&mut self, row: vt100::capture::RowContents<'_>, _alternate_screen: bool) {
+        let mut formatted = String::new();
+        let _ = row.write_formatted_basic(&mut formatted, &mut Default::default());
+        if self.scrolled_off.len() == ROWS_KEPT_ABOVE {
+            self.scrolled_off.pop_front();
+        }
+        self.scrolled_off.push_back(vt100::capture::basic_formatted_to_plain(&formatted).collect());
     }
 }
 
@@ -47,13 +62,13 @@ pub(super) struct Emulator(vt100::Parser<Marked>);
 
 impl Emulator {
     pub(super) fn new(Size { cols, rows }: Size) -> Self {
-        Self(vt100::Parser::new_with_callbacks(rows, cols, ROWS_KEPT_ABOVE, Marked::default()))
+        Self(vt100::Parser::new_with_callbacks(rows, cols, 0, Marked::default()))
     }
 
     /// Takes output, and gives the last marked frame in it.
     pub(super) fn push(&mut self, bytes: &[u8]) -> Option<(u64, Screen)> {
         self.0.process(bytes);
-        self.0.callbacks_mut().0.take()
+        self.0.callbacks_mut().frame.take()
     }
 
     pub(super) fn resize(&mut self, Size { cols, rows }: Size) {
@@ -65,18 +80,19 @@ impl Emulator {
         copy(self.0.screen())
     }
 
-    /// The same, below the rows that last scrolled off it.
-    pub(super) fn screen_with_history(&mut self) -> Screen {
-        let mut whole = self.screen();
-        let screen = self.0.screen_mut();
-        for above in 1..=screen.scrollback_len() {
-            screen.set_scrollback(above);
-            whole.rows.insert(0, runs(screen, 0));
-            whole.cursor.0 += 1;
-        }
-        screen.set_scrollback(0);
+    /// The same, below the rows that have scrolled off it since the last mark.
+    pub(super) fn screen_with_history(&self) -> Screen {
+        let (mut whole, above) = (self.screen(), &self.0.callbacks().scrolled_off);
+        whole.rows.splice(..0, above.iter().map(|text| vec![run(text, Style::default())]));
+        whole.cursor.0 += above.len() as u16;
         whole
     }
+}
+
+fn run(text: &str, style: Style) -> Run {
+    let mut run = Run::default();
+    (run.text, run.style) = (text.to_owned(), style);
+    run
 }
 
 fn copy(from: &vt100::Screen) -> Screen {
@@ -94,11 +110,7 @@ fn runs(screen: &vt100::Screen, row: u16) -> Vec<Run> {
         let (text, style) = (if cell.has_contents() { cell.contents() } else { " " }, style(cell));
         match runs.last_mut().filter(|run| run.style == style) {
             Some(run) => run.text.push_str(text),
-            None => {
-                let mut run = Run::default();
-                (run.text, run.style) = (text.to_owned(), style);
-                runs.push(run);
-            }
+            None => runs.push(run(text, style)),
         }
     }
     runs
@@ -143,7 +155,7 @@ mod tests {
     #[test]
     fn the_history_holds_what_scrolled_away() {
         let mut emulator = emulator(10, 2);
-        emulator.push(b"1\r\n2\r\n3\r\n4\r\n5");
+        emulator.push(b"\x1b[?1049h1\r\n2\r\n3\r\n4\r\n5");
         assert_eq!(emulator.screen_with_history().text(), "1\n2\n3\n4\n5");
         assert_eq!(emulator.screen().text(), "4\n5");
     }

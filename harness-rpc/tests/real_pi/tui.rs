@@ -76,7 +76,7 @@ async fn the_plan_mode_example_is_driven_by_its_shortcut_and_its_dialog() -> Res
     let plan = "Plan:\n1. Measure the kitchen wall\n2. Paint the kitchen wall";
     pi.run([when("Plan it", [says(plan)])]).await?;
     shows(&pi, "Plan mode - what next?");
-    pi.run([press(["Enter"]).then([says("Measured. [DONE:1]")])]).await?;
+    pi.run([press(["Enter"]).then([says("Starting."), says("Measured. [DONE:1]")])]).await?;
     shows(&pi, "📋 1/2");
     shows(&pi, "☐ Paint the kitchen wall");
     lacks(&pi, "what next?");
@@ -148,12 +148,16 @@ async fn dialogs_are_left_at_start_up_and_in_operations_and_block_a_prompt() -> 
 }
 
 #[tokio::test]
-async fn an_overlay_holds_up_no_later_run_and_a_slow_component_is_awaited() -> Result<(), Error> {
+async fn an_overlay_holds_up_no_later_run_and_slow_work_is_awaited() -> Result<(), Error> {
     let builder = with_extension(
         r#"const component = (text) => ({ render: () => [text], invalidate() {} });
            pi.on("session_start", (_event, ctx) => void ctx.ui.custom(() => component("BADGE"), {
              overlay: true, overlayOptions: { nonCapturing: true, anchor: "top-right", width: 5 },
            }));
+           pi.on("user_bash", async () => {
+             await new Promise((resolve) => setTimeout(resolve, 100));
+             return { result: { output: "HOOKED", exitCode: 0, cancelled: false, truncated: false } };
+           });
            pi.registerCommand("slow", { handler: (_args, ctx) => ctx.ui.custom(async () => {
              await new Promise((resolve) => setTimeout(resolve, 100));
              return component("LOADED");
@@ -163,6 +167,8 @@ async fn an_overlay_holds_up_no_later_run_and_a_slow_component_is_awaited() -> R
     pi.run([when("Hi", [says("Late.").delay(Duration::from_millis(100))])]).await?;
     shows(&pi, "BADGE");
     shows(&pi, "Late.");
+    pi.run([when("!true", [])]).await?;
+    shows(&pi, "HOOKED");
     pi.run([when("/slow", [])]).await?;
     shows(&pi, "LOADED");
     pi.close().await.map(drop)
@@ -172,7 +178,9 @@ async fn an_overlay_holds_up_no_later_run_and_a_slow_component_is_awaited() -> R
 async fn pi_shuts_down_under_an_open_component_whose_replies_are_then_missed() -> Result<(), Error>
 {
     let mut pi = TestCli::tui().example("question.ts").start().await?;
-    pi.run([when("Ask", [asks_for_a_colour(), says("Never sent.")])]).await?;
+    let reloaded = pi.run([when("Ask", [asks_for_a_colour()]), reload()]).await;
+    fails_with(reloaded, FailureKind::Expectation, &["a run is still waiting for keys"]);
+    pi.run([press(["Down", "Up"]).then([says("Never sent.")])]).await?;
     fails_with(pi.shut_down().await, FailureKind::PlaybookUnconsumed, &["1 reply left"]);
     assert_eq!(pi.events().exit_code, Some(0));
     shows(&pi, "> 1. Red");
@@ -216,21 +224,24 @@ async fn a_resize_redraws_and_a_crash_shows_what_pi_printed() -> Result<(), Erro
 }
 
 #[tokio::test]
-async fn a_wait_that_times_out_prints_a_screen_that_nobody_asked_to_redraw() -> Result<(), Error> {
+async fn looking_draws_nothing_and_a_wait_that_times_out_prints_the_screen() -> Result<(), Error> {
     let builder = with_extension(
-        r#"let text = "stale";
-           pi.events.on("change", () => { text = "fresh"; });
+        r#"let frames = 0;
            pi.on("session_start", (_event, ctx) =>
-             ctx.ui.setWidget("w", () => ({ render: () => [text], invalidate() {} })));"#,
+             ctx.ui.setWidget("w", () => ({ render: () => [`frame ${++frames}`], invalidate() {} })));"#,
     );
     let mut pi = builder.start().await?;
-    // Pi redraws once more, when its syntax highlighting has loaded.
-    pi.run([when("Hi", [says("Hello.")]), emit("change", json!(null))]).await?;
-    shows(&pi, "stale");
+    let mut screens = std::collections::HashSet::new();
+    for _ in 0..6 {
+        pi.run([emit("unheard", json!(null))]).await?;
+        screens.insert(screen(&pi));
+    }
+    // A frame of ours would hide a missing `requestRender`. Pi draws one when its highlighter loads.
+    assert!(screens.len() <= 2, "{screens:#?}");
     // Only the test's clock jumps, so Pi had all the time that it needed to start.
     tokio::time::pause();
     let waited = pi.run([wait_for(json!({ "screen": { "$contains": "fresh" } }))]).await;
-    fails_with(waited, FailureKind::Timeout, &["the screen showed", "stale"]);
+    fails_with(waited, FailureKind::Timeout, &["the screen showed", "frame "]);
     Ok(())
 }
 
