@@ -38,6 +38,8 @@ enum Command {
     Schema,
     /// Print a completion script for a shell
     Completions(commands::completions::Arguments),
+    /// Write a scenario from a conversation that Pi saved
+    Record(commands::record::Arguments),
 }
 
 async fn run(command: Command) -> Result<Exit, Fatal> {
@@ -51,6 +53,7 @@ async fn run(command: Command) -> Result<Exit, Fatal> {
         Command::Doctor(arguments) => commands::doctor::run(arguments).await,
         Command::Schema => commands::schema::run(),
         Command::Completions(shell) => commands::completions::run(&shell, Arguments::command()),
+        Command::Record(arguments) => commands::record::run(arguments),
     }
 }
 

@@ -5,6 +5,7 @@ pub(crate) mod completions;
 pub(crate) mod doctor;
 pub(crate) mod init;
 mod package;
+pub(crate) mod record;
 pub(crate) mod reduce;
 pub(crate) mod schema;
 pub(crate) mod test;

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod manual;
+mod record;
 mod reduce;
 mod running;
 mod support;

@@ -137,11 +137,15 @@ fn scalar(
     })
 }
 
+/// In quotes, which make its span longer, `<<` is a key like any other.
+fn is_merge(key: &Node) -> bool {
+    key.as_text() == Some("<<") && key.span().len() == 2
+}
+
 /// Pairs keys with values, and fills in what `<<` merges. `merged` counts those for the whole file.
 fn object(children: &[Node], merged: &mut usize) -> Result<Kind, Problem> {
     let pairs = children.as_chunks().0.iter().map(|[key, value]| (key.clone(), value.clone()));
-    let (merges, mut fields): (Vec<_>, Vec<_>) =
-        pairs.partition(|(key, _)| key.as_text() == Some("<<"));
+    let (merges, mut fields): (Vec<_>, Vec<_>) = pairs.partition(|(key, _)| is_merge(key));
     let name = |key: &Node| key.as_text().map(str::to_owned);
     let mut names: HashSet<_> =
         fields.iter().filter(|_| !merges.is_empty()).map(|(key, _)| name(key)).collect();

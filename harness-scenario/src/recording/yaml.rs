@@ -1,0 +1,101 @@
+//! Writes YAML that a person can read, and that any YAML parser reads back exactly.
+
+use serde_json::{Map, Value};
+
+/// Some parser takes each of these for something other than text.
+const RESERVED: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
+/// YAML looks no further than 1024 characters for a key's colon.
+const LONGEST_BARE_KEY: usize = 1000;
+
+pub(super) fn write(fields: &Map<String, Value>) -> String {
+    let mut yaml = String::new();
+    object(&mut yaml, fields, 0);
+    yaml + "\n"
+}
+
+fn new_line(yaml: &mut String, indent: usize) {
+    yaml.push('\n');
+    yaml.extend(std::iter::repeat_n(' ', indent));
+}
+
+fn object(yaml: &mut String, fields: &Map<String, Value>, indent: usize) {
+    for (index, (key, field)) in fields.iter().enumerate() {
+        if index > 0 {
+            new_line(yaml, indent);
+        }
+        let key = one_line(key);
+        if key.len() > LONGEST_BARE_KEY {
+            *yaml += &format!("? {key}");
+            new_line(yaml, indent);
+        } else {
+            *yaml += &key;
+        }
+        yaml.push(':');
+        match field {
+            Value::Object(inner) if !inner.is_empty() => new_line(yaml, indent + 2),
+            Value::Array(items) if !items.is_empty() => new_line(yaml, indent + 2),
+            _ => yaml.push(' '),
+        }
+        value(yaml, field, indent + 2);
+    }
+}
+
+fn value(yaml: &mut String, written: &Value, indent: usize) {
+    match written {
+        Value::Object(fields) if !fields.is_empty() => object(yaml, fields, indent),
+        Value::Array(items) if !items.is_empty() => {
+            for (index, item) in items.iter().enumerate() {
+                if index > 0 {
+                    new_line(yaml, indent);
+                }
+                *yaml += "- ";
+                value(yaml, item, indent + 2);
+            }
+        }
+        Value::String(text) if fits_a_block(text) => {
+            *yaml += if text.ends_with('\n') { "|" } else { "|-" };
+            for line in text.lines() {
+                new_line(yaml, if line.is_empty() { 0 } else { indent });
+                *yaml += line;
+            }
+        }
+        Value::String(text) => *yaml += &one_line(text),
+        _ => *yaml += &written.to_string(),
+    }
+}
+
+fn needs_escape(character: char) -> bool {
+    character.is_control()
+        || matches!(character, '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffd}'..='\u{ffff}')
+}
+
+/// Blanks at the ends of lines would not survive an editor, so such text is quoted.
+fn fits_a_block(text: &str) -> bool {
+    text.contains('\n')
+        && !text.starts_with(char::is_whitespace)
+        && !text.ends_with("\n\n")
+        && !text.contains(|character| needs_escape(character) && !"\n\t".contains(character))
+        && !text.lines().any(|line| line.ends_with([' ', '\t']))
+}
+
+fn one_line(text: &str) -> String {
+    let is_plain = (text.starts_with(|first: char| first.is_alphabetic() || "$/".contains(first))
+        || text.starts_with("./")
+        || text.starts_with("../"))
+        && text.chars().all(|each| each.is_alphanumeric() || " $./_-,'?!()".contains(each))
+        && !text.ends_with(' ')
+        && !RESERVED.iter().any(|word| word.eq_ignore_ascii_case(text));
+    if is_plain {
+        return text.to_owned();
+    }
+    let mut quoted = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => quoted.extend(['\\', character]),
+            '\n' | '\t' | '\r' => quoted.extend(character.escape_default()),
+            _ if needs_escape(character) => quoted += &format!("\\u{:04x}", u32::from(character)),
+            _ => quoted.push(character),
+        }
+    }
+    quoted + "\""
+}
