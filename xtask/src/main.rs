@@ -1,6 +1,7 @@
 //! The project's own tasks: `cargo xtask --help`.
 
 mod bench;
+mod dist;
 mod lint;
 mod partition;
 mod shell;
@@ -17,6 +18,8 @@ enum Task {
     Acceptance(suites::Acceptance),
     /// Run rustfmt, clippy, rustdoc, and the JavaScript lint and type check
     Lint,
+    /// Build the npm packages: a launcher, and this platform's binary
+    Dist(dist::Options),
     /// Run the lints and both suites
     Ci,
     /// Measure speed and memory beside the baselines, and print ratios
@@ -29,6 +32,7 @@ fn main() -> anyhow::Result<()> {
         Task::Acceptance(options) => suites::acceptance(&options),
         Task::Bench(options) => bench::run_all(&options),
         Task::Lint => lint::all(),
+        Task::Dist(options) => dist::run(options),
         Task::Ci => {
             lint::all()?;
             suites::unit()?;
