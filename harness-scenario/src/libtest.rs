@@ -1,6 +1,7 @@
 //! Scenario files as the tests of a Rust test target.
 
 use std::collections::HashSet;
+use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -25,14 +26,18 @@ use crate::{Case, CaseResult, Filter, RunOptions, Snapshots, Status, Suite, disc
 macro_rules! scenario_tests {
     ($($path:expr),+ $(,)?) => {
         fn main() -> ::std::process::ExitCode {
-            $crate::run_as_tests(&[$(::std::path::PathBuf::from($path)),+])
+            $crate::run_as_tests(&[$(::std::path::PathBuf::from($path)),+], ::std::env::args_os())
         }
     };
 }
 
-/// What [`scenario_tests!`](crate::scenario_tests) calls. It takes the arguments of Rust's own test harness.
-pub fn run_as_tests(paths: &[PathBuf]) -> ExitCode {
-    let arguments = Arguments::from_args();
+/// What [`scenario_tests!`](crate::scenario_tests) calls. `command_line` is as for Rust's own test
+/// harness, with the program's name first.
+pub fn run_as_tests(
+    paths: &[PathBuf],
+    command_line: impl IntoIterator<Item = OsString>,
+) -> ExitCode {
+    let arguments = Arguments::from_iter(command_line);
     let mut tests = Tests::default();
     match Runtime::new().map(Arc::new) {
         Ok(runtime) => paths.iter().for_each(|path| tests.add_path(path, &arguments, &runtime)),

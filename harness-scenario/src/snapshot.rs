@@ -1,7 +1,9 @@
 //! Snapshots in insta's format, which `cargo insta review` can review too.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use harness_core::{Failure, FailureKind, Mode, Record};
 use harness_process::write_file;
@@ -23,6 +25,11 @@ pub enum Snapshots {
     /// Fail, and write nothing.
     Keep,
 }
+
+/// The snapshots that a run has matched or written. A later result must agree with them, even under
+/// [`Snapshots::Update`], or repeats and other Pi versions would each pass by overwriting the last.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Settled(Arc<Mutex<HashSet<PathBuf>>>);
 
 /// A name as a part of a file's name.
 pub(crate) fn slug(name: &str) -> String {
@@ -46,6 +53,7 @@ pub(crate) fn compare(
     scenario: &Scenario,
     record: &Record,
     policy: Snapshots,
+    settled: &Settled,
 ) -> Result<Option<PathBuf>, Failure> {
     let under_ci =
         std::env::var("CI").is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
@@ -53,6 +61,9 @@ pub(crate) fn compare(
     let path = scenario.snapshot_path(record.mode);
     let proposal = path.with_extension("snap.new");
     let actual = format!("{:#}\n", record.normalised());
+    // Held to the end, so that no other case reads a file that is half written.
+    let mut settled = settled.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_settled = policy == Snapshots::Update && !settled.insert(path.clone());
     let stored = fs::read(&path).ok().map(|bytes| body(&String::from_utf8_lossy(&bytes)));
     let matches = stored.as_ref() == Some(&actual);
     if policy != Snapshots::Keep && (matches || policy == Snapshots::Update) {
@@ -69,6 +80,10 @@ pub(crate) fn compare(
         quoted(scenario.name())
     );
     let next = match policy {
+        Snapshots::Update if is_settled => {
+            "an earlier result of this run gave that snapshot, so the record is not stable"
+                .to_owned()
+        }
         Snapshots::Update => return Ok(write_file(&path, file).map(|()| Some(path))?),
         Snapshots::Propose => {
             write_file(&proposal, file)?;

@@ -63,7 +63,8 @@ fn platform() -> Result<(&'static str, &'static str)> {
 
 fn build() -> Result<PathBuf> {
     let format = "--message-format=json-render-diagnostics";
-    let messages = read(&mut cargo(&["build", "--locked", "--release", "-p", "harness-cli", format]))?;
+    let messages =
+        read(&mut cargo(&["build", "--locked", "--release", "-p", "harness-cli", format]))?;
     let mut messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let binary = messages.find_map(|message| message["executable"].as_str().map(PathBuf::from));
     binary.context("Cargo built no executable")
@@ -77,7 +78,8 @@ fn pack(mut manifest: Value, file: &Path, name: &str, out: &Path) -> Result<Path
     manifest["files"] = json!([name]);
     fs::write(folder.join("package.json"), format!("{manifest:#}\n"))?;
     for (from, to) in [(file, name), (&root().join("LICENSE"), "LICENSE")] {
-        fs::copy(from, folder.join(to)).with_context(|| format!("cannot copy {}", from.display()))?;
+        fs::copy(from, folder.join(to))
+            .with_context(|| format!("cannot copy {}", from.display()))?;
     }
     let options = ["pack", "--offline", "--loglevel=error", "--pack-destination"];
     let packed = read(command("npm", &options).arg(out).current_dir(folder))?;

@@ -1,10 +1,18 @@
 //! The `pi-harness` binary, on the real Pi that `PI_HARNESS_PI` names.
 #![allow(clippy::unwrap_used)]
 
+mod first_minutes;
+mod launcher;
 mod manual;
 mod record;
 mod reduce;
+mod reports;
 mod running;
+mod schedule;
+mod snapshots;
+#[cfg(target_os = "linux")]
+mod stopping;
 mod support;
+mod test_target;
 mod verdicts;
 mod watch;

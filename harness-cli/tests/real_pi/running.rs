@@ -3,12 +3,25 @@
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process_group};
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
 /// Only so that a fault fails the test instead of hanging it.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
+const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Waits for something that gives no event.
+#[track_caller]
+pub(crate) fn eventually<T>(what: &str, look: impl Fn() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        match look() {
+            Some(found) => return found,
+            None => assert!(start.elapsed() < PATIENCE, "gave up waiting for {what}"),
+        }
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
 
 /// Killed on drop.
 pub(crate) struct Running {
@@ -41,9 +54,21 @@ impl Running {
         lines
     }
 
-    /// Signals the group, as a terminal does, and gives the exit status and the rest of the output.
-    pub(crate) fn stop(mut self, signal: Signal) -> (ExitStatus, String) {
+    pub(crate) fn id(&self) -> u32 {
+        self.child.id()
+    }
+
+    pub(crate) fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// As a terminal does.
+    pub(crate) fn signal_group(&self, signal: Signal) {
         kill_process_group(Pid::from_child(&self.child), signal).unwrap();
+    }
+
+    /// The exit status and the rest of the output.
+    pub(crate) fn finish(mut self) -> (ExitStatus, String) {
         let rest: Vec<_> = std::iter::from_fn(|| self.lines.recv_timeout(PATIENCE).ok()).collect();
         (self.child.wait().unwrap(), rest.join("\n"))
     }

@@ -23,6 +23,10 @@ pub(crate) struct Project(TempDir);
 impl Project {
     pub(crate) fn new() -> Self {
         toolchain();
+        Self::without_pi()
+    }
+
+    pub(crate) fn without_pi() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 

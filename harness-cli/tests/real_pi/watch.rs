@@ -20,7 +20,7 @@ impl Watching {
         let project = Project::new();
         files.iter().for_each(|(path, text)| _ = project.write(path, text));
         let running = Running::start(project.command(&["test", "--watch"]).args(options));
-        Self { running, project, aside: Project::new() }
+        Self { running, project, aside: Project::without_pi() }
     }
 
     /// Saves as editors do, with the folders that are missing.
@@ -100,7 +100,8 @@ fn a_change_reruns_the_scenarios_that_import_the_file_and_no_others() {
     watch.remove("src/lib").runs(&["FAIL a"]);
     watch.save("src/lib/middle.ts", GOOD).runs(&["PASS a"]);
     watch.save("src/lib/middle.ts", BAD).runs(&["FAIL a"]);
-    let (status, rest) = watch.running.stop(Signal::INT);
+    watch.running.signal_group(Signal::INT);
+    let (status, rest) = watch.running.finish();
     assert_eq!((status.code(), rest.as_str()), (Some(130), ""));
 }
 
@@ -149,4 +150,38 @@ fn skills_fixtures_and_packages_are_followed_in_the_real_cli_too() {
     watch.save("src/b.ts", "throw 1").runs(&["FAIL package"]);
     watch.save("package.json", r#"{"pi":{"extensions":["src/a.ts"]}}"#).runs(&["PASS package"]);
     watch.save("cli-name.ts", BAD).runs(&["FAIL rpc"]);
+}
+
+#[test]
+fn its_own_snapshots_and_reports_start_no_run() {
+    // The fixture holds them all.
+    let watch = Watching::start(
+        &[("a.pi.yaml", &format!("fixture: .\nsnapshot: true\n{PLAIN}")), ("data", "")],
+        &["--update", "--junit=out/r.xml", "--html=r.html"],
+    );
+    assert!(watch.runs(&["PASS a"]).contains("wrote snapshots/"));
+    assert!(watch.save("data", "new").runs(&["PASS a"]).contains("Changed: data\n"));
+    assert!(watch.remove("snapshots").runs(&["PASS a"]).contains("wrote snapshots/"));
+    watch.save("a.pi.yaml", "expect: { tools: [nothing] }").runs(&["FAIL a"]);
+    let report = fs::read_to_string(watch.project.path("out/r.xml")).unwrap();
+    assert!(report.contains(r#"tests="1" skipped="0" failures="1""#), "{report}");
+}
+
+#[test]
+fn a_change_during_a_run_is_not_lost_and_an_extensions_own_writes_come_to_rest() {
+    let extension = "import fs from 'node:fs'; import { name } from './name';
+        export default (pi) => {
+          const [state, source] = ['state.json', 'name.ts'].map((file) => `${process.env.HERE}/${file}`);
+          fs.writeFileSync(state, `${Number(fs.readFileSync(state, 'utf8')) + 1}`);
+          if (name === 'bad') fs.writeFileSync(source, `export const name = 'good';`);
+          pi.registerCommand(name, { handler() {} });
+        };";
+    let scenario = format!("env: {{ HERE: '{{{{dir}}}}' }}\n{}", loading("a.ts"));
+    let files =
+        [("a.pi.yaml", &*scenario), ("a.ts", extension), ("name.ts", BAD), ("state.json", "0")];
+    let watch = Watching::start(&files, &[]);
+    watch.runs(&["FAIL a"]);
+    assert!(watch.runs(&["PASS a"]).contains("Changed: name.ts, state.json"));
+    watch.runs(&["PASS a"]);
+    watch.save("b.pi.yaml", PLAIN).runs(&["PASS b"]);
 }

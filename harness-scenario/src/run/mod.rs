@@ -37,6 +37,7 @@ pub struct RunOptions {
     /// The name of the package that is installed there.
     package: Option<String>,
     snapshots: Snapshots,
+    settled: snapshot::Settled,
     track_sources: bool,
 }
 
@@ -56,6 +57,11 @@ impl RunOptions {
     /// Says what is done with a snapshot that differs.
     pub fn snapshots(self, snapshots: Snapshots) -> Self {
         Self { snapshots, ..self }
+    }
+
+    /// The same options, with nothing remembered of an earlier run.
+    pub(crate) fn afresh(&self) -> Self {
+        Self { settled: snapshot::Settled::default(), ..self.clone() }
     }
 
     /// Fills [`CaseResult::sources`].
@@ -96,7 +102,7 @@ impl Scenario {
             .zip(self.keys().snapshot.as_ref())
             .filter(|(_, key)| passed && key.value)
         {
-            match snapshot::compare(self, record, options.snapshots) {
+            match snapshot::compare(self, record, options.snapshots, &options.settled) {
                 Ok(written) => result.updated_snapshot = written,
                 Err(failure) => result.fail(failure.at(Place::Source(key.node.span()))),
             }

@@ -133,7 +133,7 @@ impl Suite {
             progress.finish(index, None, &invalid.clone().into());
         }
         let toolchains = toolchains?;
-        let first = self.invalid.len();
+        let (first, options) = (self.invalid.len(), schedule.options.afresh());
         let mut waiting = first..total;
         loop {
             let stopped = schedule.fail_fast && progress.summary.failed > 0;
@@ -146,7 +146,7 @@ impl Suite {
                     index,
                     self.cases[at].clone(),
                     toolchains[at].clone(),
-                    schedule.options.clone(),
+                    options.clone(),
                 ));
             }
             let Some(finished) = running.join_next().await else { return Ok(()) };

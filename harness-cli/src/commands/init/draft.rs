@@ -73,13 +73,8 @@ fn script(turn: Turn, seen: Option<&Record>) -> Vec<String> {
 fn sees(request: &ModelRequest, record: &Record) -> Vec<String> {
     let mut lines = Vec::new();
     let offered = record.tools.iter().filter(|tool| request.tools.contains(tool));
-    let offered: Vec<_> =
-        offered.map(|tool| format!("{{ $contains: {} }}", scalar(tool))).collect();
-    match &offered[..] {
-        [] => {}
-        [only] => lines.push(format!("          tools: {only}")),
-        all => lines.push(format!("          tools: {{ $all: [{}] }}", all.join(", "))),
-    }
+    let offered = containing(offered.map(|tool| scalar(tool)));
+    lines.extend(offered.map(|pattern| format!("          tools: {pattern}")));
     if let Some(base) = &request.base_system {
         let own: HashSet<_> = base.lines().collect();
         // A line with a digit or a path may well differ tomorrow, or on another machine.
@@ -108,12 +103,15 @@ fn expectations(record: &Record) -> Vec<String> {
         lines.push(format!("  skills: [{}]", list(&record.skills)));
     }
     let methods: IndexSet<_> = record.ui.iter().map(|call| scalar(&call.method)).collect();
-    let calls: Vec<_> =
-        methods.iter().map(|method| format!("{{ $contains: {{ method: {method} }} }}")).collect();
-    if !calls.is_empty() {
-        lines.push(format!("  ui: {{ $all: [{}] }}", calls.join(", ")));
-    }
+    let calls = containing(methods.iter().map(|method| format!("{{ method: {method} }}")));
+    lines.extend(calls.map(|pattern| format!("  ui: {pattern}")));
     lines
+}
+
+/// A pattern for a list that has all of `items`, unless there is none.
+fn containing(items: impl Iterator<Item = String>) -> Option<String> {
+    let mut each: Vec<_> = items.map(|item| format!("{{ $contains: {item} }}")).collect();
+    if each.len() < 2 { each.pop() } else { Some(format!("{{ $all: [{}] }}", each.join(", "))) }
 }
 
 /// `text` in YAML, where it must stay text and hold no variable.

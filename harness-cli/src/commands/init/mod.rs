@@ -7,9 +7,12 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use harness_core::text::printable;
 use harness_process::Context;
 use harness_scenario::report::explain;
-use harness_scenario::{CaseResult, Mode, RunOptions, Scenario, Selection, Status, Toolchain};
+use harness_scenario::{
+    CaseFailure, CaseResult, Mode, RunOptions, Scenario, Selection, Status, Toolchain,
+};
 
 use super::{colour, print};
 use crate::exit::{Exit, Fatal};
@@ -52,16 +55,9 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     }
     let text = match text? {
         Ok(text) => text,
-        Err(mut failed) => {
-            // They point into a file that was never written.
-            let failures = failed.failures.drain(..).map(|failure| {
-                format!("{}: {}\n", failure.kind, harness_core::text::printable(&failure.message))
-            });
-            let failures: String = failures.collect();
-            print(format!(
-                "{} does not start, so nothing was written.\n{failures}",
-                extension.display()
-            ))?;
+        Err(failed) => {
+            let (extension, why) = (extension.display(), reasons(&failed));
+            print(format!("{extension} does not start, so nothing was written.\n{why}"))?;
             return Ok(Exit::Failure);
         }
     };
@@ -77,6 +73,13 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
         return Ok(Exit::Failure);
     }
     print("Add turns to its script, and run `pi-harness test --watch`.\n").map(|()| Exit::Success)
+}
+
+/// Without their lines, which are those of a file that was never written.
+fn reasons(result: &CaseResult) -> String {
+    let reason =
+        |failure: &CaseFailure| format!("{}: {}\n", failure.kind, printable(&failure.message));
+    result.failures.iter().map(reason).collect()
 }
 
 fn create(path: &Path, text: &str) -> Result<(), Fatal> {
@@ -102,15 +105,19 @@ impl Trial<'_> {
         // An extension that registers nothing is all hooks, which a call gives something to do.
         let is_all_hooks = record.tools.is_empty() && record.commands.is_empty();
         let turns = [is_all_hooks.then_some(Turn::MockedCall), Some(Turn::Greeting)];
+        let mut why = String::new();
         for turn in turns.into_iter().flatten() {
-            let observed = self.attempt(&draft.text(Some(turn), None)).await?;
-            let text = draft.text(Some(turn), observed.record.as_ref());
-            if observed.status == Status::Passed
-                && self.attempt(&text).await?.status == Status::Passed
-            {
+            let mut tried = self.attempt(&draft.text(Some(turn), None)).await?;
+            let text = draft.text(Some(turn), tried.record.as_ref());
+            if tried.status == Status::Passed {
+                tried = self.attempt(&text).await?;
+            }
+            if tried.status == Status::Passed {
                 return Ok(Ok(text));
             }
+            why = reasons(&tried);
         }
+        print(format!("A simple turn fails, so the scenario only loads the extension.\n{why}\n"))?;
         Ok(Ok(draft.text(None, Some(record))))
     }
 

@@ -108,7 +108,8 @@ impl Timeline<'_> {
 
     /// Each request repeats the one before, so only what is new is shown.
     fn request(&self, request: &ModelRequest, before: Option<&ModelRequest>) -> Step {
-        let mut text = count(request.messages.len(), "message", "messages");
+        let mut text =
+            format!("the model saw {}", count(request.messages.len(), "message", "messages"));
         let mut parts = Vec::new();
         if before.is_none_or(|before| before.system != request.system) {
             parts.push(self.part("system prompt", &request.system));
@@ -135,6 +136,6 @@ impl Timeline<'_> {
                 parts.push((format!("{} more, which --json has", hidden.len()), String::new()));
             }
         }
-        Step { label: "saw", text, parts, folded: true, ..Step::default() }
+        Step { label: "request", text, parts, folded: true, ..Step::default() }
     }
 }
