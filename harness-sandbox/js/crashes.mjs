@@ -16,17 +16,22 @@ export class Crashes {
     process.on("newListener", (event, listener) => {
       if (event === "uncaughtException" && packageFrames().length > 0) this.#catchers.add(listener);
     });
-    Reflect.set(process, "emit", new Proxy(process.emit, {
-      apply: (emit, self, args) => {
-        const [event, error, origin] = args;
-        if (event !== "uncaughtException" || this.#packageCatches()) return Reflect.apply(emit, self, args);
-        if (!(this.hurried && origin === "unhandledRejection") || this.#isStale(error)) this.note(error);
-        // An interval that throws would have ended Pi, so it must not be seen to keep Pi alive.
-        const running = executionAsyncResource();
-        if (origin === "uncaughtException" && "refresh" in running) clearInterval(/** @type {NodeJS.Timeout} */ (running));
-        return true;
-      },
-    }));
+    Reflect.set(
+      process,
+      "emit",
+      new Proxy(process.emit, {
+        apply: (emit, self, args) => {
+          const [event, error, origin] = args;
+          if (event !== "uncaughtException" || this.#packageCatches()) return Reflect.apply(emit, self, args);
+          if (!(this.hurried && origin === "unhandledRejection") || this.#isStale(error)) this.note(error);
+          // An interval that throws would have ended Pi, so it must not be seen to keep Pi alive.
+          const running = executionAsyncResource();
+          if (origin === "uncaughtException" && "refresh" in running)
+            clearInterval(/** @type {NodeJS.Timeout} */ (running));
+          return true;
+        },
+      }),
+    );
   }
 
   /** @param {Context} ctx */

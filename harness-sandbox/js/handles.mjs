@@ -68,13 +68,17 @@ export class Handles {
       destroy: (id) => void this.#live.delete(id),
     }).enable();
     const { prototype } = ChildProcess;
-    Reflect.set(prototype, "spawn", new Proxy(Reflect.get(prototype, "spawn"), {
-      apply(spawn, /** @type {ChildProcess} */ child, args) {
-        const result = Reflect.apply(spawn, child, args);
-        if (child.pid) report("spawned", { pid: child.pid, frames: packageFrames() });
-        return result;
-      },
-    }));
+    Reflect.set(
+      prototype,
+      "spawn",
+      new Proxy(Reflect.get(prototype, "spawn"), {
+        apply(spawn, /** @type {ChildProcess} */ child, args) {
+          const result = Reflect.apply(spawn, child, args);
+          if (child.pid) report("spawned", { pid: child.pid, frames: packageFrames() });
+          return result;
+        },
+      }),
+    );
   }
 
   /**
@@ -85,7 +89,10 @@ export class Handles {
   #add(id, type, resource) {
     const stack = currentStack();
     const frames = this.#trace(resource, stack);
-    const caller = stack.split("\n").slice(1).find((line) => !PLUMBING.test(line));
+    const caller = stack
+      .split("\n")
+      .slice(1)
+      .find((line) => !PLUMBING.test(line));
     const isOwnTimer = type === "Timeout" && caller?.includes(settings.modules) === true;
     this.#live.set(id, { type, resource: new WeakRef(resource), frames, isOwnTimer, createdAt: performance.now() });
   }
@@ -108,7 +115,9 @@ export class Handles {
 
   /** Fires, once, each timer that the package set in a session that has since been replaced. */
   async fireOldTimers() {
-    const old = [...this.#live.values()].filter((handle) => handle.isOwnTimer && handle.createdAt < this.#sessionEndedAt);
+    const old = [...this.#live.values()].filter(
+      (handle) => handle.isOwnTimer && handle.createdAt < this.#sessionEndedAt,
+    );
     this.#crashes.hurried = true;
     const firing = old.map(async ({ resource, frames }) => {
       /** @type {Timer | undefined} */

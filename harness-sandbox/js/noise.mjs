@@ -31,12 +31,16 @@ function isRecords(text) {
  * @param {(args: any[]) => void} change
  */
 function before(target, name, change) {
-  Reflect.set(target, name, new Proxy(Reflect.get(target, name), {
-    apply(method, self, args) {
-      change(args);
-      return Reflect.apply(method, self, args);
-    },
-  }));
+  Reflect.set(
+    target,
+    name,
+    new Proxy(Reflect.get(target, name), {
+      apply(method, self, args) {
+        change(args);
+        return Reflect.apply(method, self, args);
+      },
+    }),
+  );
 }
 
 function catchWrites() {
@@ -71,7 +75,8 @@ function catchChildren() {
     const stdio = given === "inherit" ? [0, 1, 2] : given;
     if (!Array.isArray(stdio)) return;
     /** @type {(stream: any, index: number) => boolean} */
-    const isStdout = (stream, index) => stream === 1 || stream === process.stdout || (stream === "inherit" && index === 1);
+    const isStdout = (stream, index) =>
+      stream === 1 || stream === process.stdout || (stream === "inherit" && index === 1);
     args[at] = { ...args[at], stdio: stdio.map((stream, index) => (isStdout(stream, index) ? file() : stream)) };
   };
   before(childProcess.ChildProcess.prototype, "spawn", divert);

@@ -18,7 +18,8 @@ function install() {
   const crashes = new Crashes();
   const handles = new Handles(crashes);
   const dialogs = mode === "rpc" ? new StartupDialogs() : undefined;
-  const widths = mode === "tui" ? new Widths({ ExtensionRunner, TuiMainScreen, truncateToWidth, visibleWidth }) : undefined;
+  const widths =
+    mode === "tui" ? new Widths({ ExtensionRunner, TuiMainScreen, truncateToWidth, visibleWidth }, crashes) : undefined;
   if (mode === "rpc") catchNoise();
   watchStops(ExtensionRunner.prototype);
   afterFirst(AgentSession.prototype, "bindExtensions", () => dialogs?.release());
@@ -35,10 +36,14 @@ function install() {
  */
 function afterFirst(prototype, name, then) {
   const original = /** @type {Function} */ (prototype[name]);
-  Reflect.set(prototype, name, /** @this {T} */ function (/** @type {unknown[]} */ ...args) {
-    Reflect.set(prototype, name, original);
-    return original.apply(this, args).finally(then);
-  });
+  Reflect.set(
+    prototype,
+    name,
+    /** @this {T} */ function (/** @type {unknown[]} */ ...args) {
+      Reflect.set(prototype, name, original);
+      return original.apply(this, args).finally(then);
+    },
+  );
 }
 
 /** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
@@ -58,11 +63,12 @@ export default function (pi) {
   pi.on("session_shutdown", () => handles.sessionEnds());
 
   pi.registerCommand("pi-harness-probe", {
-    async handler(line, ctx) {
-      const [task, argument] = line.split(" ");
+    async handler(task) {
       if (task === "fire-timers") await handles.fireOldTimers();
       if (task === "pass-time") clock.passMinute();
-      if (task === "draw") await widths?.frame(ctx.ui, Number(argument));
     },
+  });
+  pi.events.on("pi-harness-probe:prompt", (text) => {
+    pi.sendUserMessage(String(text), { deliverAs: "followUp", expandPromptTemplates: true });
   });
 }

@@ -19,7 +19,9 @@ const reported = new Set();
  * @param {object} details
  */
 export function report(kind, details = {}) {
-  const line = stringify({ kind, ...details }, (_key, value) => (typeof value === "string" ? value.toWellFormed() : value));
+  const line = stringify({ kind, ...details }, (_key, value) =>
+    typeof value === "string" ? value.toWellFormed() : value,
+  );
   if (reported.has(line) || reported.size >= MOST_REPORTS) return;
   reported.add(line);
   write(log, `${line}\n`);

@@ -11,17 +11,22 @@ export function watchStops(runner) {
     if (frames.length > 0) report("exited", { frames });
   });
   for (const name of Object.getOwnPropertyNames(runner).filter((name) => name.startsWith("emit"))) {
-    Reflect.set(runner, name, new Proxy(Reflect.get(runner, name), {
-      apply(emit, self, args) {
-        const result = Reflect.apply(emit, self, args);
-        if (!(result instanceof Promise)) return result;
-        // `emitBeforeAgentStart` is for `before_agent_start`; plain `emit` takes the event.
-        const event = name === "emit" ? args[0].type : name.replace(/[A-Z]/g, "_$&").slice("emit_".length).toLowerCase();
-        const timer = setTimeout(() => report("slowHandler", { event }), SLOW_MS).unref();
-        const stop = () => clearTimeout(timer);
-        result.then(stop, stop);
-        return result;
-      },
-    }));
+    Reflect.set(
+      runner,
+      name,
+      new Proxy(Reflect.get(runner, name), {
+        apply(emit, self, args) {
+          const result = Reflect.apply(emit, self, args);
+          if (!(result instanceof Promise)) return result;
+          // `emitBeforeAgentStart` is for `before_agent_start`; plain `emit` takes the event.
+          const event =
+            name === "emit" ? args[0].type : name.replace(/[A-Z]/g, "_$&").slice("emit_".length).toLowerCase();
+          const timer = setTimeout(() => report("slowHandler", { event }), SLOW_MS).unref();
+          const stop = () => clearTimeout(timer);
+          result.then(stop, stop);
+          return result;
+        },
+      }),
+    );
   }
 }

@@ -16,29 +16,39 @@ const CLOSING_KEYS = ["\x1b", "\r", "q"];
 
 export class Widths {
   #pi;
+  #crashes;
   /** @type {WeakSet<object>} */
   #watched = new WeakSet();
-  /** @type {((width: number) => void) | undefined} */
-  #onFrame;
 
-  /** @param {Pi} pi */
-  constructor(pi) {
+  /**
+   * @param {Pi} pi
+   * @param {import("./crashes.mjs").Crashes} crashes
+   */
+  constructor(pi, crashes) {
     this.#pi = pi;
+    this.#crashes = crashes;
     // Whoever drew a line that is too wide, Pi must not die of it before the other widths are tried.
     const screen = pi.TuiMainScreen.prototype;
     screen.render = new Proxy(screen.render, {
       apply: (render, self, [width]) => {
         /** @type {string[]} */
         const lines = Reflect.apply(render, self, [width]);
-        this.#onFrame?.(width);
         return lines.map((line) => (pi.visibleWidth(line) > width ? pi.truncateToWidth(line, width) : line));
       },
     });
     const runner = pi.ExtensionRunner.prototype;
-    for (const [method, noun] of /** @type {const} */ ([["getMessageRenderer", "message"], ["getEntryRenderer", "entry"]])) {
-      Reflect.set(runner, method, new Proxy(runner[method], {
-        apply: (get, self, [type]) => this.#measuring(Reflect.apply(get, self, [type]), `the renderer of the ${noun} \`${type}\``, []),
-      }));
+    for (const [method, noun] of /** @type {const} */ ([
+      ["getMessageRenderer", "message"],
+      ["getEntryRenderer", "entry"],
+    ])) {
+      Reflect.set(
+        runner,
+        method,
+        new Proxy(runner[method], {
+          apply: (get, self, [type]) =>
+            this.#measuring(Reflect.apply(get, self, [type]), `the renderer of the ${noun} \`${type}\``, []),
+        }),
+      );
     }
   }
 
@@ -77,19 +87,6 @@ export class Widths {
   }
 
   /**
-   * Waits until Pi has drawn the screen at this width.
-   * @param {Ui} ui
-   * @param {number} columns
-   */
-  frame(ui, columns) {
-    return new Promise((resolve) => {
-      this.#onFrame = (width) => width === columns && resolve(undefined);
-      // Any change of status asks for a frame.
-      ui.setStatus("pi-harness-probe", undefined);
-    });
-  }
-
-  /**
    * @param {unknown} factory
    * @param {string} what
    * @param {string[]} frames
@@ -109,7 +106,13 @@ export class Widths {
     this.#watched.add(component);
     const real = component.render.bind(component);
     const render = (/** @type {number} */ given) => {
-      const lines = real(given);
+      /** @type {readonly string[]} */
+      let lines = [];
+      try {
+        lines = real(given);
+      } catch (error) {
+        this.#crashes.note(error);
+      }
       const { columns } = process.stdout;
       for (const line of lines) {
         const width = this.#pi.visibleWidth(line);
@@ -119,6 +122,8 @@ export class Widths {
     };
     // Pi draws at most every few milliseconds, and a scripted turn can be over sooner.
     queueMicrotask(() => render(process.stdout.columns));
-    return Reflect.set(component, "render", render) ? component : Object.create(component, { render: { value: render } });
+    return Reflect.set(component, "render", render)
+      ? component
+      : Object.create(component, { render: { value: render } });
   }
 }

@@ -52,7 +52,11 @@ async fn verify(arguments: &Arguments) -> Result<Exit, Stop> {
     let (loaded, failures) = (&verification.loaded, &verification.failures);
     let mut smoke = Vec::new();
     // With a load error Pi does not start, and every scenario would only repeat that.
-    for case in suite.cases.iter().filter(|_| loaded.extension_errors.is_empty()) {
+    let starts = loaded.extension_errors.is_empty();
+    if !starts && !suite.cases.is_empty() {
+        writeln!(io::stderr(), "pi-harness: no smoke scenario is run, since Pi does not start")?;
+    }
+    for case in suite.cases.iter().filter(|_| starts) {
         let home = installed.home()?;
         let options = RunOptions::new().installed(home.clone(), installed.name());
         let mut result = case.scenario.run(case.mode, home.toolchain(), &options).await;

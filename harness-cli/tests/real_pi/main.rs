@@ -4,6 +4,7 @@
 mod first_minutes;
 mod launcher;
 mod manual;
+mod packages;
 mod record;
 mod reduce;
 mod reports;

@@ -11,6 +11,10 @@ use self::watched::Watched;
 use crate::evidence::Run;
 use crate::installed::Installed;
 
+/// The terminal widths that are tried.
+const WIDTHS: [u16; 3] = [40, 80, 120];
+const ROWS: u16 = 40;
+
 /// Starts Pi and takes one turn, since a package may register things as late as that.
 pub(crate) async fn load(installed: &Installed) -> Result<Run, Error> {
     let mut pi = Watched::start(installed, TestCli::rpc().erase(), Mode::Rpc).await?;
@@ -26,8 +30,8 @@ pub(crate) async fn exercise(installed: &Installed) -> Result<Vec<Run>, Error> {
     if !rpc.has_extensions() {
         return Ok(vec![rpc.finish().await?]);
     }
-    let runs = tokio::try_join!(lifecycle(rpc), print(installed))?;
-    Ok(<[Run; 2]>::from(runs).into())
+    let runs = tokio::try_join!(lifecycle(rpc), print(installed), terminal(installed))?;
+    Ok(<[Run; 3]>::from(runs).into())
 }
 
 async fn lifecycle(mut pi: Watched) -> Result<Run, Error> {
@@ -51,5 +55,19 @@ async fn lifecycle(mut pi: Watched) -> Result<Run, Error> {
 async fn print(installed: &Installed) -> Result<Run, Error> {
     let mut pi = Watched::start(installed, TestCli::print().erase(), Mode::Print).await?;
     pi.turn("a turn", Prompt::Plain).await;
+    pi.finish().await
+}
+
+async fn terminal(installed: &Installed) -> Result<Run, Error> {
+    let builder =
+        TestCli::tui().terminal(WIDTHS[0], ROWS).settings(json!({ "tuiMode": "regular" }));
+    let mut pi = Watched::start(installed, builder.erase(), Mode::Tui).await?;
+    for columns in WIDTHS {
+        pi.step("a resize", || resize(columns, ROWS)).await;
+        pi.turn("a turn", Prompt::Plain).await;
+    }
+    // Many packages start their timers only when they have a screen.
+    pi.step("a new session", new_session).await;
+    pi.probe("a new session", "fire-timers").await;
     pi.finish().await
 }

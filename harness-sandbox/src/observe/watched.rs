@@ -95,12 +95,20 @@ impl Watched {
 
     /// Gives the probe a task.
     pub(super) async fn probe(&mut self, step: &'static str, task: &str) {
-        self.step(step, || when(format!("/pi-harness-probe {task}"), [])).await;
+        self.prompt(step, &format!("/pi-harness-probe {task}")).await;
+    }
+
+    async fn prompt(&mut self, step: &'static str, text: &str) {
+        match self.run.record.mode {
+            // Not by the keyboard: the package may have an editor of its own, with other keys.
+            Mode::Tui => self.step(step, || emit("pi-harness-probe:prompt", text.into())).await,
+            _ => self.step(step, || when(text, [])).await,
+        }
     }
 
     pub(super) async fn turn(&mut self, step: &'static str, prompt: Prompt) {
         self.model.expect(prompt);
-        self.step(step, || when(prompt.text(), [])).await;
+        self.prompt(step, prompt.text()).await;
     }
 
     /// A plain turn whose request is kept, unless the package swallowed the prompt.

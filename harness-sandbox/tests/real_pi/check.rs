@@ -35,6 +35,7 @@ cases! {
     an_interval_with_an_old_context_is_found: "stale-context" => ["the timer was set at index.ts:2\n"];
     an_interval_that_keeps_print_mode_alive_is_found: "print-hang" => ["an interval of 1000 ms", "at index.ts:1\n"];
     a_write_to_descriptor_one_is_found: "stdout-noise" => ["]0;done", "at index.ts:3\n"];
+    a_widget_of_a_fixed_width_is_found: "too-wide" => ["the widget `bar` overflows at 40 columns", "at index.ts:2\n"];
     a_detached_child_is_found: "orphan-process" => ["`sleep 47`", "at index.ts:4\n"];
     a_dialog_that_start_up_awaits_is_found: "startup-dialog" => ["`confirm` dialog \"Enable?\"", "at index.ts:1\n"];
     a_replaced_system_prompt_is_found: "system-prompt-dropped" => ["Always answer in French."];
@@ -62,7 +63,9 @@ async fn no_fault_hides_another() {
         ("stale-context", &["at index.ts:17\nthe timer was set at index.ts:15\n"]),
         ("print-hang", &["a listening server", "at index.ts:9\n"]),
         ("stdout-noise", &["\"ready\\n", "at index.ts:8\n"]),
+        ("too-wide", &["`setFooter` overflows at 120 columns", "at index.ts:28\n122 wide"]),
         ("crash", &["Error: unawaited", "at index.ts:12\n"]),
+        ("crash", &["RangeError", "at index.ts:28\nseen in tui mode"]),
         ("startup-dialog", &["\"Profile?\"", "at index.ts:7\n"]),
         ("unstable-prompt", &["the system prompt differs"]),
     ];
