@@ -5,6 +5,7 @@ import { Socket } from "node:net";
 // Kept from the start, since an extension may replace them.
 const { stringify, parse } = JSON;
 const write = writeSync;
+const afterThisTick = setImmediate;
 
 /** @typedef {Record<string, (request: any) => unknown>} Handlers */
 
@@ -14,6 +15,7 @@ const questions = new Map();
 const served = [];
 const input = new Socket({ fd: 4, readable: true, writable: false }).setEncoding("utf8");
 let partial = "";
+let held = "";
 let sent = 0;
 let asked = 0;
 let keepsAlive = true;
@@ -69,9 +71,26 @@ export function serve(handlers) {
  * @param {unknown} value
  */
 export function send(name, value = null) {
-  const bytes = Buffer.from(`${name} ${serialise(value)}\n`);
-  for (let offset = 0; offset < bytes.length; ) offset += write(3, bytes, offset);
+  held += `${name} ${serialise(value)}\n`;
   sent += 1;
+  flush();
+}
+
+/**
+ * Reports a fact that nothing waits for: with the next that something does, or at the end of this tick.
+ * @param {string} name
+ * @param {unknown} value
+ */
+export function sendSoon(name, value) {
+  if (held === "") afterThisTick(flush).unref();
+  held += `${name} ${serialise(value)}\n`;
+  sent += 1;
+}
+
+function flush() {
+  const bytes = Buffer.from(held);
+  held = "";
+  for (let offset = 0; offset < bytes.length; ) offset += write(3, bytes, offset);
 }
 
 /**
@@ -91,6 +110,7 @@ export function ask(name, question) {
 
 /** How many facts have been reported since the last `restartCount`. */
 export function count() {
+  flush();
   return sent;
 }
 

@@ -1,5 +1,5 @@
 // Follows the parent agent through one test, and does what the test asks of it.
-import { send, serve } from "./channel.mjs";
+import { send, sendSoon, serve } from "./channel.mjs";
 import { commandsOf, hideHandle, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
 import { Terminal } from "./terminal.mjs";
 import { Tools } from "./tools.mjs";
@@ -22,6 +22,9 @@ import { Ui } from "./ui.mjs";
 
 // Kept from the start, since an extension may replace it.
 const afterThisTick = setImmediate;
+
+/** Events that the test keeps without reading. A write for each would wake it for nothing. */
+const ONLY_KEPT = new Set(["message_start", "turn_start", "turn_end", "tool_execution_end", "agent_end"]);
 
 export class Run {
   /** @type {Runtime | undefined} */
@@ -273,7 +276,7 @@ export class Run {
       case "message_update": {
         // As on the RPC stream: the message so far would make the record grow by its square.
         const delta = { ...event.assistantMessageEvent, partial: undefined };
-        send("event:message_update", {
+        sendSoon("event:message_update", {
           type: event.type,
           usage: Reflect.get(event.message, "usage"),
           assistantMessageEvent: delta,
@@ -303,6 +306,6 @@ export class Run {
         this.#aborted = false;
         break;
     }
-    send(`event:${event.type}`, event);
+    (ONLY_KEPT.has(event.type) ? sendSoon : send)(`event:${event.type}`, event);
   }
 }

@@ -1,5 +1,5 @@
 // Puts mocks in place of tools, and reports how each call really ended.
-import { ask, send } from "./channel.mjs";
+import { ask, send, sendSoon } from "./channel.mjs";
 
 /** @typedef {import("./bridge.mjs").Session} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").ToolDefinition} Definition */
@@ -94,7 +94,7 @@ export class Tools {
    */
   ended(id, aborted) {
     const { verdict, reason, mocked = false } = this.#calls.get(id) ?? { verdict: "rejected" };
-    send("verdict", { id, verdict, reason, mocked, aborted });
+    sendSoon("verdict", { id, verdict, reason, mocked, aborted });
     this.#calls.delete(id);
     // A call that was blocked or rejected never started.
     this.#takeAbort()?.();

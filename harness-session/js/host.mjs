@@ -1,5 +1,6 @@
 // A warm Node process that opens one Pi session after another, the way Pi's command line would.
 // Arguments: the bridge's module, Pi's SDK, and `track` to report source files.
+import { existsSync } from "node:fs";
 import { flushCompileCache } from "node:module";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -134,7 +135,7 @@ async function createSession(args, { cwd, agentDir, sessionManager, sessionStart
     cwd,
     agentDir,
     // The services refresh it anyway, once the extensions have registered their providers.
-    modelRuntime: await pi.ModelRuntime.create({ refreshOnCreate: false }),
+    modelRuntime: await pi.ModelRuntime.create({ refreshOnCreate: false, modelsStore: catalogStore(agentDir) }),
     settingsManager: pi.SettingsManager.create(cwd, agentDir, { projectTrusted: args.projectTrustOverride }),
     extensionFlagValues: args.unknownFlags,
     resourceLoaderOptions: {
@@ -159,6 +160,15 @@ async function createSession(args, { cwd, agentDir, sessionManager, sessionStart
     ...tools,
   });
   return { ...created, services, diagnostics: services.diagnostics };
+}
+
+/**
+ * Offline, Pi never saves a provider's catalogue, and looking for one on disk for each is slow.
+ * @param {string} agentDir
+ */
+function catalogStore(agentDir) {
+  const nothing = async () => undefined;
+  return existsSync(join(agentDir, "models-store.json")) ? undefined : { read: nothing, write: nothing, delete: nothing };
 }
 
 /** @param {Runtime} host */
