@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use harness_core::Mode;
 use harness_process::{Cache, Launch, SetupError, Toolchain};
@@ -27,7 +28,12 @@ const BRIDGE: &[(&str, &str)] = embed![
 ];
 
 pub(crate) fn bridge_folder(cache: &Cache) -> Result<PathBuf, SetupError> {
-    cache.files("bridge", BRIDGE)
+    // Hashing the files for every test would take milliseconds in a debug build.
+    static WRITTEN: OnceLock<PathBuf> = OnceLock::new();
+    match WRITTEN.get().filter(|folder| folder.starts_with(cache.root()) && folder.exists()) {
+        Some(folder) => Ok(folder.clone()),
+        None => cache.files("bridge", BRIDGE).inspect(|folder| drop(WRITTEN.set(folder.clone()))),
+    }
 }
 
 /// How Pi is to be started.

@@ -80,11 +80,12 @@ impl Runner {
             () = link.until(|state| state.dead) => Ok(Ok(json!(null))),
             finished = timeout_at(deadline, self.run(task)) => finished,
         };
-        let value = match finished {
-            Ok(Ok(value)) => value,
-            Ok(Err(failure)) => link.update(|state| state.fail(failure)).into(),
-            Err(_) => self.time_out().into(),
-        };
+        let mut value = json!(null);
+        match finished {
+            Ok(Ok(answer)) => value = answer,
+            Ok(Err(failure)) => link.update(|state| state.fail(failure)),
+            Err(_) => self.time_out(),
+        }
         if link.read(|state| state.dead) {
             self.running = false;
             self.driver.salvage(&link);

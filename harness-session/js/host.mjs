@@ -90,6 +90,8 @@ async function close() {
 async function warmUp(env) {
   // Pi's compile cache is there.
   process.env.TMPDIR = env.TMPDIR;
+  // Sources are watched in order to be edited, so load the compiler now rather than at the first save.
+  if (option === "track") process.env.JITI_REBUILD_FS_CACHE = "1";
   pi.initTheme();
   const eventBus = pi.createEventBus();
   /** @type {import("./isolation.mjs").Lent | undefined} */
@@ -168,7 +170,9 @@ async function createSession(args, { cwd, agentDir, sessionManager, sessionStart
  */
 function catalogStore(agentDir) {
   const nothing = async () => undefined;
-  return existsSync(join(agentDir, "models-store.json")) ? undefined : { read: nothing, write: nothing, delete: nothing };
+  return existsSync(join(agentDir, "models-store.json"))
+    ? undefined
+    : { read: nothing, write: nothing, delete: nothing };
 }
 
 /** @param {Runtime} host */

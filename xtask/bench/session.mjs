@@ -41,7 +41,10 @@ export async function runWorkload(item) {
     sessionManager: pi.SessionManager.inMemory(cwd),
   });
   await session.bindExtensions({});
-  session.getToolDefinition("bash").execute = async () => ({ content: [{ type: "text", text: "ran ls" }], details: {} });
+  session.getToolDefinition("bash").execute = async () => ({
+    content: [{ type: "text", text: "ran ls" }],
+    details: {},
+  });
   await session.prompt("Go");
   const results = session.messages.filter(({ role }) => role === "toolResult").map(({ content }) => content[0].text);
   session.dispose();

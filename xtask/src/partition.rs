@@ -73,7 +73,7 @@ mod tests {
     use super::*;
 
     /// The calls that lead to a real Pi. The unit suite also runs with no Node to be had, which
-    /// catches a way that is not listed here.
+    /// catches a way that is not listed here, and a call that was expected to be refused first.
     const WAYS_TO_PI: [&str; 5] = [
         "TestSession::builder(",
         "TestCli::",
@@ -89,7 +89,8 @@ mod tests {
             }
             Err(_) if path.extension().is_some_and(|ending| ending == "rs") => {
                 let source = fs::read_to_string(path).unwrap();
-                WAYS_TO_PI.iter().any(|way| source.contains(way))
+                let lines = || source.lines().filter(|line| !line.contains(".unwrap_err()"));
+                lines().any(|line| WAYS_TO_PI.iter().any(|way| line.contains(way)))
             }
             Err(_) => false,
         }
