@@ -44,11 +44,18 @@ fn init_writes_a_scenario_that_passes_and_notices_a_change_and_runs_no_tool() {
 #[test]
 fn init_shows_a_hook_a_mocked_call_and_keeps_a_schema_that_is_there() {
     let project = Project::new();
-    project.write("gate.js", "export default (pi) => pi.on('tool_call', () => ({ block: true }));");
+    project.write(
+        "gate.js",
+        "export default (pi) => {
+          pi.on('session_start', (_, ctx) => ctx.ui.setStatus('gate', 'on'));
+          pi.on('tool_call', () => ({ block: true }));
+        };",
+    );
     project.write("tests/pi-harness.schema.json", "mine");
     project.run(&["init"]).exits(0).prints("PASS  gate loads and sees a tool call");
     let read = |path: &str| fs::read_to_string(project.path(path)).unwrap();
     assert!(read("tests/gate.pi.yaml").contains("expect: { outcome: blocked }"));
+    assert!(read("tests/gate.pi.yaml").ends_with("ui: { $contains: { method: setStatus } }\n"));
     assert_eq!(read("tests/pi-harness.schema.json"), "mine");
 }
 

@@ -18,11 +18,18 @@ pub(super) enum Turn {
 pub(super) struct Draft {
     name: String,
     extension: String,
+    ui_methods: IndexSet<String>,
 }
 
 impl Draft {
     pub(super) fn new(name: String, extension: &str) -> Self {
-        Self { name, extension: scalar(extension) }
+        Self { name, extension: scalar(extension), ui_methods: IndexSet::new() }
+    }
+
+    /// Has a scenario with a turn assert the UI calls of a run without one. That run is the shorter,
+    /// so even a call that a timer made should come again.
+    pub(super) fn expect_ui_of(&mut self, loaded: &Record) {
+        self.ui_methods = loaded.ui.iter().map(|call| scalar(&call.method)).collect();
     }
 
     /// A scenario with this turn, which asserts what an earlier run of it has `seen`.
@@ -39,6 +46,8 @@ impl Draft {
         ];
         lines.extend(turn.into_iter().flat_map(|turn| script(turn, seen)));
         lines.extend(seen.into_iter().flat_map(expectations));
+        let calls = self.ui_methods.iter().map(|method| format!("{{ method: {method} }}"));
+        lines.extend(turn.and(seen).and(containing(calls)).map(|ui| format!("  ui: {ui}")));
         lines.join("\n") + "\n"
     }
 }
@@ -102,9 +111,6 @@ fn expectations(record: &Record) -> Vec<String> {
     if !record.skills.is_empty() {
         lines.push(format!("  skills: [{}]", list(&record.skills)));
     }
-    let methods: IndexSet<_> = record.ui.iter().map(|call| scalar(&call.method)).collect();
-    let calls = containing(methods.iter().map(|method| format!("{{ method: {method} }}")));
-    lines.extend(calls.map(|pattern| format!("  ui: {pattern}")));
     lines
 }
 

@@ -49,7 +49,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let is_new = !Path::new(FOLDER).exists();
     fs::create_dir_all(FOLDER).cannot("create", FOLDER)?;
     let folder = Path::new(FOLDER).canonicalize().cannot("find", FOLDER)?;
-    let text = trial.best(&Draft::new(name, &find::relative(&extension, &folder))).await;
+    let text = trial.best(Draft::new(name, &find::relative(&extension, &folder))).await;
     if is_new && !matches!(text, Ok(Ok(_))) {
         let _ = fs::remove_dir(FOLDER);
     }
@@ -96,7 +96,7 @@ struct Trial<'a> {
 
 impl Trial<'_> {
     /// The scenario that asserts most and passes, or else the result of only loading the extension.
-    async fn best(&self, draft: &Draft) -> Result<Result<String, CaseResult>, Fatal> {
+    async fn best(&self, mut draft: Draft) -> Result<Result<String, CaseResult>, Fatal> {
         let loaded = self.attempt(&draft.text(None, None)).await?;
         let Some(record) = loaded.record.as_ref().filter(|_| loaded.status == Status::Passed)
         else {
@@ -104,6 +104,9 @@ impl Trial<'_> {
         };
         // An extension that registers nothing is all hooks, which a call gives something to do.
         let is_all_hooks = record.tools.is_empty() && record.commands.is_empty();
+        if is_all_hooks {
+            draft.expect_ui_of(record);
+        }
         let turns = [is_all_hooks.then_some(Turn::MockedCall), Some(Turn::Greeting)];
         let mut why = String::new();
         for turn in turns.into_iter().flatten() {

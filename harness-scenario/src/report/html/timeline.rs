@@ -32,10 +32,11 @@ pub(super) fn steps(record: &Record) -> Vec<Step> {
         match moment {
             Moment::Prompt(text) => prompt = Some(text),
             // The prompt has its row, unless an extension rewrote it on the way.
-            Moment::Message(index) if record.messages[*index].role == "user" => {
-                if prompt.take() == Some(&record.messages[*index].text) {
-                    continue;
-                }
+            Moment::Message(index)
+                if record.messages[*index].role == "user"
+                    && prompt.take() == Some(&record.messages[*index].text) =>
+            {
+                continue;
             }
             Moment::Screen(screen) if last_screen.replace(&**screen) == Some(screen) => continue,
             _ => {}
