@@ -151,7 +151,8 @@ impl Record {
         }
         self.redactions.apply_to(&mut document);
         if self.screen.is_some() {
-            document["screen"] = self.normalised_screen().into();
+            // A row a line, so that a diff shows which changed.
+            document["screen"] = self.normalised_screen().lines().collect();
         }
         document
     }

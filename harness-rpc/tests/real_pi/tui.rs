@@ -267,6 +267,6 @@ async fn a_normalised_screen_holds_nothing_of_the_run_or_the_machine() -> Result
     for unwanted in ["handle", "Warning", "pi-harness"] {
         assert!(!text.contains(unwanted), "{unwanted:?} in\n{text}");
     }
-    assert_eq!(record.normalised()["screen"], text);
+    assert_eq!(record.normalised()["screen"], text.lines().collect::<Value>());
     Ok(())
 }
