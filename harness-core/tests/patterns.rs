@@ -42,6 +42,7 @@ fn each_operator_holds_for_one_value_and_explains_another() {
             "a count of matching items of 1",
         ),
         (json!({ "$not": { "$contains": "a" } }), json!("b"), json!(null), "needs text or a list"),
+        (json!({ "$not": { "a": 1 } }), json!({}), json!(null), "needs a value"),
         (json!({ "$any": [1, 2] }), json!(2), json!(3), "matches none of the alternatives"),
         (
             json!({ "$equals": { "$len": 1 } }),
@@ -76,6 +77,23 @@ fn a_pattern_that_could_pass_for_the_wrong_reason_is_refused() {
         (json!({ "toolCalls": { "isError": true } }), "a list has no field `isError`"),
         (json!({ "stderr": { "contains": "x" } }), "operators start with `$`"),
         (json!({ "stderr": { "$matches": "a(?=b)" } }), "rewrite it without the lookaround"),
+        (json!({ "messages": { "$not": { "$contains": "secret" } } }), "can never match an object"),
+        (
+            json!({ "messages": { "$none": { "$matches": "secret" } } }),
+            "this `$matches` can never match an object",
+        ),
+        (json!({ "toolSequence": { "$none": ["bash", "write"] } }), "can never match text"),
+        (json!({ "toolSequence": { "$not": "bash" } }), "can never match a list"),
+        (json!({ "toolSequence": { "$not": { "$len": "2" } } }), "can never match a number"),
+        (
+            json!({ "toolCalls": { "$none": { "text": { "$contains": 404 } } } }),
+            "can never match text",
+        ),
+        (
+            json!({ "toolCalls": { "$none": { "isError": "true" } } }),
+            "can never match true or false",
+        ),
+        (json!({ "ui": { "$none": { "method": "notfy" } } }), "did you mean `notify`?"),
         (json!({ "$all": [] }), "at least one pattern"),
         (json!({ "retries": { "$min": "1" } }), "`$min` takes a number"),
     ] {
@@ -156,8 +174,9 @@ proptest! {
     fn a_pattern_and_its_negation_never_both_hold(pattern in document(WITH_OPERATORS), value in document("[ab]")) {
         if let Ok(parsed) = Pattern::new(&pattern) {
             let (negated, twice) = (json!({ "$not": pattern }), json!({ "$not": { "$not": pattern } }));
-            prop_assert!(!(parsed.matches(&value) && holds(&negated, &value)));
-            prop_assert_eq!(holds(&twice, &value), parsed.matches(&value));
+            let holds = |pattern, value| Pattern::new(pattern).map(|pattern| pattern.matches(value));
+            prop_assert!(!(parsed.matches(&value) && holds(&negated, &value) == Ok(true)));
+            prop_assert!(value.is_null() || holds(&twice, &value) != Ok(!parsed.matches(&value)));
             prop_assert_eq!(parsed.check(&value).is_ok(), parsed.matches(&value));
         }
     }

@@ -20,8 +20,8 @@ import { Ui } from "./ui.mjs";
  * @property {boolean} trackSources
  */
 
-// Kept from the start, since an extension may replace it.
-const afterThisTick = setImmediate;
+// Kept from the start, since an extension may replace them.
+const { setImmediate: afterThisTick, setTimeout: afterDueTimers } = globalThis;
 
 /** Events that the test keeps without reading. A write for each would wake it for nothing. */
 const ONLY_KEPT = new Set(["message_start", "turn_start", "turn_end", "tool_execution_end", "agent_end"]);
@@ -52,11 +52,16 @@ export class Run {
   /** @type {string | undefined} */
   #abortOn;
   #aborted = false;
+  #settingUp = false;
 
   /** @param {Config} config */
   constructor(config) {
     this.config = config;
-    this.tools = new Tools(config.mocks);
+    this.tools = new Tools(
+      config.mocks,
+      // On a terminal, Escape aborts too.
+      () => this.#aborted || (config.mode === "tui" && this.session.agent.signal?.aborted === true),
+    );
     this.ui = new Ui(
       config.answerDialogs,
       () => this.#changed.resolve(),
@@ -96,7 +101,13 @@ export class Run {
         this.#api.events.emit(channel, data);
       },
       sync: () => this.#reportInventory(),
-      settle: () => this.settle(),
+      settle: async ({ afterEntry }) => {
+        const settled = await this.settle();
+        if (!afterEntry) return settled;
+        // What a handler put off with `setTimeout(…, 0)` would otherwise be in time on some runs only.
+        await new Promise((resolve) => afterDueTimers(resolve, 0));
+        return this.settle();
+      },
       state: () => stateOf(this.session),
       tools: () => toolsOf(this.session),
       commands: () => commandsOf(this.session),
@@ -118,6 +129,13 @@ export class Run {
   adopt(runtime) {
     this.runtime = runtime;
     this.#countWork(runtime, ["newSession", "fork", "switchSession"]);
+    const newSession = runtime.newSession.bind(runtime);
+    runtime.newSession = (options) => {
+      this.#settingUp = true;
+      return newSession(options).finally(() => {
+        this.#settingUp = false;
+      });
+    };
     const dispose = runtime.dispose.bind(runtime);
     runtime.dispose = async () => {
       this.#reportInventory();
@@ -155,6 +173,7 @@ export class Run {
       // Keys start these, and nothing else would wait for them.
       if (this.terminal) this.#countWork(session, ["executeBash", "setModel", "cycleModel"]);
       session.subscribe((event) => this.#onEvent(session, event));
+      this.#reportSetUpEntries(session);
     }
     const bound = bind();
     await this.untilKeysAreNeeded(bound);
@@ -176,6 +195,15 @@ export class Run {
   reportError({ extensionPath, event, error, stack }) {
     send("event:extension_error", { type: "extension_error", extensionPath, event, error });
     send("extensionError", { extension: String(extensionPath), event, error: String(error), stack });
+  }
+
+  /**
+   * The `setup` of a new session can add entries, before there is anything to emit an event.
+   * @param {Session} session
+   */
+  #reportSetUpEntries({ sessionManager }) {
+    if (!this.#settingUp) return;
+    for (const entry of sessionManager.getEntries()) if (entry.type === "custom") send("entry", entry);
   }
 
   /** @param {string} prompt */

@@ -12,10 +12,11 @@ import { ask, send, sendSoon } from "./channel.mjs";
  * @property {boolean} [mocked]
  * @property {boolean} [mockFailed]
  * @property {boolean} [entered]
+ * @property {boolean} [interrupted] It threw after the user had aborted.
  */
 
-/** @type {WeakSet<Function>} */
-const wrappers = new WeakSet();
+/** The tool that each wrapper is for. A definition may be copied under another name. @type {WeakMap<Function, string>} */
+const wrappers = new WeakMap();
 
 export class Tools {
   /** @type {Map<string, Call>} */
@@ -27,8 +28,14 @@ export class Tools {
   /** Aborts the run, when the script wants that as the next tool starts. @type {(() => void) | undefined} */
   abortAtStart;
 
-  /** @param {string[]} mocks */
-  constructor(mocks) {
+  #userAborted;
+
+  /**
+   * @param {string[]} mocks
+   * @param {() => boolean} userAborted
+   */
+  constructor(mocks, userAborted) {
+    this.#userAborted = userAborted;
     this.#mocks = new Set(mocks);
     this.#unseenMocks = new Set(mocks);
   }
@@ -40,8 +47,15 @@ export class Tools {
   watch(session) {
     const after = session.agent.afterToolCall;
     session.agent.afterToolCall = async (context, signal) => {
-      if (!this.#calls.get(context.toolCall.id)?.mockFailed) return after?.(context, signal);
-      return (await after?.({ ...context, isError: true }, signal)) ?? { isError: true };
+      const call = this.#calls.get(context.toolCall.id);
+      try {
+        if (!call?.mockFailed) return await after?.(context, signal);
+        return (await after?.({ ...context, isError: true }, signal)) ?? { isError: true };
+      } catch (error) {
+        // Pi choked on a malformed result, the tool's or a hook's. That is not the tool reporting an error.
+        if (call) call.verdict = call.mocked ? "hookThrew" : "threw";
+        throw error;
+      }
     };
   }
 
@@ -53,11 +67,11 @@ export class Tools {
     for (const { name } of session.getAllTools()) {
       if (this.#unseenMocks.delete(name)) send("mockable", name);
       const definition = session.getToolDefinition(name);
-      if (!definition || wrappers.has(definition.execute)) continue;
+      if (!definition || wrappers.get(definition.execute) === name) continue;
       const real = definition.execute;
       /** @type {Execute} */
       const execute = (...args) => this.#execute(name, (...given) => real.apply(definition, given), args);
-      wrappers.add(execute);
+      wrappers.set(execute, name);
       if (!Reflect.set(definition, "execute", execute)) {
         send("unsupported", `The tool \`${name}\` is frozen, so it can be neither watched nor mocked`);
       }
@@ -93,8 +107,8 @@ export class Tools {
    * @param {boolean} aborted
    */
   ended(id, aborted) {
-    const { verdict, reason, mocked = false } = this.#calls.get(id) ?? { verdict: "rejected" };
-    sendSoon("verdict", { id, verdict, reason, mocked, aborted });
+    const { verdict, reason, mocked = false, interrupted = false } = this.#calls.get(id) ?? { verdict: "rejected" };
+    sendSoon("verdict", { id, verdict, reason, mocked, aborted, interrupted });
     this.#calls.delete(id);
     // A call that was blocked or rejected never started.
     this.#takeAbort()?.();
@@ -120,15 +134,16 @@ export class Tools {
     call.verdict = "threw";
     call.mocked = this.#mocks.has(name);
     const abort = this.#takeAbort();
-    const running = call.mocked ? runMock(call, input, signal) : real(...args);
+    const running = (async () => (call.mocked ? runMock(call, input, signal) : real(...args)))();
+    running.catch(() => {
+      call.interrupted = this.#userAborted();
+    });
     if (abort) {
-      // A failure is seen below; until then it must not count as unhandled.
-      Promise.resolve(running).catch(() => {});
       if (!call.mocked) await new Promise(setImmediate);
       abort();
     }
     const result = await running;
-    call.verdict = "ran";
+    if (typeof result === "object" && result !== null) call.verdict = "ran";
     return result;
   }
 }

@@ -49,6 +49,7 @@ pub(crate) struct Runner {
     limit: Limit,
     overlays: Vec<Arc<dyn Overlay>>,
     pub(crate) running: bool,
+    has_played: bool,
     /// What a timeout would have interrupted, and why that was not over.
     awaited: String,
     unmet: Option<Failure>,
@@ -69,7 +70,16 @@ impl Runner {
         limit: Limit,
         overlays: Vec<Arc<dyn Overlay>>,
     ) -> Self {
-        Self { driver, link, limit, overlays, running: false, awaited: String::new(), unmet: None }
+        Self {
+            driver,
+            link,
+            limit,
+            overlays,
+            running: false,
+            has_played: false,
+            awaited: String::new(),
+            unmet: None,
+        }
     }
 
     /// Does `task`. Failures are left in the state; only a query has a value.
@@ -193,6 +203,7 @@ impl Runner {
             (state.cursor.has_replies(), state.runs)
         });
         self.awaited = format!("{action} to finish");
+        self.has_played = true;
         self.perform(action).await?;
         let mut needs_keys = self.settle().await?;
         let link = self.link.clone();
@@ -243,7 +254,7 @@ impl Runner {
     async fn wait(&mut self, condition: &Condition) -> Result<(), Failure> {
         self.awaited = "the condition to hold".to_owned();
         while !self.has_failed() {
-            self.ask_if_running("sync").await?;
+            self.ask_if_running("sync", json!({})).await?;
             let mut changes = self.link.changes();
             match condition.check(&self.link.read(|state| state.record.clone())) {
                 Err(unmet) if unmet.kind == FailureKind::Expectation => self.unmet = Some(unmet),
@@ -260,16 +271,21 @@ impl Runner {
 
     /// Waits until Pi is idle, and says whether it is waiting for keys instead.
     async fn settle(&mut self) -> Result<bool, Failure> {
-        let needs_keys = self.ask_if_running("settle").await?["needsKeys"] == true;
+        let options = json!({ "afterEntry": self.has_played });
+        let needs_keys = self.ask_if_running("settle", options).await?["needsKeys"] == true;
         if !needs_keys && self.link.read(|state| state.connection.shutdown_requested) {
             self.stop().await?;
         }
         Ok(needs_keys)
     }
 
-    async fn ask_if_running(&mut self, name: &str) -> Result<serde_json::Value, Failure> {
+    async fn ask_if_running(
+        &mut self,
+        name: &str,
+        arguments: serde_json::Value,
+    ) -> Result<serde_json::Value, Failure> {
         let asked = async {
-            let answer = self.link.call(name, json!({})).await?;
+            let answer = self.link.call(name, arguments).await?;
             self.driver.observe(&self.link).await.map(|()| answer)
         };
         // If Pi has gone, its exit has been judged already.

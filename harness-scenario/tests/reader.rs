@@ -70,6 +70,8 @@ fn bad_settings_are_refused_where_they_stand() {
         ("expect: { stderr: { $includes: x } }", "$includes", "unknown operator"),
         ("expect: { files: { $len: 1 } }", "{ $len", "maps each path"),
         ("expect: { $not: { screen: x } }\nmodes: [rpc]", "{ $not", "`rpc` mode has no `screen`"),
+        ("expect: { files: { 'a/../*.txt': [] } }", "{ 'a/", "a glob cannot have `..`"),
+        ("expect: { files: { '[*': [] } }", "{ '[", "bad glob"),
         ("tests: []", "[]", "lists no scenario"),
         ("---\nname: second", "name", "one document"),
         ("name: !ls", "", "as a tag"),

@@ -18,7 +18,9 @@ export class Isolation {
   #lent;
   #umask = process.umask();
   /** @type {Map<NodeJS.EventEmitter, Map<string | symbol, Function[]>>} */
-  #listeners = new Map([process, process.stdout, process.stderr].map((emitter) => [emitter, listenersOf(emitter)]));
+  #listeners = new Map(
+    [process, process.stdin, process.stdout, process.stderr].map((emitter) => [emitter, listenersOf(emitter)]),
+  );
 
   /**
    * Takes the present state as the clean one.
@@ -52,6 +54,8 @@ export class Isolation {
     const problem = patched ?? (await this.#resources.release()) ?? this.#modules.forget() ?? this.#removeListeners();
     if (problem) return problem;
     this.#lent.resetProviders();
+    performance.clearMarks();
+    performance.clearMeasures();
     process.exitCode = undefined;
     process.umask(this.#umask);
     process.chdir(import.meta.dirname);

@@ -1,4 +1,9 @@
 // Notices changes to the globals, the built-ins and Pi's classes, and undoes the harmless ones.
+import EventEmitter from "node:events";
+import http from "node:http";
+import https from "node:https";
+import { createRequire } from "node:module";
+import ownProcess from "node:process";
 
 // Kept from the start, since they are among the things that may be changed.
 const { ownKeys, getOwnPropertyDescriptor, defineProperty, deleteProperty, getPrototypeOf, isExtensible } = Reflect;
@@ -49,7 +54,7 @@ const LAZY_GLOBALS = [
 const VOLATILE = new Set(["_eventsCount", "_events", "_exiting", "title", "exitCode", "ppid"]);
 
 /** Globals that the providers' libraries add when Pi first imports them. */
-const PIS_OWN = /^(openai|anthropic|undici)\./;
+const PIS_OWN = /^(openai\.node|undici)\./;
 
 /** @typedef {{ label: string, target: any, parent: object | null, keys: (string | symbol)[], descriptors: PropertyDescriptor[] }} Snapshot */
 
@@ -58,6 +63,8 @@ export class Properties {
   #snapshots = [];
   /** @type {Set<unknown>} */
   #watched = new Set();
+  /** @type {[string, unknown][]} */
+  #settings = [];
 
   watchRuntime() {
     const lazy = LAZY_GLOBALS.map((name) => [name, Reflect.get(globalThis, name)]);
@@ -66,7 +73,9 @@ export class Properties {
     this.#watchClass("performance", getPrototypeOf(performance));
     this.#watch("process.stdout", process.stdout);
     this.#watch("process.stderr", process.stderr);
+    this.#watch("require.extensions", createRequire(import.meta.url).extensions);
     for (const name of USUAL_BUILTINS) this.watchBuiltin(`node:${name}`);
+    this.#settings = behindAccessors();
   }
 
   /** @param {string} name */
@@ -122,8 +131,20 @@ export class Properties {
       const changed = restore(snapshot);
       if (changed !== null) return `${snapshot.label}${changed} was changed`;
     }
-    return null;
+    const changed = behindAccessors().find(([, value], index) => !is(value, this.#settings[index]?.[1]));
+    return changed ? `${changed[0]} was changed` : null;
   }
+}
+
+/**
+ * Reading any accessor could load a module or print a warning, so only these are read.
+ * @returns {[string, unknown][]}
+ */
+function behindAccessors() {
+  const { defaultMaxListeners, captureRejections } = EventEmitter;
+  const [httpAgent, httpsAgent, maxListeners] = [http.globalAgent, https.globalAgent, ownProcess.getMaxListeners()];
+  const globals = { Buffer, crypto, performance, process };
+  return Object.entries({ ...globals, defaultMaxListeners, captureRejections, httpAgent, httpsAgent, maxListeners });
 }
 
 /** @param {Snapshot} snapshot */
@@ -132,6 +153,8 @@ function restore({ target, parent, keys, descriptors }) {
   for (let index = 0; index < keys.length; index++) {
     const key = /** @type {string} */ (keys[index]);
     const before = /** @type {PropertyDescriptor} */ (descriptors[index]);
+    // Nearly all are unchanged functions, and reading one is much quicker than describing it.
+    if (before.value !== undefined && target[key] === before.value) continue;
     const now = getOwnPropertyDescriptor(target, key);
     if (now && is(now.value, before.value) && now.get === before.get) continue;
     if (VOLATILE.has(key)) continue;

@@ -303,6 +303,10 @@ impl Term {
             Self::Not(pattern) => match pattern.check(value) {
                 Ok(()) => Err(miss(value, Problem::Says("matches, and should not"))),
                 Err(miss) if miss.inapplicable => Err(miss),
+                // Only a scalar can be compared with nothing.
+                Err(_) if value.is_null() && !matches!(pattern, Node::Scalar(_)) => {
+                    Err(inapplicable(value, "a value"))
+                }
                 Err(_) => Ok(()),
             },
             Self::All(patterns) => all(patterns.iter().enumerate().map(|(index, pattern)| {

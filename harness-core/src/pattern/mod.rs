@@ -112,7 +112,7 @@ impl Pattern {
 
     /// Parses a pattern, refusing keys that a document of `shape` cannot have.
     pub fn for_shape(source: &Value, shape: &Shape) -> Result<Self, PatternError> {
-        parse::node(source, shape).map(Self)
+        parse::node(source, shape, parse::Stance::Asserted).map(Self)
     }
 
     /// Whether `value` matches.

@@ -1,10 +1,10 @@
 //! Reads a pattern and refuses one that could pass for the wrong reason.
 
 use regex::Regex;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::{Node, PatternError, Segment, Shape, Term};
-use crate::text::suggest;
+use crate::text::{closest, head, suggest};
 
 const OPERATORS: [&str; 14] = [
     "$contains",
@@ -52,51 +52,101 @@ fn under<T>(segment: Segment, parsed: Result<T, PatternError>) -> Result<T, Patt
     })
 }
 
-pub(super) fn node(source: &Value, shape: &Shape) -> Result<Node, PatternError> {
+/// What becomes of a part that can never match.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Stance {
+    /// The pattern fails, which shows the mistake.
+    Asserted,
+    /// Under `$not`, a value of the wrong type would pass. An operator would not.
+    Negated,
+    /// Under `$none` and `$count`, anything that cannot match would pass.
+    Counted,
+}
+
+fn never(what: &str, shape: &Shape) -> String {
+    format!("{what} can never match {}, so this would hold whatever happened", shape.noun())
+}
+
+pub(super) fn node(source: &Value, shape: &Shape, stance: Stance) -> Result<Node, PatternError> {
+    // That `1` is not `"1"` is a fair thing to assert.
+    let is_fair = stance == Stance::Negated
+        && !source.is_array()
+        && !shape.admits(&json!([]))
+        && !shape.admits(&json!({}));
+    if stance != Stance::Asserted && !source.is_object() && !shape.admits(source) && !is_fair {
+        return Err(bad_value(never(&head(&source.to_string(), 40), shape)));
+    }
     match (source, shape) {
-        (Value::Array(items), _) => nodes(items, shape.item()).map(Node::List),
+        (Value::Array(items), _) => nodes(items, shape.item(), stance).map(Node::List),
         (Value::Object(fields), _) => fields
             .iter()
             .map(|(key, value)| {
-                let term = under(Segment::Key(key.clone()), term(key, value, shape))?;
+                let term = under(Segment::Key(key.clone()), term(key, value, shape, stance))?;
                 Ok((key.clone(), term))
             })
             .collect::<Result<_, _>>()
             .map(Node::Object),
-        (Value::String(word), Shape::OneOf(words)) if !words.contains(&word.as_str()) => {
-            let hint = suggest(word, words.iter().copied());
-            Err(bad_value(format!("this field is never `{word}`: {hint}")))
+        (Value::String(word), Shape::OneOf(words) | Shape::Like(words))
+            if !words.contains(&word.as_str()) =>
+        {
+            let words = || words.iter().copied();
+            if matches!(shape, Shape::Like(_)) && closest(word, words()).is_none() {
+                return Ok(Node::Scalar(source.clone()));
+            }
+            Err(bad_value(format!("this field is never `{word}`: {}", suggest(word, words()))))
         }
         _ => Ok(Node::Scalar(source.clone())),
     }
 }
 
-fn nodes(items: &[Value], shape: &Shape) -> Result<Vec<Node>, PatternError> {
+fn nodes(items: &[Value], shape: &Shape, stance: Stance) -> Result<Vec<Node>, PatternError> {
     let items = items.iter().enumerate();
-    items.map(|(index, item)| under(Segment::Index(index), node(item, shape))).collect()
+    items.map(|(index, item)| under(Segment::Index(index), node(item, shape, stance))).collect()
 }
 
-fn term(key: &str, value: &Value, shape: &Shape) -> Result<Term, PatternError> {
+/// Whether the operator `key` can apply to a value of `shape`.
+fn applies(key: &str, operand: &Value, shape: &Shape) -> bool {
+    let (text, list) = (shape.admits(&json!("")), shape.admits(&json!([])));
+    match key {
+        "$contains" => list || text && operand.is_string(),
+        "$matches" => text,
+        "$len" => text || list,
+        "$min" | "$max" => shape.admits(&json!(0)),
+        "$every" | "$none" | "$first" | "$last" | "$count" => list,
+        "$equals" => shape.admits(operand),
+        _ => true,
+    }
+}
+
+fn term(key: &str, value: &Value, shape: &Shape, stance: Stance) -> Result<Term, PatternError> {
+    if stance == Stance::Counted && !applies(key, value, shape) {
+        return Err(bad_key(never(&format!("this `{key}`"), shape)));
+    }
     let number = || value.as_f64().ok_or_else(|| bad_value(format!("`{key}` takes a number")));
     let patterns = || match value.as_array() {
-        Some(items) if !items.is_empty() => nodes(items, shape),
+        Some(items) if !items.is_empty() => nodes(items, shape, stance),
         _ => Err(bad_value(format!("`{key}` takes a list of at least one pattern"))),
     };
+    // On anything but a list the operator is inapplicable, whatever its operand.
+    let item = |stance| {
+        node(value, shape.item(), if shape.admits(&json!([])) { stance } else { Stance::Asserted })
+    };
+    let negated = if stance == Stance::Counted { stance } else { Stance::Negated };
     Ok(match key {
-        "$contains" => Term::Contains(node(value, shape.item())?),
+        "$contains" => Term::Contains(item(stance)?),
         "$matches" => {
             let source = value.as_str().ok_or_else(|| bad_value("`$matches` takes text"))?;
             Term::Matches(compile_regex(source).map_err(bad_value)?)
         }
-        "$len" => Term::Len(node(value, &Shape::Scalar)?),
+        "$len" => Term::Len(node(value, &Shape::Number, strict(stance))?),
         "$min" => Term::Min(number()?),
         "$max" => Term::Max(number()?),
-        "$every" => Term::Every(node(value, shape.item())?),
-        "$none" => Term::None(node(value, shape.item())?),
-        "$first" => Term::First(node(value, shape.item())?),
-        "$last" => Term::Last(node(value, shape.item())?),
-        "$count" => count(value, shape.item())?,
-        "$not" => Term::Not(node(value, shape)?),
+        "$every" => Term::Every(item(stance)?),
+        "$none" => Term::None(item(Stance::Counted)?),
+        "$first" => Term::First(item(stance)?),
+        "$last" => Term::Last(item(stance)?),
+        "$count" => count(value, shape.item(), stance)?,
+        "$not" => Term::Not(node(value, shape, negated)?),
         "$all" => Term::All(patterns()?),
         "$any" => Term::Any(patterns()?),
         "$equals" => {
@@ -106,21 +156,32 @@ fn term(key: &str, value: &Value, shape: &Shape) -> Result<Term, PatternError> {
         _ if key.starts_with('$') => {
             return Err(bad_key(format!("unknown operator `{key}`: {}", suggest(key, OPERATORS))));
         }
-        _ => Term::Field(node(value, shape.field(key).map_err(bad_key)?)?),
+        _ => Term::Field(node(value, shape.field(key).map_err(bad_key)?, stance)?),
     })
 }
 
-fn count(value: &Value, item: &Shape) -> Result<Term, PatternError> {
+/// A length or a count is always a number, so nothing else is a fair thing to compare it with.
+fn strict(stance: Stance) -> Stance {
+    if stance == Stance::Asserted { stance } else { Stance::Counted }
+}
+
+fn count(value: &Value, item: &Shape, stance: Stance) -> Result<Term, PatternError> {
     let incomplete = || bad_value("`$count` takes `{ where, is }`");
     let fields = value.as_object().ok_or_else(incomplete)?;
     if let Some(key) = fields.keys().find(|key| !matches!(key.as_str(), "where" | "is")) {
         let message = format!("unknown key `{key}`: {}", suggest(key, ["where", "is"]));
         return under(Segment::Key(key.clone()), Err(bad_key(message)));
     }
-    let part = |key: &str, shape| {
-        under(Segment::Key(key.to_owned()), node(fields.get(key).ok_or_else(incomplete)?, shape))
+    let part = |key: &str, shape, stance| {
+        under(
+            Segment::Key(key.to_owned()),
+            node(fields.get(key).ok_or_else(incomplete)?, shape, stance),
+        )
     };
-    Ok(Term::Count { filter: part("where", item)?, is: part("is", &Shape::Scalar)? })
+    Ok(Term::Count {
+        filter: part("where", item, Stance::Counted)?,
+        is: part("is", &Shape::Number, strict(stance))?,
+    })
 }
 
 fn literal(value: &Value, shape: &Shape) -> Result<(), PatternError> {
@@ -132,6 +193,6 @@ fn literal(value: &Value, shape: &Shape) -> Result<(), PatternError> {
             let checked = shape.field(key).map_err(bad_key).and_then(|shape| literal(value, shape));
             under(Segment::Key(key.clone()), checked)
         }),
-        _ => node(value, shape).map(drop),
+        _ => node(value, shape, Stance::Asserted).map(drop),
     }
 }

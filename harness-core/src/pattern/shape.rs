@@ -6,8 +6,16 @@
 pub enum Shape {
     /// Anything.
     Any,
-    /// Text, a number or a boolean.
-    Scalar,
+    /// Text.
+    Text,
+    /// A number.
+    Number,
+    /// A boolean.
+    Bool,
+    /// Text, or a list of texts.
+    Texts,
+    /// One of these words, or one that a later Pi adds. Only a near miss is refused.
+    Like(&'static [&'static str]),
     /// One of these words.
     OneOf(&'static [&'static str]),
     /// A list of one shape.
@@ -18,81 +26,111 @@ pub enum Shape {
     Map(&'static Shape),
 }
 
-use Shape::{Any, List, Map, Object, OneOf, Scalar};
+use Shape::{Any, Bool, Like, List, Map, Number, Object, OneOf, Text, Texts};
 
-const NAMES: Shape = List(&Scalar);
+const NAMES: Shape = List(&Text);
 const ROLE: Shape = OneOf(&["user", "assistant", "toolResult", "custom"]);
 const REQUEST_ROLE: Shape = OneOf(&["user", "assistant", "toolResult"]);
+const STOP_REASON: Shape = Like(&["stop", "length", "toolUse", "error", "aborted"]);
+const UI_METHOD: Shape = Like(&[
+    "select",
+    "confirm",
+    "input",
+    "editor",
+    "custom",
+    "notify",
+    "onTerminalInput",
+    "setStatus",
+    "setWorkingMessage",
+    "setWorkingVisible",
+    "setWorkingIndicator",
+    "setHiddenThinkingLabel",
+    "setWidget",
+    "setFooter",
+    "setHeader",
+    "setTitle",
+    "pasteToEditor",
+    "setEditorText",
+    "getEditorText",
+    "addAutocompleteProvider",
+    "setEditorComponent",
+    "getEditorComponent",
+    "getAllThemes",
+    "getTheme",
+    "setTheme",
+    "getToolsExpanded",
+    "setToolsExpanded",
+]);
 
 impl Shape {
     /// A [`ToolCall`](crate::ToolCall).
     pub const TOOL_CALL: Self = Object(&[
-        ("step", Scalar),
-        ("toolCallId", Scalar),
-        ("toolName", Scalar),
+        ("step", Number),
+        ("toolCallId", Text),
+        ("toolName", Text),
         ("input", Any),
         ("outcome", OneOf(&["ok", "error", "threw", "blocked", "hookThrew", "rejected"])),
-        ("blocked", Scalar),
-        ("blockReason", Scalar),
-        ("text", Scalar),
+        ("blocked", Bool),
+        ("blockReason", Text),
+        ("text", Text),
         ("content", Any),
         ("details", Any),
-        ("isError", Scalar),
-        ("mocked", Scalar),
+        ("isError", Bool),
+        ("mocked", Bool),
     ]);
 
     /// A [`ModelRequest`](crate::ModelRequest).
     pub const REQUEST: Self = Object(&[
-        ("system", Scalar),
+        ("system", Text),
         ("tools", NAMES),
-        ("messages", List(&Object(&[("role", REQUEST_ROLE), ("text", Scalar)]))),
-        ("text", Scalar),
+        ("messages", List(&Object(&[("role", REQUEST_ROLE), ("text", Text)]))),
+        ("text", Text),
         ("payload", Any),
     ]);
 
     /// A [`Spawn`](crate::Spawn).
     pub const SPAWN: Self = Object(&[
-        ("command", Scalar),
+        ("command", Text),
         ("args", NAMES),
-        ("cwd", Scalar),
-        ("stdin", Scalar),
-        ("task", Scalar),
-        ("promptFiles", List(&Object(&[("path", Scalar), ("text", Scalar)]))),
+        ("cwd", Text),
+        ("stdin", Text),
+        ("task", Text),
+        ("promptFiles", List(&Object(&[("path", Text), ("text", Text)]))),
     ]);
 
     /// An [`ExtensionError`](crate::record::ExtensionError).
     pub const EXTENSION_ERROR: Self =
-        Object(&[("extension", Scalar), ("event", Scalar), ("error", Scalar)]);
+        Object(&[("extension", Text), ("event", Text), ("error", Text)]);
 
     /// A [`Record`](crate::Record), with the `files` and `json` that expectations may read.
     pub const RECORD: Self = Object(&[
         ("toolSequence", NAMES),
         ("toolCalls", List(&Self::TOOL_CALL)),
-        ("ui", List(&Object(&[("method", Scalar), ("args", Any), ("returnValue", Any)]))),
+        ("ui", List(&Object(&[("method", UI_METHOD), ("args", Any), ("returnValue", Any)]))),
         (
             "messages",
             List(&Object(&[
                 ("role", ROLE),
-                ("text", Scalar),
-                ("stopReason", Scalar),
-                ("errorMessage", Scalar),
+                ("text", Text),
+                ("stopReason", STOP_REASON),
+                ("errorMessage", Text),
             ])),
         ),
         ("requests", List(&Self::REQUEST)),
-        ("entries", List(&Object(&[("customType", Scalar), ("data", Any)]))),
+        ("entries", List(&Object(&[("customType", Text), ("data", Any)]))),
         ("extensionErrors", List(&Self::EXTENSION_ERROR)),
         ("tools", NAMES),
         ("commands", NAMES),
         ("skills", NAMES),
-        ("retries", Scalar),
-        ("compactions", Scalar),
+        ("retries", Number),
+        ("compactions", Number),
         ("spawns", List(&Self::SPAWN)),
-        ("stdout", Scalar),
-        ("stderr", Scalar),
-        ("exitCode", Scalar),
-        ("screen", Scalar),
+        ("stdout", Text),
+        ("stderr", Text),
+        ("exitCode", Number),
+        ("screen", Text),
         ("events", Any),
-        ("files", Map(&NAMES)),
+        ("files", Map(&Texts)),
         ("json", Map(&Any)),
     ]);
 
@@ -102,11 +140,38 @@ impl Shape {
         fields.iter().map(|(name, _)| *name)
     }
 
+    /// What a value of this shape is, for messages.
+    pub(super) fn noun(&self) -> &'static str {
+        match self {
+            Any => "anything",
+            Text | OneOf(_) | Like(_) => "text",
+            Texts => "text or a list",
+            Number => "a number",
+            Bool => "true or false",
+            List(_) => "a list",
+            Object(_) | Map(_) => "an object",
+        }
+    }
+
+    /// Whether a value of this shape can be of the same type as `value`.
+    pub(super) fn admits(&self, value: &serde_json::Value) -> bool {
+        match self {
+            _ if value.is_null() => true,
+            Any => true,
+            Text | OneOf(_) | Like(_) => value.is_string(),
+            Texts => value.is_string() || value.is_array(),
+            Number => value.is_number(),
+            Bool => value.is_boolean(),
+            List(_) => value.is_array(),
+            Object(_) | Map(_) => value.is_object(),
+        }
+    }
+
     pub(super) fn item(&self) -> &Shape {
         match self {
             List(item) => item,
             // Nothing has items here, so no key can be right either.
-            Scalar | OneOf(_) => &Scalar,
+            Text | Texts | Number | Bool | OneOf(_) | Like(_) => &Text,
             Any | Object(_) | Map(_) => &Any,
         }
     }
@@ -124,7 +189,7 @@ impl Shape {
             List(_) => Err(format!(
                 "a list has no field `{key}`: match its items with `$contains`, `$every`, `$first` or `$last`"
             )),
-            Scalar | OneOf(_) => {
+            Text | Texts | Number | Bool | OneOf(_) | Like(_) => {
                 Err(format!("this value has no field `{key}`: operators start with `$`"))
             }
         }

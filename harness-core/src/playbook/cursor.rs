@@ -220,7 +220,7 @@ fn tool_error(call: &ToolCall) -> Option<Failure> {
     let name = &call.tool_name;
     let what = match call.outcome? {
         Outcome::Threw if !call.mocked => format!("`{name}` threw"),
-        Outcome::HookThrew => format!("a `tool_call` hook threw on `{name}`"),
+        Outcome::HookThrew => format!("a hook threw on `{name}`"),
         Outcome::Rejected => format!("Pi rejected the call of `{name}`"),
         _ => return None,
     };

@@ -24,6 +24,8 @@ use crate::test_pi::TestPi;
 /// Added to Pi's own idle timeout, so that on a stall Pi gives up before the model does.
 const STALL_MARGIN: Duration = Duration::from_millis(100);
 
+const AGENT_DIR: &str = "PI_CODING_AGENT_DIR";
+
 pub(super) async fn prepare(driver: Box<dyn Driver>, mut setup: Setup) -> Result<TestPi, Failure> {
     let mode = driver.mode();
     refuse_what_the_mode_lacks(&setup, mode)?;
@@ -157,6 +159,20 @@ fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<Plan, Fa
 
     let prefix: Vec<_> = setup.overlays.iter().map(|overlay| overlay.path_prefix()).collect();
     let mut environment = home.environment(&prefix);
+    // With another HOME, Pi must still find the model and the settings.
+    if setup.env.iter().any(|(name, _)| name == "HOME") {
+        environment.insert(AGENT_DIR.into(), home.agent_dir().into());
+    }
+    if setup
+        .env
+        .iter()
+        .any(|(name, value)| name == AGENT_DIR && Path::new(value) != home.agent_dir())
+    {
+        let message = format!(
+            "{AGENT_DIR} cannot be changed, since the model is set up in ~/.pi/agent: put files there"
+        );
+        return Err(FailureKind::Invalid.because(message));
+    }
     let credential = setup.live.as_ref().map(|live| live.variable()).transpose()?;
     for (name, value) in setup.env.iter().chain(&credential) {
         // A PATH of the test's own must not switch the stand-ins off.

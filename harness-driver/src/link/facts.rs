@@ -38,7 +38,10 @@ pub(super) struct Verdict {
     verdict: Stage,
     reason: Option<String>,
     mocked: bool,
+    /// The run had been aborted by the time the call ended.
     aborted: bool,
+    /// The tool threw after the user had aborted.
+    interrupted: bool,
 }
 
 #[derive(Clone, Copy, Deserialize)]
@@ -140,6 +143,7 @@ impl State {
                     *slot = Some(verdict);
                 }
             }
+            "entry" => self.on_entry(parse(json)?)?,
             "ui" => self.on_ui(parse(json)?, parse(json)?),
             "uiReturn" => self.on_ui_return(parse(json)?),
             "extensionError" => self.on_extension_error(parse(json)?),
@@ -175,14 +179,20 @@ impl State {
                     self.record_mut().timeline.push(Moment::Compaction);
                 }
             }
-            "entry_appended" => {
-                let entry = parse::<Value>(json)?["entry"].take();
-                if entry["type"] == "custom" {
-                    let entry = CustomEntry::deserialize(entry).unwrap_or_default();
-                    self.add(|record| &mut record.entries, Moment::Entry, entry);
-                }
-            }
+            "entry_appended" => self.on_entry(parse::<Value>(json)?["entry"].take())?,
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn on_entry(&mut self, mut entry: Value) -> Result<(), Failure> {
+        if entry["type"] == "custom" {
+            let entry = CustomEntry::deserialize(entry).unwrap_or_default();
+            self.add(|record| &mut record.entries, Moment::Entry, entry);
+        } else if entry["type"] == "custom_message" {
+            // One that a handler returns at the end of a turn has no message event.
+            entry["role"] = "custom".into();
+            self.on_message(entry)?;
         }
         Ok(())
     }
@@ -266,9 +276,10 @@ impl State {
             }
         });
         call.blocked = call.outcome == Some(Outcome::Blocked);
-        let failures = self
-            .cursor
-            .finish_call(&self.record.tool_calls[index], self.propagate_errors && !verdict.aborted);
+        let failures = self.cursor.finish_call(
+            &self.record.tool_calls[index],
+            self.propagate_errors && !verdict.interrupted,
+        );
         failures.into_iter().for_each(|failure| self.fail(failure));
         Ok(())
     }

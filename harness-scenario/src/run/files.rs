@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::GlobBuilder;
+use globset::{GlobBuilder, GlobMatcher};
 use harness_core::record::Mark;
 use harness_core::{Failure, FailureKind, Record};
 use harness_process::jsonl;
@@ -20,7 +20,27 @@ pub(crate) fn observed_paths<'a>(pattern: &'a Value, field: &str) -> Result<Vec<
         }
         paths.extend(named.into_iter().map(|(path, _)| path));
     }
+    paths.iter().filter(|path| is_surely_glob(path)).try_for_each(|path| glob(path).map(drop))?;
     Ok(paths)
+}
+
+/// Brackets and braces also occur in real names, such as `[id].ts`.
+fn is_surely_glob(path: &str) -> bool {
+    let encloses = |open, close, mark| {
+        path.split(open).skip(1).any(|rest: &str| {
+            rest.split_once(close).is_some_and(|(inner, _): (&str, _)| inner.contains(mark))
+        })
+    };
+    path.contains(['*', '?']) || encloses('{', '}', ',') || encloses('[', ']', '-')
+}
+
+fn glob(path: &str) -> Result<GlobMatcher, String> {
+    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
+    if parts.contains(&"..") {
+        return Err("a glob cannot have `..` in it".to_owned());
+    }
+    let glob = GlobBuilder::new(&parts.join("/")).literal_separator(true).build();
+    Ok(glob.map_err(|error| format!("bad glob: {}", error.kind()))?.compile_matcher())
 }
 
 /// The keys of an object's pattern, with those inside its logical operators.
@@ -52,7 +72,9 @@ impl Folders {
         let mut document = record.document(since, &placed.pattern);
         for field in ["files", "json"] {
             let place = placed.node.field(field).map_or(&placed.node, |(_, paths)| paths);
-            for path in observed_paths(&placed.source, field).unwrap_or_default() {
+            for path in
+                observed_paths(&placed.source, field).map_err(|message| place.problem(message))?
+            {
                 let place = place.field(path).map_or(place, |(key, _)| key);
                 let content = self.content(path, field == "json");
                 document[field][path] = content
@@ -68,20 +90,20 @@ impl Folders {
             Some(rest) => (&self.home, rest),
             None => (&self.cwd, within(&self.cwd).unwrap_or(path)),
         };
-        // Brackets and braces also occur in real names, such as `[id].ts`.
-        let is_glob =
-            rest.contains(['*', '?']) || rest.contains(['[', '{']) && !root.join(rest).exists();
-        if !is_glob {
+        let is_surely_glob = is_surely_glob(rest);
+        if !is_surely_glob && (!rest.contains('[') || root.join(rest).exists()) {
             return read(&root.join(rest), parsed)
                 .map_err(|cause| format!("cannot read `{path}`: {cause}"));
         }
-        let glob = GlobBuilder::new(rest.trim_start_matches("./")).literal_separator(true).build();
-        let glob = glob.map_err(|error| error.to_string())?.compile_matcher();
+        let Ok(glob) = glob(rest) else { return Ok(Value::Null) };
         let walk = ignore::WalkBuilder::new(root).standard_filters(false).build().flatten();
         let relative = walk
             .filter(|entry| entry.path().is_file())
             .filter_map(|entry| Some(entry.path().strip_prefix(root).ok()?.to_owned()));
         let mut found: Vec<_> = relative.filter(|path| glob.is_match(path)).collect();
+        if found.is_empty() && !is_surely_glob {
+            return Ok(Value::Null);
+        }
         found.sort_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
         let contents = found.iter().map(|file| {
             read(&root.join(file), parsed)

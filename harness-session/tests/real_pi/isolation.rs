@@ -76,6 +76,7 @@ async fn globals_and_process_state_are_put_back() {
         "const had = 'HOME' in process.env; delete process.env.HOME; return had",
         "const cwd = process.cwd(); process.chdir('/'); return cwd",
         "return ++Error.stackTraceLimit",
+        "const had = '.x' in load.extensions; load.extensions['.x'] = () => {}; return had",
         "const before = [process.umask(0o77), process.exitCode]; process.exitCode = 3; return before",
     ];
     assert_isolated(Host::Reused, &bodies).await;
@@ -129,6 +130,7 @@ async fn what_cannot_be_freed_retires_the_host() {
     let bodies = [
         "return load('./deep.mjs').next()",
         "Object.defineProperty(globalThis, 'stuck', { value: {} })",
+        "return ++load('node:events').defaultMaxListeners",
         "globalThis.big = Buffer.alloc(350e6, 1)",
     ];
     assert_isolated(Host::Retired, &bodies).await;

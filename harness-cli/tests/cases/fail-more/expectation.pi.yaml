@@ -13,3 +13,4 @@ tests:
   - { name: an operator on a missing file under $not => needs text, expect: { files: { a: { $not: { $contains: x } } } } }
   - { name: nothing to compact => keepRecentTokens, script: [{ do: compact }] }
   - { name: nothing to fork => no prompt to go back to, script: [{ do: fork }] }
+  - { name: a missing file with brackets => matches, expect: { files: { "app/[id].ts": { $not: null } } } }

@@ -7,3 +7,4 @@ tests:
   - name: a child does not take the parent's reply => a child agent asked the model
     extensions: [../ext/asks-model.ts]
     script: [{ when: /delegate alpha, then: [{ says: Mine. }] }]
+  - { name: a run that is put off by no time => Soon, extensions: [../ext/sloppy.ts], script: [{ when: /soon }] }
