@@ -1,10 +1,10 @@
 // A warm Node process that opens one Pi session after another, the way Pi's command line would.
 // Arguments: the bridge's module, Pi's SDK, and `track` to report source files.
-import { existsSync } from "node:fs";
 import { flushCompileCache } from "node:module";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Isolation } from "./isolation.mjs";
+import { Models } from "./models.mjs";
 
 /** @typedef {import("../../harness-driver/js/bridge.mjs").Pi} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
@@ -36,6 +36,7 @@ process.title = "pi";
 process.emitWarning = () => {};
 /** @type {Isolation | undefined} */
 let isolation;
+const models = new Models(pi);
 
 /** @type {Runtime | undefined} */
 let runtime;
@@ -76,6 +77,7 @@ async function open(config) {
 async function close() {
   await runtime?.dispose();
   runtime = undefined;
+  models.release();
   const retirement = (await isolation?.leave()) ?? null;
   bridge.close();
   // A host is killed rather than left to exit, which is when Node would write the cache.
@@ -136,8 +138,7 @@ async function createSession(args, { cwd, agentDir, sessionManager, sessionStart
   const services = await pi.createAgentSessionServices({
     cwd,
     agentDir,
-    // The services refresh it anyway, once the extensions have registered their providers.
-    modelRuntime: await pi.ModelRuntime.create({ refreshOnCreate: false, modelsStore: catalogStore(agentDir) }),
+    modelRuntime: await models.runtimeFor(agentDir),
     settingsManager: pi.SettingsManager.create(cwd, agentDir, { projectTrusted: args.projectTrustOverride }),
     extensionFlagValues: args.unknownFlags,
     resourceLoaderOptions: {
@@ -162,17 +163,6 @@ async function createSession(args, { cwd, agentDir, sessionManager, sessionStart
     ...tools,
   });
   return { ...created, services, diagnostics: services.diagnostics };
-}
-
-/**
- * Offline, Pi never saves a provider's catalogue, and looking for one on disk for each is slow.
- * @param {string} agentDir
- */
-function catalogStore(agentDir) {
-  const nothing = async () => undefined;
-  return existsSync(join(agentDir, "models-store.json"))
-    ? undefined
-    : { read: nothing, write: nothing, delete: nothing };
 }
 
 /** @param {Runtime} host */

@@ -14,6 +14,7 @@ const HOST: &[(&str, &str)] = &[
     ("isolation.mjs", include_str!("../js/isolation.mjs")),
     // Pi lends its modules only to what it compiles.
     ("lend.ts", include_str!("../js/lend.mjs")),
+    ("models.mjs", include_str!("../js/models.mjs")),
     ("modules.mjs", include_str!("../js/modules.mjs")),
     ("properties.mjs", include_str!("../js/properties.mjs")),
     ("resources.mjs", include_str!("../js/resources.mjs")),

@@ -7,6 +7,8 @@ mod partition;
 mod shell;
 mod suites;
 
+use std::process::ExitCode;
+
 use clap::Parser;
 
 #[derive(Parser)]
@@ -26,8 +28,15 @@ enum Task {
     Bench(bench::Options),
 }
 
-fn main() -> anyhow::Result<()> {
-    match Task::parse() {
+fn main() -> ExitCode {
+    // The failed tool has said what is wrong, so a backtrace of ours would only bury it.
+    run(Task::parse())
+        .inspect_err(|error| eprintln!("error: {error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn run(task: Task) -> anyhow::Result<()> {
+    match task {
         Task::Test => suites::unit(),
         Task::Acceptance(options) => suites::acceptance(&options),
         Task::Bench(options) => bench::run_all(&options),

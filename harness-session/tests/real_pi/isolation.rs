@@ -97,6 +97,28 @@ async fn listeners_timers_and_providers_are_removed() {
 }
 
 #[tokio::test]
+async fn a_key_makes_a_provider_available_to_its_own_session_alone() -> Result<(), Error> {
+    let lists = r#"export default (pi) => pi.on("session_start", (_, ctx) =>
+        pi.appendEntry("providers", [process.pid, [...new Set(ctx.modelRegistry.getAvailable().map((model) => model.provider))].sort()]))"#;
+    let plain = || TestSession::builder().extension_source(lists).env("PI_POOL", "keys");
+    let stored = r#"{ "openai": { "type": "api_key", "key": "k" } }"#;
+    let mut hosts = Vec::new();
+    for (builder, providers) in [
+        (plain(), json!(["harness"])),
+        (plain().env("GROQ_API_KEY", "k"), json!(["groq", "harness"])),
+        (plain(), json!(["harness"])),
+        (plain().file("~/.pi/agent/auth.json", stored), json!(["harness", "openai"])),
+        (plain(), json!(["harness"])),
+    ] {
+        let record = crate::play(builder, [when("Hello", [says("Hi.")])]).await?;
+        assert_eq!(record.entries[0].data[1], providers);
+        hosts.push(record.entries[0].data[0].clone());
+    }
+    assert_eq!(hosts[0], hosts[4]);
+    Ok(())
+}
+
+#[tokio::test]
 async fn a_patched_built_in_retires_the_host() {
     let patch = |target: &str| {
         format!(

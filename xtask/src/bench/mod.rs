@@ -114,14 +114,19 @@ impl Bench {
         };
         let mut rust = cargo(&["test", "--quiet", "--test", "workload", "--target-dir"]);
         rust.arg(root().join("target/bench")).current_dir(workload::rust_crate(&folder)?);
-        let [ours, library, default, shared, tenfold] = self.medians([
+        let mut bare = Command::new("/bin/sh");
+        bare.args(["-c", "node bare.mjs & node bare.mjs && wait $!"]).current_dir(&baseline);
+        bare.env_clear().envs(self.home.environment(&[]));
+        let [ours, library, default, shared, floor, tenfold] = self.medians([
             ("100 tests, pi-harness test", self.harness(&["test"], &hundred)),
             ("100 tests, the Rust API under cargo test", rust),
             ("100 tests, Pi's SDK under vitest", vitest(&["run"])),
             ("100 tests, the same with --no-isolate", vitest(&["run", "--no-isolate"])),
+            ("100 tests, a bare SDK loop in two processes", bare),
             ("1,000 tests, pi-harness test", self.harness(&["test"], &thousand)),
         ])?;
         self.target("vitest / pi-harness", default / ours, '>', 8.0);
+        println!("  {:<50} {:8.2}", "vitest / the bare loop, for comparison", default / floor);
         self.target("vitest --no-isolate / pi-harness", shared / ours, '>', 1.0);
         self.target("Rust API / pi-harness", library / ours, '<', 1.5);
         self.target("1,000 tests / 100 tests", tenfold / ours, '<', 11.0);

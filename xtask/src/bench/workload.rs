@@ -54,6 +54,15 @@ test.each([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])("item %i", async (item) => {
 }, 60_000);
 "#;
     (0..FILES).try_for_each(|file| write_file(&folder.join(format!("{file}.test.mjs")), test))?;
+    // The floor: the same sessions on Pi's quickest entry, with no test runner and no isolation.
+    let helper = fs::read_to_string(folder.join("session.mjs"))?
+        .replace(r#""@earendil-works/pi-coding-agent""#, &json!(toolchain.pi().sdk()).to_string())
+        .replace(
+            r#""@earendil-works/pi-ai""#,
+            r#""./node_modules/@earendil-works/pi-ai/dist/utils/event-stream.js""#,
+        );
+    let repeat = r#"for (let n = 0; n < 50; n++) if ((await runWorkload("a"))[1] !== "ran ls") process.exit(1);"#;
+    write_file(&folder.join("bare.mjs"), helper + repeat)?;
     Ok(folder)
 }
 
