@@ -12,10 +12,13 @@ mod mode;
 pub mod pattern;
 pub mod playbook;
 pub mod record;
+#[doc(hidden)]
 pub mod text;
 
 pub use answer::{Answer, AnswerCall, Api, Fault, Usage};
-pub use failure::{Error, Failure, FailureKind, Place, catch_panic};
+#[doc(hidden)]
+pub use failure::catch_panic;
+pub use failure::{Error, Failure, FailureKind, Place};
 pub use key::Key;
 pub use mock_tool::{ToolMock, ToolResult};
 pub use mock_ui::{Choice, Dialog, MockUi};

@@ -1,7 +1,7 @@
 //! Runs a playbook against Pi, whichever way Pi was started.
 //!
 //! Tests use this crate through `harness-session` or `harness-rpc`. Each of those supplies a
-//! [`Driver`], which starts and stops Pi; the script, the mocks, the record and the verdicts are
+//! `Driver`, which starts and stops Pi; the script, the mocks, the record and the verdicts are
 //! all here, so they cannot differ between modes.
 
 mod builder;
@@ -14,11 +14,15 @@ mod responder;
 mod runner;
 mod test_pi;
 
+#[doc(hidden)]
 pub use async_trait::async_trait;
 pub use builder::{Builder, FlagValue};
+#[doc(hidden)]
 pub use driver::Driver;
+#[doc(hidden)]
 pub use link::{Link, StdoutHandler};
 pub use live::Live;
+#[doc(hidden)]
 pub use plan::Plan;
 pub use query::{CommandInfo, Inventory, Resource, SessionState, ToolInfo};
 pub use test_pi::TestPi;

@@ -107,6 +107,7 @@ impl TestPi {
     /// The record, and the point in it where the last [`run`](Self::run) began.
     ///
     /// Where each turn is a process, it is the last turn, without its start-up and its shutdown.
+    #[doc(hidden)]
     pub fn last_run(&self) -> (Cow<'_, Record>, Mark) {
         let (before, generation) = self.before_run;
         let own_process = self.link().read(|state| {

@@ -6,6 +6,7 @@
 mod cache;
 mod error;
 mod home;
+#[doc(hidden)]
 pub mod jsonl;
 mod overlay;
 mod platform;
@@ -15,8 +16,12 @@ mod timeout;
 mod toolchain;
 
 pub use cache::Cache;
-pub use error::{Context, SetupError};
-pub use home::{Home, ISOLATION_FLAGS, write_file};
+#[doc(hidden)]
+pub use error::Context;
+pub use error::SetupError;
+pub use home::Home;
+#[doc(hidden)]
+pub use home::{ISOLATION_FLAGS, write_file};
 pub use overlay::{Overlay, OverlayEvent, OverlayObserver};
 pub use process::{Descendant, Exit, Finished, Input, Launch, Output, Process, Signal};
 pub use scratch::{Scratch, remove_file_if_possible};

@@ -27,3 +27,11 @@ pub use state_files::StateFiles;
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/rust-api.md")]
 struct RustApiPage;
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/rpc-client.md")]
+struct ClientPage;
+
+#[cfg(all(doctest, feature = "tui"))]
+#[doc = include_str!("../../docs/terminal.md")]
+struct TerminalPage;

@@ -35,3 +35,7 @@ pub use installed::Installed;
 pub use package::Package;
 pub use rules::{Finding, Rule, Severity};
 pub use verify::{Expect, Loaded, Verification};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/packages.md")]
+struct Guide;

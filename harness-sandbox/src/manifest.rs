@@ -183,7 +183,7 @@ mod tests {
     #[test]
     fn each_gap_gets_its_cause() {
         let pi = json!({
-            "extensions": ["a.ts", "b.ts", "c.ts", "../shared.ts"],
+            "extensions": ["a.ts", "b.ts", "c.ts", "../outside.ts"],
             "skills": "./skills",
             "prompts": ["*.md"],
         });
@@ -192,7 +192,7 @@ mod tests {
         let expected = [
             ("b.ts", Cause::LeftOutByFiles),
             ("c.ts", Cause::Absent),
-            ("../shared.ts", Cause::Outside),
+            ("../outside.ts", Cause::Outside),
             ("\"./skills\"", Cause::Malformed),
             ("*.md", Cause::LeftOutByFiles),
         ];

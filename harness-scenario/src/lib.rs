@@ -11,6 +11,7 @@
 //! ```
 
 mod compile;
+#[doc(hidden)]
 pub mod document;
 mod format;
 mod libtest;
@@ -38,3 +39,7 @@ pub use suite::{
     Case, Event, Filter, Reporter, Schedule, Shard, Suite, Summary, Tally, Verdict, Watch,
     discover, is_scenario_file,
 };
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/runner.md")]
+struct Guide;

@@ -18,6 +18,7 @@ mod shape;
 use regex::Regex;
 use serde_json::Value;
 
+#[doc(hidden)]
 pub use parse::compile_regex;
 pub use shape::Shape;
 

@@ -14,8 +14,12 @@ mod cursor;
 mod entry;
 mod reply;
 
-pub use children::{Child, Children, child};
-pub use cursor::{Cursor, Interjection, Progress, Served};
+#[doc(hidden)]
+pub use children::Children;
+pub use children::{Child, child};
+pub use cursor::Progress;
+#[doc(hidden)]
+pub use cursor::{Cursor, Interjection, Served};
 pub use entry::{
     Action, Condition, Entry, compact, emit, fork, new_session, pause, press, reload, resize,
     restart, type_text, wait_for, wait_until, when,

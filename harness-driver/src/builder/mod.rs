@@ -112,6 +112,7 @@ impl<T: From<TestPi>> Builder<T> {
 
 impl<T> Builder<T> {
     /// A builder for `driver`'s mode.
+    #[doc(hidden)]
     pub fn new(driver: impl Driver + 'static) -> Self {
         Self { driver: Box::new(driver), setup: Setup::default(), started: PhantomData }
     }

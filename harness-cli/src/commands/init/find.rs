@@ -115,7 +115,7 @@ mod tests {
 
     #[test]
     fn an_index_is_named_after_its_project() {
-        assert_eq!(name("/work/my gate/src/index.ts".as_ref()), "my-gate");
+        assert_eq!(name("/code/my gate/src/index.ts".as_ref()), "my-gate");
         assert_eq!(name("/work/todo.ts".as_ref()), "todo");
     }
 }

@@ -15,7 +15,7 @@ export default function (pi) {
   );
   pi.registerCommand("alias", { handler: () => pi.registerTool({ ...real, name: "alias" }) });
   pi.registerCommand("soon", { handler: () => void setTimeout(() => pi.sendUserMessage("Soon"), 0) });
-  pi.registerCommand("seed", {
-    handler: (_args, ctx) => ctx.newSession({ setup: async (session) => session.appendCustomEntry("seed", 1) }),
+  pi.registerCommand("fresh", {
+    handler: (_args, ctx) => ctx.newSession({ setup: async (session) => session.appendCustomEntry("fresh", 1) }),
   });
 }
