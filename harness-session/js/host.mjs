@@ -77,8 +77,9 @@ async function open(config) {
 async function close() {
   await runtime?.dispose();
   runtime = undefined;
-  models.release();
   const retirement = (await isolation?.leave()) ?? null;
+  // Not before, since a refresh that was still under way would make a folder in the place of the link.
+  models.release();
   bridge.close();
   // A host is killed rather than left to exit, which is when Node would write the cache.
   if (++sessions === 1) flushCompileCache();

@@ -49,9 +49,9 @@ export class Isolation {
 
   /** @returns {Promise<string | null>} What could not be undone. */
   async leave() {
-    // First, since the rest relies on the built-ins.
-    const patched = this.#properties.restore();
-    const problem = patched ?? (await this.#resources.release()) ?? this.#modules.forget() ?? this.#removeListeners();
+    // First, since until then the session's code may still change anything.
+    const alive = await this.#resources.release();
+    const problem = alive ?? this.#properties.restore() ?? this.#modules.forget() ?? this.#removeListeners();
     if (problem) return problem;
     this.#lent.resetProviders();
     performance.clearMarks();

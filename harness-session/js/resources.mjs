@@ -7,8 +7,8 @@ import timers from "node:timers";
 import timerPromises from "node:timers/promises";
 import { getCallSites } from "node:util";
 
-// Kept from the start, so that our own waiting is not tracked.
-const { setTimeout: wait, setImmediate: afterThisTick } = timers;
+// Kept from the start, so that our own waiting is neither tracked nor faked.
+const { setTimeout: wait, setImmediate: afterThisTick, clearTimeout } = timers;
 
 /** How many milliseconds a socket or a file operation gets to finish by itself. */
 const GRACE_MS = 25;
@@ -73,12 +73,12 @@ export class Resources {
   async release() {
     for (let waited = 0; ; waited++) {
       for (const timer of this.#timers.splice(0)) clearTimeout(timer);
-      const alive = this.#alive();
+      // A chain of promises may be between two file operations, and a timer is listed until its turn is over.
+      await new Promise(afterThisTick);
+      const alive = this.#timers.length > 0 ? "a timer" : this.#alive();
       if (alive === undefined) return null;
       if (waited > GRACE_MS) return `${alive} was left behind`;
-      await new Promise((resolve) => (waited === 0 ? afterThisTick(resolve) : wait(resolve, 1)));
-      // The timer that woke us is listed until its turn is over.
-      if (waited > 0) await new Promise(afterThisTick);
+      if (waited > 0) await new Promise((resolve) => wait(resolve, 1));
     }
   }
 

@@ -13,6 +13,17 @@ use crate::shell::{cargo, run};
 /// The oldest Node that Pi supports, on which the examples run too.
 const OLDEST_NODE: &str = "22";
 
+/// Modules that test our own scheduling, reports and search, and so run on the first Pi alone.
+const RUNNER_ONLY: [&str; 7] = [
+    "launcher::",
+    "reduction::",
+    "reports::",
+    "schedule::",
+    "stopping::",
+    "test_target::",
+    "watch::",
+];
+
 #[derive(Default, clap::Args)]
 pub(crate) struct Acceptance {
     /// Run on these only: versions, `latest` or paths
@@ -65,8 +76,9 @@ pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
         command.env("PI_HARNESS_PI", pi).env("RUST_TEST_THREADS", &threads);
         command
     };
-    for pi in versions {
-        run(select(&mut on(pi, &[]), Target::is_acceptance)?)?;
+    for (index, pi) in versions.iter().enumerate() {
+        let done = RUNNER_ONLY.iter().filter(|_| index > 0).flat_map(|module| ["--skip", module]);
+        run(select(&mut on(pi, &[]), Target::is_acceptance)?.arg("--").args(done))?;
     }
     // Most examples in the documentation start Pi.
     run(&mut on(&versions[0], &["--doc"]))?;

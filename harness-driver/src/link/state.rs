@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use harness_core::playbook::{Children, Cursor};
 use harness_core::record::{Mark, Moment, Redactions};
-use harness_core::text::tail;
+use harness_core::text::{head, tail};
 use harness_core::{Failure, FailureKind, Mode, Pattern, Record};
 use harness_process::{Exit, Input, MAX_OUTPUT_BYTES, OverlayEvent};
 use serde_json::Value;
@@ -242,7 +242,10 @@ impl State {
         let outputs = [
             (
                 "stderr ended with",
-                tail(record.stderr[self.connection.stderr_from..].trim(), QUOTED_CHARACTERS),
+                tail(
+                    &short_stacks(&record.stderr[self.connection.stderr_from..]),
+                    QUOTED_CHARACTERS,
+                ),
             ),
             ("stdout ended with", tail(last_line, 200)),
             ("the screen showed", screen),
@@ -255,6 +258,17 @@ impl State {
         );
         lines.iter().map(|line| format!("\n{line}")).collect()
     }
+}
+
+/// The end of `stderr` with each stack cut to its first frames, since the message comes before them.
+fn short_stacks(stderr: &str) -> String {
+    let mut frames = 0;
+    let recent = &stderr[stderr.ceil_char_boundary(stderr.len().saturating_sub(1 << 16))..];
+    let kept = recent.trim().lines().filter(|line| {
+        frames = if line.trim_start().starts_with("at ") { frames + 1 } else { 0 };
+        frames <= 3
+    });
+    kept.map(|line| head(line, 300)).collect::<Vec<_>>().join("\n")
 }
 
 fn append(stream: &mut String, text: &str, name: &str) -> Result<(), Failure> {
