@@ -2,7 +2,7 @@
 import { count, messageOf, send } from "./channel.mjs";
 import { Run } from "./run.mjs";
 
-export { restartCount, send, serve } from "./channel.mjs";
+export { ask, restartCount, send, serve } from "./channel.mjs";
 export { trackSources } from "./sources.mjs";
 
 /** @typedef {typeof import("@earendil-works/pi-coding-agent")} Pi */
@@ -102,7 +102,7 @@ export function install(pi, exports = []) {
   // The header tells the model that the parent is asking, and how many facts came first.
   around(runners, "emitBeforeProviderHeaders", async (runner, emit) => {
     const headers = await emit();
-    return ownerOf(runner)?.config.scripted ? { ...headers, "x-pi-harness-facts": String(count()) } : headers;
+    return ownerOf(runner)?.config.modelOrigin ? { ...headers, "x-pi-harness-facts": String(count()) } : headers;
   });
 
   Reflect.set(globalThis, Symbol.for("pi-harness.handle"), (/** @type {any} */ api, /** @type {any} */ ctx) => {

@@ -16,7 +16,7 @@ import { Ui } from "./ui.mjs";
  * @property {string[]} mocks
  * @property {string[]} falseFlags Pi's command line cannot turn a flag off.
  * @property {boolean} answerDialogs
- * @property {boolean} scripted
+ * @property {string | null} modelOrigin Where the scripted model listens, unless the model is live.
  * @property {boolean} trackSources
  */
 

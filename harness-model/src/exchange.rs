@@ -1,15 +1,17 @@
 //! From one HTTP request to its response.
 
+use std::collections::HashMap;
 use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use bytes::Bytes;
 use harness_core::{Answer, Api, Failure, FailureKind, Fault, ModelRequest, catch_panic};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
 use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
-use hyper::{HeaderMap, Method, Request, Response, StatusCode};
+use hyper::{HeaderMap, Request, Response, StatusCode};
 use tokio::sync::{Notify, watch};
 use tokio::task::JoinHandle;
 
@@ -19,6 +21,9 @@ use crate::responder::{Incoming, Responder};
 use crate::wire::{self, Stream};
 
 const MAX_BODY_MIB: usize = 256;
+
+/// The header of a request whose answer has been decided already.
+pub(crate) const TICKET: &str = "x-pi-harness-ticket";
 
 /// Pi decides from an error's words whether to retry, so the detail goes only in the failure.
 const REFUSAL: &str = "The scripted model refused this request. The test's failure says why.";
@@ -41,6 +46,7 @@ pub(crate) struct Exchange {
     settings: Settings,
     responder: Arc<dyn Responder>,
     reader: Mutex<Reader>,
+    kept: Mutex<HashMap<String, (Api, Answer)>>,
     streams: AtomicUsize,
     stopped: watch::Receiver<()>,
 }
@@ -60,6 +66,7 @@ impl Exchange {
             settings,
             responder,
             reader: Mutex::default(),
+            kept: Mutex::default(),
             streams: AtomicUsize::new(0),
             stopped,
         }
@@ -86,28 +93,18 @@ impl Exchange {
         flushed: Arc<Notify>,
     ) -> Result<Response<Body>, Gone> {
         let (head, body) = request.into_parts();
-        let route = wire::route(head.uri.path()).filter(|_| head.method == Method::POST);
-        let api = route.unwrap_or_default();
+        let api = wire::route(head.uri.path()).unwrap_or_default();
         if !self.has_token(&head.headers) {
             return Ok(error(api, StatusCode::UNAUTHORIZED, "Incorrect API key provided."));
         }
         let Some(body) = read(body).await? else {
             let message = format!("a request to the model is larger than {MAX_BODY_MIB} MiB");
-            return Ok(self.refuse(api, FailureKind::Limit.because(message)));
+            return Ok(self.send(api, &self.refuse(FailureKind::Limit.because(message)), flushed));
         };
-        let request = match route {
-            Some(api) => {
-                self.reader.lock().unwrap_or_else(PoisonError::into_inner).read(api, &body)
-            }
-            None => Err(format!("there is no `{} {}`", head.method, head.uri.path())),
-        };
-        drop(body);
-        let answer = match request {
-            Ok(request) => self.answer(Incoming { request, api, headers: head.headers }).await?,
-            Err(why) => {
-                let message = format!("a provider would refuse the request: {why}");
-                return Ok(self.refuse(api, FailureKind::Protocol.because(message)));
-            }
+        let ticket = head.headers.get(TICKET).and_then(|ticket| ticket.to_str().ok());
+        let (api, answer) = match ticket.and_then(|ticket| lock(&self.kept).remove(ticket)) {
+            Some(decided) => decided,
+            None => self.decide(head.method.as_str(), head.uri.path(), head.headers, body).await?,
         };
         if !answer.delay.is_zero() {
             tokio::time::sleep(answer.delay).await;
@@ -115,7 +112,44 @@ impl Exchange {
         Ok(self.send(api, &answer, flushed))
     }
 
-    fn has_token(&self, headers: &HeaderMap) -> bool {
+    /// The answer to a request that has the token.
+    pub(crate) async fn decide(
+        &self,
+        method: &str,
+        path: &str,
+        headers: HeaderMap,
+        body: Bytes,
+    ) -> Result<(Api, Answer), Gone> {
+        let route = wire::route(path).filter(|_| method == "POST");
+        let api = route.unwrap_or_default();
+        let request = match route {
+            Some(api) => lock(&self.reader).read(api, &body),
+            None => Err(format!("there is no `{method} {path}`")),
+        };
+        drop(body);
+        let answer = match request {
+            Ok(request) => self.answer(Incoming { request, api, headers }).await?,
+            Err(why) => self.refuse(
+                FailureKind::Protocol
+                    .because(format!("a provider would refuse the request: {why}")),
+            ),
+        };
+        Ok((api, answer))
+    }
+
+    /// Keeps an answer for the request that brings the returned [`TICKET`].
+    pub(crate) fn keep(&self, api: Api, answer: Answer) -> String {
+        let ticket = uuid::Uuid::new_v4().to_string();
+        lock(&self.kept).insert(ticket.clone(), (api, answer));
+        ticket
+    }
+
+    pub(crate) fn events(&self, api: Api, answer: &Answer, finished: bool) -> String {
+        let id = self.streams.fetch_add(1, Ordering::Relaxed);
+        Stream::new(id, answer, self.settings.chunk_chars, finished).render(api)
+    }
+
+    pub(crate) fn has_token(&self, headers: &HeaderMap) -> bool {
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         let bearer = header("authorization").and_then(|value| value.strip_prefix("Bearer "));
         [bearer, header("x-api-key")].contains(&Some(self.token.as_str()))
@@ -132,18 +166,16 @@ impl Exchange {
     }
 
     fn send(&self, api: Api, answer: &Answer, flushed: Arc<Notify>) -> Response<Body> {
-        let events = |finished| {
-            let id = self.streams.fetch_add(1, Ordering::Relaxed);
-            Stream::new(id, answer, self.settings.chunk_chars, finished).render(api)
+        let events = |finished| self.events(api, answer, finished);
+        let invalid = |message: String| {
+            self.responder.refused(FailureKind::Invalid.because(message));
+            error(api, StatusCode::BAD_REQUEST, REFUSAL)
         };
         let body = match &answer.fault {
             Some(Fault::Status { status, message }) => {
                 return match StatusCode::from_u16(*status) {
                     Ok(code) if (400..600).contains(status) => error(api, code, message),
-                    _ => {
-                        let message = format!("a fault's status must be 400 to 599, not {status}");
-                        self.refuse(api, FailureKind::Invalid.because(message))
-                    }
+                    _ => invalid(format!("a fault's status must be 400 to 599, not {status}")),
                 };
             }
             Some(Fault::Overflow) => return json(StatusCode::BAD_REQUEST, wire::overflow(api)),
@@ -152,17 +184,24 @@ impl Exchange {
             Some(Fault::Stall) => Body::broken(events(false), self.settings.stall_for, flushed),
             Some(Fault::Cut) => Body::broken(events(false), Duration::ZERO, flushed),
             Some(fault) => {
-                let message = format!("the model server cannot send the fault {fault:?}");
-                return self.refuse(api, FailureKind::Invalid.because(message));
+                return invalid(format!("the model server cannot send the fault {fault:?}"));
             }
         };
         response(StatusCode::OK, "text/event-stream", body)
     }
 
-    fn refuse(&self, api: Api, failure: Failure) -> Response<Body> {
-        self.responder.refused(failure);
-        error(api, StatusCode::BAD_REQUEST, REFUSAL)
+    fn refuse(&self, failure: Failure) -> Answer {
+        refuse(&*self.responder, failure)
     }
+}
+
+fn refuse(responder: &dyn Responder, failure: Failure) -> Answer {
+    responder.refused(failure);
+    Answer::fault(Fault::status(400, REFUSAL))
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Whether Pi asks for a compaction or branch summary. Nothing but the wording marks these.
@@ -172,7 +211,7 @@ fn is_summary(request: &ModelRequest) -> bool {
 }
 
 /// The whole body, or `None` if it is over the cap.
-async fn read(body: hyper::body::Incoming) -> Result<Option<bytes::Bytes>, Gone> {
+async fn read(body: hyper::body::Incoming) -> Result<Option<Bytes>, Gone> {
     let cap = MAX_BODY_MIB << 20;
     if body.size_hint().lower() > cap as u64 {
         return Ok(None);
@@ -188,10 +227,8 @@ async fn read(body: hyper::body::Incoming) -> Result<Option<bytes::Bytes>, Gone>
 async fn respond(responder: Arc<dyn Responder>, incoming: Incoming) -> Answer {
     let mut answer = responder.respond(incoming);
     std::future::poll_fn(|context| {
-        catch_panic("the responder", || answer.as_mut().poll(context)).unwrap_or_else(|failure| {
-            responder.refused(failure);
-            Answer::fault(Fault::status(400, REFUSAL)).into()
-        })
+        catch_panic("the responder", || answer.as_mut().poll(context))
+            .unwrap_or_else(|failure| refuse(&*responder, failure).into())
     })
     .await
 }

@@ -21,6 +21,8 @@ mod request;
 mod responder;
 mod script;
 mod server;
+#[doc(hidden)]
+pub mod shortcut;
 mod wire;
 
 pub use async_trait::async_trait;

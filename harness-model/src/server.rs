@@ -16,6 +16,7 @@ use tokio::sync::watch;
 use crate::body::Socket;
 use crate::exchange::{Exchange, Settings};
 use crate::responder::Responder;
+use crate::shortcut::Shortcut;
 use crate::{MODEL, PROVIDER};
 
 /// Sets up a [`ModelServer`].
@@ -99,6 +100,14 @@ impl ModelServer {
         json!({ "providers": { PROVIDER: {
             "baseUrl": url, "api": api, "apiKey": key, "models": [model],
         } } })
+    }
+
+    #[doc(hidden)]
+    pub fn shortcut(&self) -> Shortcut {
+        Shortcut {
+            origin: format!("http://{}", self.address),
+            exchange: Arc::downgrade(&self.exchange),
+        }
     }
 
     /// How many summary requests have been answered.

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { Isolation } from "./isolation.mjs";
 import { Models } from "./models.mjs";
+import { Shortcut } from "./shortcut.mjs";
 
 /** @typedef {import("../../harness-driver/js/bridge.mjs").Pi} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
@@ -37,6 +38,8 @@ process.emitWarning = () => {};
 /** @type {Isolation | undefined} */
 let isolation;
 const models = new Models(pi);
+const shortcut = new Shortcut(bridge.ask);
+if (supported) shortcut.install(pi);
 
 /** @type {Runtime | undefined} */
 let runtime;
@@ -58,6 +61,7 @@ async function open(config) {
     ...config.args,
   ]);
   bridge.open(config);
+  shortcut.origin = config.modelOrigin;
 
   const args = pi.parseArgs(config.args);
   const sessionManager = args.session ? pi.SessionManager.open(args.session) : pi.SessionManager.create(config.cwd);
@@ -153,8 +157,7 @@ async function createSession(args, { cwd, agentDir, sessionManager, sessionStart
       systemPrompt: args.systemPrompt,
     },
   });
-  const { model, error } = pi.resolveCliModel({ cliModel: args.model, modelRuntime: services.modelRuntime });
-  if (error) throw new Error(error);
+  const model = findModel(args.model, services.modelRuntime);
   const tools = { tools: args.tools, noTools: args.noTools ? /** @type {const} */ ("all") : undefined };
   const created = await pi.createAgentSessionFromServices({
     services,
@@ -164,6 +167,20 @@ async function createSession(args, { cwd, agentDir, sessionManager, sessionStart
     ...tools,
   });
   return { ...created, services, diagnostics: services.diagnostics };
+}
+
+/**
+ * @param {string | undefined} cliModel As `provider/id`.
+ * @param {import("@earendil-works/pi-coding-agent").ModelRuntime} modelRuntime
+ */
+function findModel(cliModel, modelRuntime) {
+  const [provider = "", ...id] = cliModel?.split("/") ?? [];
+  // Pi's own search reads every catalogue.
+  const exact = modelRuntime.getModel(provider, id.join("/"));
+  if (exact) return exact;
+  const { model, error } = pi.resolveCliModel({ cliModel, modelRuntime });
+  if (error) throw new Error(error);
+  return model;
 }
 
 /** @param {Runtime} host */

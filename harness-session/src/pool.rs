@@ -18,6 +18,7 @@ const HOST: &[(&str, &str)] = &[
     ("modules.mjs", include_str!("../js/modules.mjs")),
     ("properties.mjs", include_str!("../js/properties.mjs")),
     ("resources.mjs", include_str!("../js/resources.mjs")),
+    ("shortcut.mjs", include_str!("../js/shortcut.mjs")),
 ];
 
 /// What a host is fixed to when it starts.

@@ -52,6 +52,7 @@ pub(super) async fn prepare(driver: Box<dyn Driver>, mut setup: Setup) -> Result
         Some(live) => (None, live.models_json()?),
         None => {
             let server = start_model(setup.summary.take(), &settings, &link).await?;
+            link.update(|state| state.shortcut = Some(server.shortcut()));
             let models = server.models_json(setup.api, setup.context_window);
             (Some(server), models)
         }

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use harness_core::record::{CustomEntry, Event, ExtensionError, Message, Moment, UiCall};
 use harness_core::text::{repair_surrogates, suggest};
 use harness_core::{Dialog, Failure, FailureKind, Outcome, Place, ToolCall};
+use harness_model::shortcut::Post;
 use harness_process::jsonl::quote;
 use harness_process::{DEFAULT_PI, OLDEST_PI};
 use serde::Deserialize;
@@ -23,6 +24,7 @@ const MAX_FACTS: u64 = 1_000_000;
 pub(super) enum Question {
     Mock { tool: String, input: Value },
     Dialog(Dialog),
+    Model(Post),
 }
 
 #[derive(Deserialize)]
@@ -128,6 +130,10 @@ impl State {
             "dialog" => {
                 return parse(json)
                     .map(|Asked { id, question }| Some((id, Question::Dialog(question))));
+            }
+            "model" => {
+                return parse(json)
+                    .map(|Asked { id, question }| Some((id, Question::Model(question))));
             }
             "done" => {
                 let mut done: Value = parse(json)?;

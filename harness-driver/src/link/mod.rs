@@ -151,7 +151,7 @@ impl Link {
             "mocks": lock(&self.0.tool_mocks).iter().map(ToolMock::tool).collect::<Vec<_>>(),
             "falseFlags": off.map(|(name, _)| name).collect::<Vec<_>>(),
             "answerDialogs": plan.answer_dialogs,
-            "scripted": plan.scripted,
+            "modelOrigin": self.read(|state| state.shortcut.as_ref().map(|model| model.origin.clone())),
             "trackSources": plan.track_sources,
         });
         self.call("open", config)

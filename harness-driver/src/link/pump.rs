@@ -39,7 +39,7 @@ struct Pump<H> {
     stdout: TextDecoder,
     stderr: TextDecoder,
     bridge_bytes: usize,
-    mocks: JoinSet<()>,
+    answers: JoinSet<()>,
 }
 
 pub(super) async fn run(
@@ -48,10 +48,19 @@ pub(super) async fn run(
     generation: u64,
     handler: impl StdoutHandler,
 ) {
-    let (framer, stdout, stderr, mocks) = Default::default();
+    let (framer, stdout, stderr, answers) = Default::default();
     let bridge = process.bridge().cloned();
-    let mut pump =
-        Pump { link, generation, bridge, handler, framer, stdout, stderr, bridge_bytes: 0, mocks };
+    let mut pump = Pump {
+        link,
+        generation,
+        bridge,
+        handler,
+        framer,
+        stdout,
+        stderr,
+        bridge_bytes: 0,
+        answers,
+    };
     while let Some(output) = process.next().await {
         if let Err(failure) = pump.take(output) {
             return pump.link.update(|state| state.die(failure));
@@ -114,15 +123,20 @@ impl<H: StdoutHandler> Pump<H> {
                 bridge.send(format!("{}\n", json!({ "id": id, "value": value })))
             });
         };
+        while self.answers.try_join_next().is_some() {}
         match question {
+            Question::Model(post) => drop(self.answers.spawn(async move {
+                if let Some(model) = link.read(|state| state.shortcut.clone()) {
+                    reply(json!(model.post(post).await));
+                }
+            })),
             Question::Dialog(dialog) => reply(link.answer_dialog(&dialog)),
             Question::Mock { tool, input } => {
                 let running = lock(&link.0.tool_mocks)
                     .iter_mut()
                     .find(|mock| mock.tool() == tool)
                     .map(|mock| mock.call(&input));
-                while self.mocks.try_join_next().is_some() {}
-                self.mocks.spawn(async move {
+                self.answers.spawn(async move {
                     let result = match running {
                         Some(running) => running.await,
                         None => Err(FailureKind::Protocol

@@ -8,6 +8,7 @@ use harness_core::playbook::{Children, Cursor};
 use harness_core::record::{Mark, Moment, Redactions};
 use harness_core::text::{head, tail};
 use harness_core::{Failure, FailureKind, Mode, Pattern, Record};
+use harness_model::shortcut::Shortcut;
 use harness_process::{Exit, Input, MAX_OUTPUT_BYTES, OverlayEvent};
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -68,6 +69,7 @@ pub(crate) struct State {
     pub(crate) cursor: Cursor,
     pub(crate) children: Children,
     pub(crate) improviser: Option<Improviser>,
+    pub(crate) shortcut: Option<Shortcut>,
     pub(crate) connection: Connection,
     /// Failures that the test has not been given yet.
     pub(crate) failures: Vec<Failure>,
@@ -111,6 +113,7 @@ impl State {
             cursor: Cursor::default(),
             children: policy.children,
             improviser: policy.improviser,
+            shortcut: None,
             connection: Connection::default(),
             failures: Vec::new(),
             dead: false,

@@ -6,6 +6,7 @@ mod faults;
 mod refusals;
 mod requests;
 mod script;
+mod shortcut;
 mod streams;
 
 use std::sync::{Arc, Mutex};

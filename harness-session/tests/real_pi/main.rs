@@ -6,6 +6,7 @@ mod failures;
 mod isolation;
 mod mocks;
 mod script;
+mod transport;
 
 use harness_session::*;
 

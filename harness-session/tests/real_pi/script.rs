@@ -82,3 +82,12 @@ fn dropping_a_session_leaves_no_process_and_no_folder_even_without_a_runtime() {
     drop(pi);
     assert_eq!((alive(), home.exists()), (0, false));
 }
+
+#[tokio::test]
+async fn an_improviser_answers_only_what_the_script_does_not() -> Result<(), Error> {
+    let builder = TestSession::builder().improvise(|_| says("Made up."));
+    let record = play(builder, [when("One", [says("Scripted.")]), when("Two", [])]).await?;
+    let texts: Vec<_> = record.messages.iter().map(|message| message.text.as_str()).collect();
+    assert_eq!(texts, ["One", "Scripted.", "Two", "Made up."]);
+    Ok(())
+}

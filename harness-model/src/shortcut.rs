@@ -1,0 +1,59 @@
+//! Takes requests that came by some other way than the socket.
+
+use std::collections::BTreeMap;
+use std::sync::Weak;
+
+use hyper::header::{HeaderName, HeaderValue};
+use serde::{Deserialize, Serialize};
+
+use crate::exchange::{Exchange, TICKET};
+
+/// A [`ModelServer`](crate::ModelServer) without HTTP, which is a fifth of a short session.
+#[derive(Clone)]
+pub struct Shortcut {
+    /// The scheme, address and port that it stands in for.
+    pub origin: String,
+    /// Weak, since a responder may hold its server's shortcut.
+    pub(crate) exchange: Weak<Exchange>,
+}
+
+/// A `POST`.
+#[derive(Deserialize)]
+pub struct Post {
+    path: String,
+    headers: BTreeMap<String, String>,
+    body: String,
+}
+
+/// What the client is to do.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Outcome {
+    /// Take this as the whole event stream.
+    Events(String),
+    /// Post again over HTTP with these headers added. A fault, a delay or an open stream is only
+    /// real on a real connection.
+    Repost(BTreeMap<&'static str, String>),
+}
+
+impl Shortcut {
+    /// Answers as the server would.
+    pub async fn post(&self, post: Post) -> Outcome {
+        // What cannot be answered here gets its refusal from the socket.
+        self.answer(post).await.unwrap_or_else(|| Outcome::Repost(BTreeMap::new()))
+    }
+
+    async fn answer(&self, Post { path, headers, body }: Post) -> Option<Outcome> {
+        let headers = headers.into_iter().map(|(name, value)| {
+            Some((HeaderName::try_from(name).ok()?, HeaderValue::try_from(value).ok()?))
+        });
+        let headers = headers.collect::<Option<_>>()?;
+        let exchange = self.exchange.upgrade().filter(|exchange| exchange.has_token(&headers))?;
+        let (api, answer) = exchange.decide("POST", &path, headers, body.into()).await.ok()?;
+        Some(if answer.fault.is_none() && !answer.hold_open && answer.delay.is_zero() {
+            Outcome::Events(exchange.events(api, &answer, true))
+        } else {
+            Outcome::Repost([(TICKET, exchange.keep(api, answer))].into())
+        })
+    }
+}

@@ -1,0 +1,84 @@
+// Carries requests to the scripted model over the bridge, since HTTP is a fifth of a short session.
+//
+// Pi's provider still builds each request and parses each stream. An extension that watches HTTP
+// gets the real socket.
+import { hasSubscribers } from "node:diagnostics_channel";
+
+/** A larger body costs more to quote than HTTP does. */
+const MAX_BODY_LENGTH = 100_000;
+
+/** What an extension would replace in order to watch or redirect requests. */
+const TRANSPORT = ["fetch", Symbol.for("undici.globalDispatcher.1"), Symbol.for("undici.globalDispatcher.2")];
+
+/** Where tracing libraries listen. */
+const CHANNELS = ["create", "bodySent", "headers", "trailers", "error"].map((event) => `undici:request:${event}`);
+
+/** @typedef {{ events: string } | { repost: Record<string, string> }} Outcome */
+
+export class Shortcut {
+  /** Where the present session's scripted model listens. @type {string | null} */
+  origin = null;
+  #ask;
+  #transport = TRANSPORT.map((key) => Reflect.get(globalThis, key));
+
+  /** @param {(name: string, question: object) => Promise<any>} ask */
+  constructor(ask) {
+    this.#ask = ask;
+  }
+
+  /** @param {import("../../harness-driver/js/bridge.mjs").Pi} pi */
+  install({ ModelRuntime: { prototype } }) {
+    const { streamSimple } = prototype;
+    const shortcut = this;
+    prototype.streamSimple = function (model, context, options) {
+      const added =
+        shortcut.#serves(model.baseUrl) && !options?.fetch ? { ...options, fetch: shortcut.#fetch } : options;
+      return streamSimple.call(this, model, context, added);
+    };
+  }
+
+  /** @param {unknown} url */
+  #serves(url) {
+    return this.origin !== null && `${url}/`.startsWith(`${this.origin}/`);
+  }
+
+  #isWatched() {
+    const isReplaced = TRANSPORT.some((key, index) => Reflect.get(globalThis, key) !== this.#transport[index]);
+    return isReplaced || CHANNELS.some((name) => hasSubscribers(name));
+  }
+
+  /** @type {typeof fetch} */
+  #fetch = async (url, init = {}) => {
+    const { method, body, signal } = init;
+    const isSmall = typeof body === "string" && body.length <= MAX_BODY_LENGTH;
+    const isPlain = isSmall && method === "POST" && this.#serves(url) && !signal?.aborted;
+    if (!isPlain || this.#isWatched()) return fetch(url, init);
+    const headers = Object.fromEntries(init.headers instanceof Headers ? init.headers : new Headers(init.headers));
+    const asked = this.#ask("model", { path: new URL(String(url)).pathname, headers, body });
+    /** @type {Outcome} */
+    const outcome = await unlessAborted(asked, signal);
+    if ("repost" in outcome) return fetch(url, { ...init, headers: { ...headers, ...outcome.repost } });
+    return new Response(outcome.events, {
+      headers: {
+        connection: "close",
+        "content-length": String(Buffer.byteLength(outcome.events)),
+        "content-type": "text/event-stream",
+        date: new Date().toUTCString(),
+      },
+    });
+  };
+}
+
+/**
+ * @template T
+ * @param {Promise<T>} promise
+ * @param {AbortSignal | null | undefined} signal
+ * @returns {Promise<T>}
+ */
+function unlessAborted(promise, signal) {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    void promise.then(resolve).finally(() => signal?.removeEventListener("abort", abort));
+  });
+}
