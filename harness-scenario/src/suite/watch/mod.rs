@@ -193,12 +193,14 @@ impl Watch {
     fn survey(&mut self) -> Result<BTreeSet<PathBuf>, SetupError> {
         let mut changed = BTreeSet::new();
         loop {
-            let found = search(&self.paths);
+            let (found, known) = (search(&self.paths), changed.len());
             self.update(found.files, &mut changed);
             let of_inputs = self.seen.values().flatten().flat_map(|state| &state.folders);
             let paths = self.paths.iter().map(PathBuf::as_path);
             let paths = paths.chain(self.seen.keys().map(Input::path));
-            if !self.alarm.aim(found.folders.iter().chain(of_inputs), paths)? {
+            let listens_anew = self.alarm.aim(found.folders.iter().chain(of_inputs), paths)?;
+            // A look that met a change may have seen half of it, such as a listed file that has gone.
+            if !listens_anew && changed.len() == known {
                 return Ok(changed);
             }
         }
