@@ -13,12 +13,18 @@ use crate::shell::{cargo, run};
 /// The oldest Node that Pi supports, on which the examples run too.
 const OLDEST_NODE: &str = "22";
 
-/// Modules that test our own scheduling, reports and search, and so run on the first Pi alone.
-const RUNNER_ONLY: [&str; 7] = [
+/// Modules that mostly test our own logic. They run on the first Pi alone, to keep CI short.
+const FIRST_PI_ONLY: &[&str] = &[
     "launcher::",
+    "manual::",
+    "one_rule::",
+    "packages::",
+    "reduce_scenario::",
     "reduction::",
+    "replay::",
     "reports::",
     "schedule::",
+    "snapshots::",
     "stopping::",
     "test_target::",
     "watch::",
@@ -77,7 +83,7 @@ pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
         command
     };
     for (index, pi) in versions.iter().enumerate() {
-        let done = RUNNER_ONLY.iter().filter(|_| index > 0).flat_map(|module| ["--skip", module]);
+        let done = FIRST_PI_ONLY.iter().filter(|_| index > 0).flat_map(|module| ["--skip", module]);
         run(select(&mut on(pi, &[]), Target::is_acceptance)?.arg("--").args(done))?;
     }
     // Most examples in the documentation start Pi.

@@ -1,7 +1,5 @@
 //! `init` and `doctor`.
 
-use std::fs;
-
 use crate::support::{Project, toolchain};
 
 const EXTENSION: &str = r#"
@@ -22,7 +20,7 @@ fn init_writes_a_scenario_that_passes_and_notices_a_change_and_runs_no_tool() {
         .exits(0)
         .prints("wrote tests/my-gate.pi.yaml")
         .prints("PASS  my-gate");
-    let read = |path: &str| fs::read_to_string(project.path(path)).unwrap();
+    let read = |path: &str| project.read(path);
     let scenario = read("tests/my-gate.pi.yaml");
     for line in [
         "# yaml-language-server: $schema=./pi-harness.schema.json\n",
@@ -53,7 +51,7 @@ fn init_shows_a_hook_a_mocked_call_and_keeps_a_schema_that_is_there() {
     );
     project.write("tests/pi-harness.schema.json", "mine");
     project.run(&["init"]).exits(0).prints("PASS  gate loads and sees a tool call");
-    let read = |path: &str| fs::read_to_string(project.path(path)).unwrap();
+    let read = |path: &str| project.read(path);
     assert!(read("tests/gate.pi.yaml").contains("expect: { outcome: blocked }"));
     assert!(read("tests/gate.pi.yaml").ends_with("ui: { $contains: { method: setStatus } }\n"));
     assert_eq!(read("tests/pi-harness.schema.json"), "mine");

@@ -7,6 +7,7 @@ mod manual;
 mod packages;
 mod record;
 mod reduce;
+mod reduce_scenario;
 mod reports;
 mod running;
 mod schedule;

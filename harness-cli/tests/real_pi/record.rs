@@ -94,7 +94,7 @@ fn a_truncated_line_is_reported_and_no_file_is_overwritten() {
     project.run(&["test", "recorded-2.pi.yaml"]).exits(0);
     let again = project.run(&["record", "log.jsonl", "--out", "recorded.pi.yaml"]);
     again.exits(2).prints("recorded.pi.yaml already exists");
-    assert_eq!(std::fs::read_to_string(project.path("recorded.pi.yaml")).unwrap(), "mine");
+    assert_eq!(project.read("recorded.pi.yaml"), "mine");
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! `--junit` and `--html`.
 
-use std::fs;
-
 use serde_json::json;
 
 use crate::support::Project;
@@ -16,8 +14,7 @@ fn users_text_stays_text_in_every_report() {
     let file = json!({ "mockTools": { "bash": TEXT }, "script": [{ "when": TEXT, "then": replies }], "tests": tests });
     project.write("<i>.pi.json", format!("{file:#}")).write("bad.pi.yaml", "\"<b>\\e\": 1");
     let ran = project.run(&["test", "--jobs=1", "--junit=r.xml", "--html=r.html"]).exits(2);
-    let [xml, html] =
-        ["r.xml", "r.html"].map(|path| fs::read_to_string(project.path(path)).unwrap());
+    let [xml, html] = ["r.xml", "r.html"].map(|path| project.read(path));
     for report in [&ran.stdout, &xml, &html] {
         assert!(!report.contains(|c: char| c.is_control() && c != '\n'), "{report:?}");
     }
@@ -55,7 +52,7 @@ fn the_page_has_each_step_in_order_and_screens_in_colour() {
               expect: { retries: 7 }",
     );
     project.run(&["test", "--html=r.html"]).exits(1);
-    let html = fs::read_to_string(project.path("r.html")).unwrap();
+    let html = project.read("r.html");
     let mut rest = html.as_str();
     for part in [
         "8 |               expect: { retries: 7 }",
@@ -83,7 +80,7 @@ fn the_page_grows_with_a_script_and_not_with_its_square() {
     project
         .write("a.pi.yaml", format!("tests: [{{}}, {{ extensions: [a.ts] }}]\nscript:\n{turns}"));
     project.run(&["test", "--jobs=1", "--html=r.html"]).exits(0);
-    let html = fs::read_to_string(project.path("r.html")).unwrap();
+    let html = project.read("r.html");
     let echoes: Vec<_> =
         html.split(">PASS<").skip(1).map(|case| case.matches("Echo.").count()).collect();
     assert!(matches!(echoes[..], [59, 59..=150]), "{echoes:?}");

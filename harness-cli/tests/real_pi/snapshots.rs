@@ -53,7 +53,7 @@ fn a_difference_shows_as_a_diff_and_under_ci_nothing_is_written() {
         .prints("   -      \"text\": \"Done.\",\n   +      \"text\": \"Gone.\",")
         .prints("nothing is written under CI");
     assert_eq!(fs::read_dir(project.path("snapshots")).unwrap().count(), 2);
-    assert_eq!(fs::read_to_string(project.path(&changed)).unwrap(), fixture(STORED));
+    assert_eq!(project.read(&changed), fixture(STORED));
 }
 
 #[test]

@@ -71,7 +71,7 @@ fn ctrl_c_leaves_partial_results_in_every_report_and_nothing_else() {
     assert_eq!([&document["passed"], &document["failed"], &document["notRun"]], [1, 0, 2]);
     assert_eq!(document["interrupted"], true);
     for (report, result) in [("r.xml", "name=\"done (session"), ("r.html", ">done<")] {
-        let text = fs::read_to_string(project.path(report)).unwrap();
+        let text = project.read(report);
         assert!(text.contains(result) && text.contains("run was interrupted"), "{text}");
     }
 }

@@ -163,7 +163,7 @@ fn its_own_snapshots_and_reports_start_no_run() {
     assert!(watch.save("data", "new").runs(&["PASS a"]).contains("Changed: data\n"));
     assert!(watch.remove("snapshots").runs(&["PASS a"]).contains("wrote snapshots/"));
     watch.save("a.pi.yaml", "expect: { tools: [nothing] }").runs(&["FAIL a"]);
-    let report = fs::read_to_string(watch.project.path("out/r.xml")).unwrap();
+    let report = watch.project.read("out/r.xml");
     assert!(report.contains(r#"tests="1" skipped="0" failures="1""#), "{report}");
 }
 

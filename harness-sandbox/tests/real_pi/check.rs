@@ -19,12 +19,14 @@ async fn finds(source: PathBuf, expected: &[(&str, &[&str])]) {
 }
 
 macro_rules! cases {
-    ($($test:ident: $rule:literal => $pieces:expr;)*) => {$(
-        #[tokio::test]
-        async fn $test() {
-            finds(case($rule), &[($rule, &$pieces)]).await;
-        }
-    )*};
+    ($($test:ident: $rule:literal => $pieces:expr;)*) => {
+        mod one_rule {$(
+            #[tokio::test]
+            async fn $test() {
+                super::finds(crate::case($rule), &[($rule, &$pieces)]).await;
+            }
+        )*}
+    };
 }
 
 cases! {
