@@ -13,8 +13,10 @@ use crate::shell::{cargo, run};
 /// The oldest Node that Pi supports, on which the examples run too.
 const OLDEST_NODE: &str = "22";
 
-/// Modules that mostly test our own logic. They run on the first Pi alone, to keep CI short.
+/// Tests that are mostly of our own logic. They run on the first Pi alone, to keep CI short.
 const FIRST_PI_ONLY: &[&str] = &[
+    "first_minutes::",
+    "isolation::what_",
     "launcher::",
     "manual::",
     "one_rule::",
@@ -27,6 +29,7 @@ const FIRST_PI_ONLY: &[&str] = &[
     "snapshots::",
     "stopping::",
     "test_target::",
+    "trials::",
     "watch::",
 ];
 

@@ -74,7 +74,7 @@ fn a_crash_is_told_from_another_crash_at_the_same_place() {
 #[test]
 fn a_hang_is_reduced() {
     let project = trap("await new Promise(() => {});");
-    let scenario = "timeoutMs: 4000\nextensions: [../src/fire.ts]\nscript: [when: /fire, when: /x]";
+    let scenario = "timeoutMs: 5000\nextensions: [../src/fire.ts]\nscript: [when: /fire, when: /x]";
     let summary = reduce(&project, scenario).exits(0).prints("for timeout: ").json();
     assert_eq!(summary["selected"], json!(["../src/fire.ts", "script[0]"]));
 }

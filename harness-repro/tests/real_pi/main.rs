@@ -4,4 +4,4 @@
 mod reduction;
 mod replay;
 mod support;
-mod verdicts;
+mod trials;

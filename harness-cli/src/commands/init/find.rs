@@ -116,6 +116,6 @@ mod tests {
     #[test]
     fn an_index_is_named_after_its_project() {
         assert_eq!(name("/code/my gate/src/index.ts".as_ref()), "my-gate");
-        assert_eq!(name("/work/todo.ts".as_ref()), "todo");
+        assert_eq!(name("/project/todo.ts".as_ref()), "todo");
     }
 }
