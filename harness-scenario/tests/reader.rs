@@ -49,6 +49,9 @@ fn bad_settings_are_refused_where_they_stand() {
         ("modes: [rcp]", "rcp", "did you mean `rpc`?"),
         ("modes: []", "[]", "would never run"),
         ("timeoutMs: '5000'", "'5000'", "expected a whole number"),
+        ("timeoutMs: 0.5", "0.5", "expected a whole number"),
+        ("timeoutMs: -1.0", "-1.0", "expected a whole number"),
+        ("timeoutMs: 1e30", "1e30", "expected a whole number"),
         ("timeoutMs: 0", "0", "out of range"),
         ("snapshot: yes", "yes", "expected `true` or `false`"),
         ("expect:", "", "expected a pattern"),
@@ -164,6 +167,34 @@ fn a_file_reads_the_same_however_it_was_saved() {
     );
     assert_invalid("a.pi.yaml", b"name: caf\xe9\n", "\u{fffd}", "save the file as UTF-8");
     assert_invalid("a.pi.yaml", format!("{SCRIPT}\0expect: {{}}"), "\0", "save the file as UTF-8");
+}
+
+#[test]
+fn a_whole_number_may_have_a_point_or_an_exponent() {
+    for number in ["5000.0", "5e3"] {
+        let file = read("a.pi.yaml", format!("{SCRIPT}timeoutMs: {number}"));
+        assert_eq!(file[0]["timeoutMs"].as_f64(), Some(5000.0));
+    }
+}
+
+#[test]
+fn a_no_break_space_is_named_where_yaml_wants_a_plain_one() {
+    for lines in [
+        "name:\u{a0}a",
+        "name:\u{a0}a\nsnapshot: true",
+        "env:\n\u{a0}\u{a0}A: b",
+        "extensions:\n  -\u{a0}a.ts",
+        "extensions: [a.ts,\u{a0}b.ts]",
+        "expect: { toolCalls: { $none: { input: { command:\u{a0}ls } } } }",
+    ] {
+        for file in [format!("{SCRIPT}{lines}\n"), format!("{lines}\n{SCRIPT}")] {
+            assert_invalid("a.pi.yaml", file, "\u{a0}", "a no-break space");
+        }
+    }
+    for (typed, name) in [("5\u{a0}kg", "5\u{a0}kg"), ("'a:\u{a0}b'", "a:\u{a0}b")] {
+        assert_eq!(read("a.pi.yaml", format!("{SCRIPT}name: {typed}"))[0]["name"], name);
+    }
+    assert_invalid("a.pi.yaml", "name: 'a:\u{a0}b'\nenv: ]", "]", "not valid YAML");
 }
 
 #[test]

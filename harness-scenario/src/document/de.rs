@@ -125,8 +125,15 @@ impl<'de> Deserializer<'de> for &Node {
     }
 
     fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {
-        let fits = matches!(self.kind(), Kind::Number(number, _) if number.is_u64());
-        self.expect(fits, "a whole number that is not negative", visitor)
+        let whole = match self.kind() {
+            // JSON Schema counts `5000.0` as an integer, so editors accept it.
+            Kind::Number(number, _) => {
+                number.as_u64().or_else(|| number.as_f64()?.to_string().parse().ok())
+            }
+            _ => None,
+        };
+        let whole = whole.ok_or_else(|| self.mismatch("a whole number that is not negative"))?;
+        visitor.visit_u64(whole).map_err(|problem| self.place(problem))
     }
 
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Problem> {

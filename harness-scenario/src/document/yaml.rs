@@ -45,13 +45,20 @@ pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
     let mut offsets = Offsets { text, characters: 0, bytes: 0 };
     let (mut open, mut anchors, mut root) =
         (Vec::<Open>::new(), HashMap::<usize, Node>::new(), None::<Node>);
-    let mut merged = 0;
+    let (mut merged, mut unread) = (0, 0);
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
             let at = offsets.of(*error.marker());
-            Problem::new(at..at + 1, format!("not valid YAML: {}", error.info()))
+            // The parser stumbles only later, so such a space is the likelier cause.
+            refuse_no_break_space(text, unread.min(at)..at).err().unwrap_or_else(|| {
+                Problem::new(at..at + 1, format!("not valid YAML: {}", error.info()))
+            })
         })?;
         let span = offsets.of(span.start)..offsets.of(span.end);
+        if matches!(event, Event::Scalar(_, ScalarStyle::Plain, ..)) {
+            refuse_no_break_space(text, span.clone())?;
+        }
+        unread = span.end;
         let (node, anchor) = match event {
             Event::Scalar(text, style, anchor, tag) => {
                 let kind = scalar(&text, style, tag.as_deref(), &span)?;
@@ -100,6 +107,23 @@ pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
         }
     }
     Ok(root)
+}
+
+/// Text copied from a web page has no-break spaces, which YAML takes for letters. Where one stands
+/// for indentation or follows `:` or `-`, the file would silently have another structure.
+fn refuse_no_break_space(text: &str, within: Range<usize>) -> Result<(), Problem> {
+    let part = text.get(within.clone()).unwrap_or_default();
+    let misplaced = part.match_indices('\u{a0}').find(|(at, _)| {
+        let before = part[..*at].trim_end_matches(' ');
+        matches!(before, "" | "-") || before.ends_with([':', '\n']) || before.ends_with(" -")
+    });
+    misplaced.map_or(Ok(()), |(at, space)| {
+        let at = within.start + at;
+        Err(Problem::new(
+            at..at + space.len(),
+            "this is a no-break space: type a plain one, or put quotes around the text",
+        ))
+    })
 }
 
 fn refuse_custom(tag: Option<&Tag>, span: &Range<usize>) -> Result<(), Problem> {
