@@ -66,7 +66,7 @@ async fn a_fault_in_a_file_is_shown_at_its_line_with_its_cause() {
 
 #[tokio::test]
 async fn a_file_is_accepted_as_people_save_it() {
-    let text = "\u{feff}{ // mine\r\n\"version\": 1, \"extensions\": [{ \"id\": 1, \"path\": \"a.ts\" },],\r\n\
+    let text = "\u{feff}{ // mine\r\n\"version\": 1.0, \"extensions\": [{ \"id\": 1, \"path\": \"a.ts\" },],\r\n\
         \"failure\": { \"source\": \"stderr\", \"contains\": 404 }, }";
     for bytes in [text.into(), Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))] {
         let folder = folder_with("repro.json", bytes);

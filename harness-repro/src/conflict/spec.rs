@@ -172,8 +172,12 @@ impl Spec {
         let invalid = |flaw: Flaw| document.invalid(flaw.place(root).problem(flaw.to_string()));
         // First, since a later version may have keys that would be reported as misspelt.
         let version = root.field("version").map(|(_, version)| version.as_text());
-        require(version.is_none_or(|text| text == Some("1")), "version", "must be 1")
-            .map_err(invalid)?;
+        require(
+            version.is_none_or(|text| matches!(text, Some("1" | "1.0"))),
+            "version",
+            "must be 1",
+        )
+        .map_err(invalid)?;
         let mut spec: Self = root.read().map_err(|problem| document.invalid(problem))?;
         spec.resolve(folder_of(file)).and_then(|()| spec.check()).map_err(invalid)?;
         Ok(spec)
