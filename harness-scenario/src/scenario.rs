@@ -141,11 +141,9 @@ impl std::fmt::Debug for Scenario {
 }
 
 fn check_version(node: &Node) -> Result<(), Problem> {
-    match node.field("version") {
-        Some((_, version)) if !matches!(version.as_text(), Some("1" | "1.0")) => {
-            Err(version.problem("this pi-harness reads `version: 1` only"))
-        }
-        _ => Ok(()),
+    match node.unknown_version() {
+        Some(version) => Err(version.problem("this pi-harness reads `version: 1` only")),
+        None => Ok(()),
     }
 }
 

@@ -171,13 +171,7 @@ impl Spec {
         let root = &document.root;
         let invalid = |flaw: Flaw| document.invalid(flaw.place(root).problem(flaw.to_string()));
         // First, since a later version may have keys that would be reported as misspelt.
-        let version = root.field("version").map(|(_, version)| version.as_text());
-        require(
-            version.is_none_or(|text| matches!(text, Some("1" | "1.0"))),
-            "version",
-            "must be 1",
-        )
-        .map_err(invalid)?;
+        require(root.unknown_version().is_none(), "version", "must be 1").map_err(invalid)?;
         let mut spec: Self = root.read().map_err(|problem| document.invalid(problem))?;
         spec.resolve(folder_of(file)).and_then(|()| spec.check()).map_err(invalid)?;
         Ok(spec)

@@ -122,6 +122,12 @@ impl Node {
         self.fields().iter().find(|(key, _)| key.as_text() == Some(name))
     }
 
+    /// The value of an object's `version`, if it has one that is not 1.
+    pub fn unknown_version(&self) -> Option<&Node> {
+        let (_, version) = self.field("version")?;
+        (!matches!(version.as_text(), Some("1" | "1.0"))).then_some(version)
+    }
+
     /// The items of a list; anything else counts as a list of itself.
     pub fn items(&self) -> &[Node] {
         if let Kind::List(items) = self.kind() { items } else { std::slice::from_ref(self) }
