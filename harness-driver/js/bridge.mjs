@@ -125,7 +125,7 @@ export function install(pi, exports = []) {
  * @param {keyof T & string} name
  * @param {(self: T, proceed: () => any, args: any[]) => unknown} wrapper
  */
-function around(target, name, wrapper) {
+export function around(target, name, wrapper) {
   const original = /** @type {Function} */ (target[name]);
   Reflect.set(
     target,

@@ -38,7 +38,7 @@ process.emitWarning = () => {};
 /** @type {Isolation | undefined} */
 let isolation;
 const models = new Models(pi);
-const shortcut = new Shortcut(bridge.ask);
+const shortcut = new Shortcut(bridge);
 if (supported) shortcut.install(pi);
 
 /** @type {Runtime | undefined} */

@@ -13,28 +13,27 @@ const TRANSPORT = ["fetch", Symbol.for("undici.globalDispatcher.1"), Symbol.for(
 /** Where tracing libraries listen. */
 const CHANNELS = ["create", "bodySent", "headers", "trailers", "error"].map((event) => `undici:request:${event}`);
 
+/** @typedef {typeof import("../../harness-driver/js/bridge.mjs")} Bridge */
 /** @typedef {{ events: string } | { repost: Record<string, string> }} Outcome */
 
 export class Shortcut {
   /** Where the present session's scripted model listens. @type {string | null} */
   origin = null;
-  #ask;
+  #bridge;
   #transport = TRANSPORT.map((key) => Reflect.get(globalThis, key));
 
-  /** @param {(name: string, question: object) => Promise<any>} ask */
-  constructor(ask) {
-    this.#ask = ask;
+  /** @param {Bridge} bridge */
+  constructor(bridge) {
+    this.#bridge = bridge;
   }
 
   /** @param {import("../../harness-driver/js/bridge.mjs").Pi} pi */
-  install({ ModelRuntime: { prototype } }) {
-    const { streamSimple } = prototype;
-    const shortcut = this;
-    prototype.streamSimple = function (model, context, options) {
-      const added =
-        shortcut.#serves(model.baseUrl) && !options?.fetch ? { ...options, fetch: shortcut.#fetch } : options;
-      return streamSimple.call(this, model, context, added);
-    };
+  install(pi) {
+    this.#bridge.around(pi.ModelRuntime.prototype, "streamSimple", (_runtime, stream, args) => {
+      const [model, , options] = args;
+      if (this.#serves(model.baseUrl) && !options?.fetch) args[2] = { ...options, fetch: this.#fetch };
+      return stream();
+    });
   }
 
   /** @param {unknown} url */
@@ -54,7 +53,7 @@ export class Shortcut {
     const isPlain = isSmall && method === "POST" && this.#serves(url) && !signal?.aborted;
     if (!isPlain || this.#isWatched()) return fetch(url, init);
     const headers = Object.fromEntries(init.headers instanceof Headers ? init.headers : new Headers(init.headers));
-    const asked = this.#ask("model", { path: new URL(String(url)).pathname, headers, body });
+    const asked = this.#bridge.ask("model", { path: new URL(String(url)).pathname, headers, body });
     /** @type {Outcome} */
     const outcome = await unlessAborted(asked, signal);
     if ("repost" in outcome) return fetch(url, { ...init, headers: { ...headers, ...outcome.repost } });
