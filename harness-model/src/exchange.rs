@@ -168,8 +168,7 @@ impl Exchange {
     fn send(&self, api: Api, answer: &Answer, flushed: Arc<Notify>) -> Response<Body> {
         let events = |finished| self.events(api, answer, finished);
         let invalid = |message: String| {
-            self.responder.refused(FailureKind::Invalid.because(message));
-            error(api, StatusCode::BAD_REQUEST, REFUSAL)
+            self.send(api, &self.refuse(FailureKind::Invalid.because(message)), flushed.clone())
         };
         let body = match &answer.fault {
             Some(Fault::Status { status, message }) => {
