@@ -1,7 +1,5 @@
 //! The output of a run that cannot get as far as Pi.
 
-use std::fs;
-
 use harness_process::Launch;
 
 use crate::VALID;
@@ -22,8 +20,7 @@ fn every_report_says_why_nothing_ran() {
             project.run_offline(&[&reports, args].concat()).exits(2).prints("error: ").json();
         assert_eq!((&document["version"], &document["passed"]), (&1.into(), &0.into()));
         assert!(document["errors"][0].as_str().unwrap().contains(cause), "{document}");
-        let [xml, html] =
-            ["out/r.xml", "out/r.html"].map(|path| fs::read_to_string(project.path(path)).unwrap());
+        let [xml, html] = ["out/r.xml", "out/r.html"].map(|path| project.read(path));
         assert!(xml.contains(r#"errors="1""#) && xml.contains(cause), "{xml}");
         assert!(html.contains(r#"<h1 class="fail">"#) && html.contains(cause), "{html}");
     }
@@ -46,7 +43,7 @@ fn a_bad_report_path_is_refused_before_anything_runs() {
             .json();
         assert_eq!(document["errors"].as_array().unwrap().len(), 1, "{document}");
     }
-    assert_eq!(fs::read_to_string(project.path("a.pi.yaml")).unwrap(), VALID);
+    assert_eq!(project.read("a.pi.yaml"), VALID);
     assert!(!project.path(".cache").exists());
 }
 
@@ -70,7 +67,7 @@ fn a_closed_pipe_is_an_error_and_no_panic() {
             .exits(2)
             .prints("Broken pipe");
     }
-    assert!(fs::read_to_string(project.path("r.xml")).unwrap().contains("did you mean"));
+    assert!(project.read("r.xml").contains("did you mean"));
 }
 
 #[tokio::test]

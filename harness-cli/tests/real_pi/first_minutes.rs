@@ -20,8 +20,7 @@ fn init_writes_a_scenario_that_passes_and_notices_a_change_and_runs_no_tool() {
         .exits(0)
         .prints("wrote tests/my-gate.pi.yaml")
         .prints("PASS  my-gate");
-    let read = |path: &str| project.read(path);
-    let scenario = read("tests/my-gate.pi.yaml");
+    let scenario = project.read("tests/my-gate.pi.yaml");
     for line in [
         "# yaml-language-server: $schema=./pi-harness.schema.json\n",
         "extensions: [\"../my gate/src/index.ts\"]\n",
@@ -30,13 +29,13 @@ fn init_writes_a_scenario_that_passes_and_notices_a_change_and_runs_no_tool() {
     ] {
         assert!(scenario.contains(line), "no {line:?} in\n{scenario}");
     }
-    assert_eq!(read("tests/pi-harness.schema.json"), harness_scenario::schema());
+    assert_eq!(project.read("tests/pi-harness.schema.json"), harness_scenario::schema());
     assert!(!project.path("my gate/src/ran").exists());
 
     project.write("my gate/src/index.ts", EXTENSION.replace("often", "never"));
     project.run(&["test"]).exits(1).prints("system: { $contains: ");
     project.run(&["init", "my gate"]).exits(2).prints("already exists, so nothing was written");
-    assert_eq!(read("tests/my-gate.pi.yaml"), scenario);
+    assert_eq!(project.read("tests/my-gate.pi.yaml"), scenario);
 }
 
 #[test]
@@ -51,10 +50,11 @@ fn init_shows_a_hook_a_mocked_call_and_keeps_a_schema_that_is_there() {
     );
     project.write("tests/pi-harness.schema.json", "mine");
     project.run(&["init"]).exits(0).prints("PASS  gate loads and sees a tool call");
-    let read = |path: &str| project.read(path);
-    assert!(read("tests/gate.pi.yaml").contains("expect: { outcome: blocked }"));
-    assert!(read("tests/gate.pi.yaml").ends_with("ui: { $contains: { method: setStatus } }\n"));
-    assert_eq!(read("tests/pi-harness.schema.json"), "mine");
+    assert!(project.read("tests/gate.pi.yaml").contains("expect: { outcome: blocked }"));
+    assert!(
+        project.read("tests/gate.pi.yaml").ends_with("ui: { $contains: { method: setStatus } }\n")
+    );
+    assert_eq!(project.read("tests/pi-harness.schema.json"), "mine");
 }
 
 #[test]
