@@ -2,7 +2,6 @@
 
 use std::fmt;
 use std::ops::Range;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use serde::{Serialize, Serializer};
@@ -67,7 +66,7 @@ impl FailureKind {
 
     /// A failure of this kind.
     pub fn because(self, message: impl Into<String>) -> Failure {
-        Failure { kind: self, message: message.into(), place: None }
+        Failure { kind: self, message: message.into(), place: None, stack: None }
     }
 }
 
@@ -120,6 +119,8 @@ pub struct Failure {
     pub message: String,
     /// The part of the test that it concerns.
     pub place: Option<Place>,
+    /// The JavaScript stack of the error behind it. The message has the frames that are the author's.
+    pub stack: Option<String>,
 }
 
 impl Failure {
@@ -128,6 +129,12 @@ impl Failure {
     pub fn at(mut self, place: Place) -> Self {
         self.place.get_or_insert(place);
         self
+    }
+
+    /// Sets the JavaScript stack.
+    #[must_use]
+    pub fn with_stack(self, stack: Option<String>) -> Self {
+        Self { stack, ..self }
     }
 
     /// Fails the test from inside one of its closures, where no error can be returned.
@@ -213,15 +220,3 @@ impl fmt::Debug for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// Runs one of the test's closures. A panic on a background task would otherwise go unnoticed.
-pub fn catch_panic<T>(what: &str, closure: impl FnOnce() -> T) -> Result<T, Failure> {
-    catch_unwind(AssertUnwindSafe(closure)).map_err(|payload| {
-        if let Some(failure) = payload.downcast_ref::<Failure>() {
-            return failure.clone();
-        }
-        let text = payload.downcast_ref::<String>().map(String::as_str);
-        let text = text.or_else(|| payload.downcast_ref::<&str>().copied());
-        FailureKind::Panic.because(format!("{what} panicked: {}", text.unwrap_or("no message")))
-    })
-}

@@ -4,6 +4,7 @@
 //! re-export them.
 
 mod answer;
+mod callback;
 mod failure;
 mod key;
 mod mock_tool;
@@ -17,7 +18,7 @@ pub mod text;
 
 pub use answer::{Answer, AnswerCall, Api, Fault, Usage};
 #[doc(hidden)]
-pub use failure::catch_panic;
+pub use callback::{Pending, at_once, catch_panic, guarded};
 pub use failure::{Error, Failure, FailureKind, Place};
 pub use key::Key;
 pub use mock_tool::{ToolMock, ToolResult};
@@ -30,9 +31,9 @@ pub use record::{ModelRequest, Outcome, Record, Spawn, ToolCall};
 /// Everything that a test names. The driver crates re-export all of it.
 pub mod prelude {
     pub use crate::playbook::{
-        Child, Entry, Reply, branch, calls, calls_with, child, compact, emit, fails, fork,
-        new_session, parallel, pause, press, reload, reply_with, resize, restart, says, type_text,
-        wait_for, wait_until, when,
+        Child, Entry, Reply, branch, calls, calls_with, calls_with_async, child, compact, emit,
+        fails, fork, new_session, parallel, pause, press, reload, reply_with, resize, restart,
+        says, type_text, wait_for, wait_until, when,
     };
     pub use crate::record::{
         Colour, CustomEntry, Event, ExtensionError, Message, ModelRequest, Outcome, Record,

@@ -1,16 +1,15 @@
 //! What a mocked tool returns.
 
-use std::future::{Future, poll_fn, ready};
-use std::pin::Pin;
-use std::task::Poll;
+use std::future::Future;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::failure::{Failure, Place, catch_panic};
+use crate::callback::{Pending, guarded};
+use crate::failure::{Failure, Place};
 
 /// The result of a mocked tool. Text converts into one.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[must_use]
 pub struct ToolResult {
@@ -60,12 +59,12 @@ impl From<&str> for ToolResult {
     }
 }
 
-type Pending = Pin<Box<dyn Future<Output = Result<ToolResult, Failure>> + Send>>;
+type Handler = Box<dyn FnMut(&Value) -> Pending<ToolResult> + Send>;
 
 /// Stands in for one tool's `execute`.
 pub struct ToolMock {
     tool: String,
-    handler: Box<dyn FnMut(&Value) -> Pending + Send>,
+    handler: Handler,
 }
 
 impl ToolMock {
@@ -90,14 +89,8 @@ impl ToolMock {
         &mut self,
         input: &Value,
     ) -> impl Future<Output = Result<ToolResult, Failure>> + use<> {
-        let what = format!("the mock of `{}`", self.tool);
         let place = Place::ToolMock(self.tool.clone());
-        let mut pending = catch_panic(&what, || (self.handler)(input))
-            .unwrap_or_else(|failure| Box::pin(ready(Err(failure))));
-        poll_fn(move |context| {
-            catch_panic(&what, || pending.as_mut().poll(context))
-                .unwrap_or_else(|failure| Poll::Ready(Err(failure)))
-                .map_err(|failure| failure.at(place.clone()))
-        })
+        let pending = guarded(format!("the mock of `{}`", self.tool), || (self.handler)(input));
+        async move { pending.await.map_err(|failure| failure.at(place)) }
     }
 }

@@ -1,12 +1,13 @@
 //! The user's answers to dialogs.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::failure::{Failure, FailureKind, Place, catch_panic};
+use crate::callback::{Pending, at_once, catch_panic, guarded};
+use crate::failure::{Failure, FailureKind, Place};
 
 /// A question that an extension puts to the user.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(tag = "method", rename_all = "lowercase")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are the arguments of Pi's `ctx.ui` methods")]
@@ -55,6 +56,7 @@ impl<T: Into<Choice>> From<Option<T>> for Choice {
 
 type Handler<Detail, Answer> = Box<dyn FnMut(&str, &Detail) -> Answer + Send>;
 type TextHandler = Box<dyn FnMut(&str, Option<&str>) -> Option<String> + Send>;
+type AsyncHandler = Box<dyn FnMut(&Dialog) -> Option<Pending<Value>> + Send>;
 
 /// Answers dialogs in the user's place.
 ///
@@ -71,6 +73,7 @@ pub struct MockUi {
     select: Handler<[String], Choice>,
     input: TextHandler,
     editor: TextHandler,
+    asynchronous: AsyncHandler,
 }
 
 impl Default for MockUi {
@@ -80,6 +83,7 @@ impl Default for MockUi {
             select: Box::new(|_, options| options.first().cloned().into()),
             input: Box::new(|_, _| Some(String::new())),
             editor: Box::new(|_, _| Some(String::new())),
+            asynchronous: Box::new(|_| None),
         }
     }
 }
@@ -142,6 +146,30 @@ impl MockUi {
         Self { editor: Box::new(answer), ..self }
     }
 
+    /// Answers the dialogs for which `answer` gives a future, and leaves the rest to the other methods.
+    ///
+    /// The future gives a boolean, text, an option's index, or null to cancel.
+    pub fn answer_async<F>(
+        self,
+        mut answer: impl FnMut(&Dialog) -> Option<F> + Send + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Value, Failure>> + Send + 'static,
+    {
+        let asynchronous = move |dialog: &Dialog| {
+            let (pending, dialog) = (answer(dialog)?, dialog.clone());
+            Some(Box::pin(async move { fitting(pending.await?, &dialog) }) as Pending<Value>)
+        };
+        Self { asynchronous: Box::new(asynchronous), ..self }
+    }
+
+    /// Like [`answer`](Self::answer), but [`answer_async`](Self::answer_async) comes first.
+    pub fn ask(&mut self, dialog: &Dialog) -> impl Future<Output = Result<Value, Failure>> + use<> {
+        guarded("the UI mock", || {
+            (self.asynchronous)(dialog).unwrap_or_else(|| at_once(self.answer(dialog)))
+        })
+    }
+
     /// The answer to `dialog`: a boolean, text, or null when it is cancelled.
     pub fn answer(&mut self, dialog: &Dialog) -> Result<Value, Failure> {
         fn text(text: &Option<String>) -> &str {
@@ -161,6 +189,27 @@ impl MockUi {
                 Ok((self.editor)(text(title), prefill.as_deref()).into())
             }
         })?
+    }
+}
+
+/// `answer`, if a user could have given it to `dialog`.
+fn fitting(answer: Value, dialog: &Dialog) -> Result<Value, Failure> {
+    let index = answer.as_u64().and_then(|index| usize::try_from(index).ok());
+    match (dialog, answer, index) {
+        (Dialog::Select { options, .. }, _, Some(index)) => {
+            pick(index.into(), options).map(Value::from)
+        }
+        (Dialog::Select { options, .. }, Value::String(text), _) => {
+            pick(text.into(), options).map(Value::from)
+        }
+        (Dialog::Confirm { .. }, Value::Null, _) => Ok(false.into()),
+        (Dialog::Confirm { .. }, answer @ Value::Bool(_), _)
+        | (Dialog::Input { .. } | Dialog::Editor { .. }, answer @ Value::String(_), _)
+        | (_, answer @ Value::Null, _) => Ok(answer),
+        (_, answer, _) => Err(FailureKind::Invalid.because(format!(
+            "the UI mock answers {answer}, which no user could give to {}",
+            serde_json::json!(dialog)
+        ))),
     }
 }
 

@@ -5,11 +5,22 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use crate::playbook::Action;
 use crate::text::suggest;
 
 /// How Pi runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Mode {
@@ -43,26 +54,6 @@ impl Mode {
     /// Whether Pi stays up between turns, with a user who can abort and steer.
     pub fn is_interactive(self) -> bool {
         !matches!(self, Self::Print | Self::Json)
-    }
-
-    /// Whether a script in this mode can do `action`.
-    pub fn can_do(self, action: &Action) -> bool {
-        match action {
-            Action::Prompt(_) | Action::Pause(_) | Action::Wait(_) => true,
-            Action::Type(_) | Action::Press(_) | Action::Resize { .. } => self == Self::Tui,
-            _ => self.is_interactive(),
-        }
-    }
-
-    /// Whether the record of a run in this mode has the top-level `field`.
-    pub fn has_field(self, field: &str) -> bool {
-        match field {
-            "screen" => self == Self::Tui,
-            "stdout" => matches!(self, Self::Rpc | Self::Print | Self::Json),
-            "stderr" => self != Self::Tui,
-            "exitCode" => self != Self::Session,
-            _ => true,
-        }
     }
 }
 

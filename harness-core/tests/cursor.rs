@@ -1,6 +1,9 @@
 //! The playbook's cursor, for any script and any number of requests.
 #![allow(clippy::unwrap_used)]
 
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
+
 use harness_core::playbook::{Children, Cursor};
 use harness_core::prelude::*;
 use proptest::prelude::*;
@@ -13,11 +16,19 @@ fn request(messages: &[(&str, &str, &[&str])]) -> ModelRequest {
     ModelRequest::new("".into(), Vec::new(), messages.iter().map(message).collect(), Vec::new())
 }
 
+/// The result of a future whose closures never wait.
+fn now<T>(future: impl Future<Output = T>) -> T {
+    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => result,
+        Poll::Pending => panic!("it waits"),
+    }
+}
+
 #[test]
 fn a_check_on_a_call_that_never_finished_is_a_failure() {
     let mut cursor = Cursor::default();
     cursor.begin_turn(vec![calls("bash", json!({})).expect(json!({ "text": "ok" }))]);
-    cursor.serve(&request(&[])).unwrap();
+    now(cursor.serve(&request(&[]))).unwrap();
     assert_eq!(
         cursor.end_turn()[0].to_string(),
         "expectation at step 0: the call of `bash` never got a result to check"
@@ -33,7 +44,9 @@ fn twin_children_keep_to_the_scripts_that_they_took() {
             .unwrap();
     }
     let ids = [(); 2].map(|()| {
-        children.serve(&request(&[("user", "task", &[])])).unwrap().unwrap().calls[0].id.clone()
+        now(children.serve(&request(&[("user", "task", &[])]))).unwrap().unwrap().calls[0]
+            .id
+            .clone()
     });
     assert_eq!(
         children.unconsumed()[0].message,
@@ -42,9 +55,9 @@ fn twin_children_keep_to_the_scripts_that_they_took() {
     for (id, word) in [(&ids[1], "two"), (&ids[0], "one")] {
         let next =
             request(&[("user", "task", &[]), ("assistant", "", &[id]), ("toolResult", "", &[id])]);
-        assert_eq!(children.serve(&next).unwrap().unwrap().text.unwrap(), word);
+        assert_eq!(now(children.serve(&next)).unwrap().unwrap().text.unwrap(), word);
     }
-    assert!(children.serve(&request(&[("user", "task", &[])])).unwrap().is_none());
+    assert!(now(children.serve(&request(&[("user", "task", &[])]))).unwrap().is_none());
     assert_eq!(children.unconsumed(), []);
 }
 
@@ -59,7 +72,7 @@ proptest! {
         for (replies, requests) in turns {
             cursor.begin_turn((first_step..first_step + replies).map(|step| says(step.to_string())).collect());
             for asked in 0..requests {
-                let served = cursor.serve(&request(&[])).map(|served| served.answer.text.unwrap()).map_err(|failure| failure.kind);
+                let served = now(cursor.serve(&request(&[]))).map(|served| served.answer.text.unwrap()).map_err(|failure| failure.kind);
                 let due = if asked < replies { Ok((first_step + asked).to_string()) } else { Err(FailureKind::PlaybookExhausted) };
                 prop_assert_eq!(served, due);
             }

@@ -1,13 +1,12 @@
-// Joins Pi's exported classes to the test. It decides nothing: it asks the test and reports facts.
-import { count, messageOf, send } from "./channel.mjs";
+// Joins Pi's exported classes to the runs in this process. Child agents share those classes, so each
+// wrapper first looks for the run that it belongs to.
 import { Run } from "./run.mjs";
-
-export { ask, restartCount, send, serve } from "./channel.mjs";
-export { trackSources } from "./sources.mjs";
+import { forgetCaughtErrors, messageOf, rememberCaughtErrors, stackOf } from "./thrown.mjs";
+import { around } from "./wrap.mjs";
 
 /** @typedef {typeof import("@earendil-works/pi-coding-agent")} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
-/** @typedef {import("./run.mjs").Config} Config */
+/** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
 
 const HEADERS = "before_provider_headers";
 
@@ -24,32 +23,77 @@ const NEEDED = {
     "emitBeforeProviderHeaders",
     "hasHandlers",
     "getUIContext",
+    "getMessageRenderer",
+    "getEntryRenderer",
+    "getMarkdownTransformers",
   ],
 };
 
-/** @type {Run | undefined} */
-let run;
+/** @type {Map<Runtime, Run>} */
+const runs = new Map();
+/** A run whose runtime Pi's command line has yet to make. @type {Run | undefined} */
+let awaitingCommandLine;
+/** @type {WeakSet<object>} */
+const wrapped = new WeakSet();
+
+/** @param {(session: Session) => boolean} isIts */
+function runOf(isIts) {
+  for (const [runtime, run] of runs) if (isIts(runtime.session)) return run;
+  return undefined;
+}
 
 /**
- * Starts reporting to a test, until `close`.
- * @param {Config} config
+ * Starts a run. If this Pi lacks something that is needed, it reports that instead.
+ * @param {Pi} pi
+ * @param {import("./channel.mjs").Channel} channel
+ * @param {import("./protocol.js").Config} config
+ * @param {string[]} exports What the caller needs of Pi as well.
  */
-export function open(config) {
-  run = new Run(config);
+export async function openRun(pi, channel, config, exports = []) {
+  const missing = install(pi, exports);
+  if (missing.length > 0) {
+    channel.send("unsupported", { what: `Pi ${pi.VERSION} lacks ${missing.join(", ")}` });
+    return undefined;
+  }
+  const run = new Run(channel, config);
+  await run.plugIns.install(pi, channel, config);
   return run;
 }
 
-export function close() {
-  run?.close();
-  run = undefined;
+/**
+ * Makes `runtime` the one that `run` follows.
+ * @param {Run} run
+ * @param {Runtime} runtime
+ */
+export function adopt(run, runtime) {
+  runs.set(runtime, run);
+  run.adopt(runtime);
 }
 
 /**
- * Wraps Pi's classes, once for the process. Child agents share them, so each wrapper first checks
- * that it is looking at the parent.
+ * Has `run` follow the first runtime that Pi's command line makes.
+ * @param {Run} run
+ */
+export function adoptCommandLine(run) {
+  awaitingCommandLine = run;
+}
+
+/**
+ * Ends a run in a process that goes on.
+ * @param {Run} run
+ */
+export async function closeRun(run) {
+  if (run.runtime) runs.delete(run.runtime);
+  run.stopServing();
+  forgetCaughtErrors();
+  await run.plugIns.restore();
+}
+
+/**
+ * Wraps Pi's classes, once for the process.
  * @param {Pi} pi
- * @param {string[]} exports Functions that the caller needs as well.
- * @returns {boolean} Whether this Pi has all that is needed.
+ * @param {string[]} exports
+ * @returns {string[]} What this Pi lacks.
  */
 export function install(pi, exports = []) {
   const members = Object.entries(NEEDED).flatMap(([name, needed]) =>
@@ -58,36 +102,80 @@ export function install(pi, exports = []) {
       .map((member) => `${name}.${member}`),
   );
   const missing = [...members, ...exports.filter((name) => !(name in pi))];
-  if (missing.length > 0) {
-    send("unsupported", `Pi ${pi.VERSION} lacks ${missing.join(", ")}`);
-    return false;
+  if (missing.length === 0 && !wrapped.has(pi.AgentSession)) {
+    wrapped.add(pi.AgentSession);
+    rememberCaughtErrors();
+    wrapStartUp(pi);
+    wrapHooks(pi.ExtensionRunner.prototype);
+    wrapRenderers(pi.ExtensionRunner.prototype);
   }
+  return missing;
+}
 
+/** @param {unknown} runner */
+const ownerOf = (runner) => runOf((session) => session.extensionRunner === runner);
+
+/** @param {Pi} pi */
+function wrapStartUp(pi) {
   around(pi.DefaultResourceLoader.prototype, "reload", async (loader, reload) => {
     await reload();
-    if (run && !run.runtime) run.loaded(loader);
+    awaitingCommandLine?.loaded(loader);
   });
   // Every mode calls this on the parent's runtime before anything else.
   around(pi.AgentSessionRuntime.prototype, "setRebindSession", (runtime, set) => {
-    if (run && !run.runtime) run.adopt(runtime);
+    if (awaitingCommandLine) adopt(awaitingCommandLine, runtime);
+    awaitingCommandLine = undefined;
     set();
   });
-  around(pi.AgentSession.prototype, "bindExtensions", (session, bind, [bindings]) =>
-    run?.runtime?.session === session ? run.bind(bindings, bind) : bind(),
+  around(
+    pi.AgentSession.prototype,
+    "bindExtensions",
+    (session, bind, [bindings]) => runOf((own) => own === session)?.bind(bindings, bind) ?? bind(),
   );
+  around(
+    pi.InteractiveMode.prototype,
+    "init",
+    (_mode, init) => runOf(() => true)?.terminal?.start(init, pi.getAgentDir()) ?? init(),
+  );
+  Reflect.set(globalThis, Symbol.for("pi-harness.handle"), (/** @type {any} */ api, /** @type {any} */ ctx) =>
+    runOf((session) => session.sessionManager === ctx.sessionManager)?.started(api),
+  );
+  // Before 1.0, the only trace of a throwing event bus handler is this line in the log.
+  around(console, "error", (_console, log, [label, error]) => {
+    const channel = typeof label === "string" && /^Event handler error \((.*)\):$/s.exec(label)?.[1];
+    if (channel) reportListenerError(channel, error);
+    log();
+  });
+}
 
-  around(pi.InteractiveMode.prototype, "init", (_mode, init) => run?.terminal?.start(init, pi.getAgentDir()) ?? init());
+/**
+ * @param {string} channel
+ * @param {unknown} error
+ */
+function reportListenerError(channel, error) {
+  const [all, stack] = [[...runs.values(), ...(awaitingCommandLine ? [awaitingCommandLine] : [])], stackOf(error)];
+  // The line does not say whose listener it was. In doubt every run hears of it, so that none passes wrongly.
+  const named = all.filter((run) =>
+    run.runtime?.session.extensionRunner.getExtensionPaths().some((path) => stack?.includes(path)),
+  );
+  for (const run of named.length > 0 ? named : all)
+    run.reportError({
+      extensionPath: "an event bus listener",
+      event: `events:${channel}`,
+      error: messageOf(error),
+      stack,
+    });
+}
 
-  const runners = pi.ExtensionRunner.prototype;
-  /** @param {unknown} runner */
-  const ownerOf = (runner) => (run?.runtime?.session.extensionRunner === runner ? run : undefined);
+/** @param {Session["extensionRunner"]} runners The class's prototype. */
+function wrapHooks(runners) {
   around(
     runners,
     "emitToolCall",
-    (runner, emit, [event]) => ownerOf(runner)?.tools.judge(event.toolCallId, emit) ?? emit(),
+    (runner, emit, [event]) => ownerOf(runner)?.tools.followHooks(event.toolCallId, emit) ?? emit(),
   );
   around(runners, "getShortcuts", (runner, get) => ownerOf(runner)?.terminal?.watchShortcuts(get()) ?? get());
-  around(runners, "emitUserBash", (runner, emit) => ownerOf(runner)?.track(emit) ?? emit());
+  around(runners, "emitUserBash", (runner, emit) => ownerOf(runner)?.work.track(emit) ?? emit());
   around(runners, "emitBeforeAgentStart", (runner, emit, args) => {
     const owner = ownerOf(runner);
     // Before 1.0 the session still holds the last run's prompt, and Pi's own is an argument.
@@ -99,39 +187,31 @@ export function install(pi, exports = []) {
     "hasHandlers",
     (runner, has, [event]) => (event === HEADERS && ownerOf(runner) !== undefined) || has(),
   );
-  // The header tells the model that the parent is asking, and how many facts came first.
+  // The header tells the model that the parent is asking, and how many lines came first.
   around(runners, "emitBeforeProviderHeaders", async (runner, emit) => {
-    const headers = await emit();
-    return ownerOf(runner)?.config.modelOrigin ? { ...headers, "x-pi-harness-facts": String(count()) } : headers;
+    const [headers, owner] = [await emit(), ownerOf(runner)];
+    return owner?.config.modelOrigin ? { ...headers, "x-pi-harness-facts": String(owner.channel.lines) } : headers;
   });
-
-  Reflect.set(globalThis, Symbol.for("pi-harness.handle"), (/** @type {any} */ api, /** @type {any} */ ctx) => {
-    if (run?.runtime?.session.sessionManager === ctx.sessionManager) run?.started(api);
-  });
-  // Before 1.0, the only trace of a throwing event bus handler is this line in the log.
-  around(console, "error", (_console, log, [label, error]) => {
-    const channel = typeof label === "string" && /^Event handler error \((.*)\):$/s.exec(label)?.[1];
-    if (channel)
-      run?.reportError({ extensionPath: "an event bus listener", event: `events:${channel}`, error: messageOf(error) });
-    log();
-  });
-  return true;
 }
 
-/**
- * Replaces a method with `wrapper`, which gets a function that makes the original call.
- * @template {object} T
- * @param {T} target
- * @param {keyof T & string} name
- * @param {(self: T, proceed: () => any, args: any[]) => unknown} wrapper
- */
-export function around(target, name, wrapper) {
-  const original = /** @type {Function} */ (target[name]);
-  Reflect.set(
-    target,
-    name,
-    /** @this {T} */ function (/** @type {any[]} */ ...args) {
-      return wrapper(this, () => original.apply(this, args), args);
-    },
+/** @param {Session["extensionRunner"]} runners The class's prototype. */
+function wrapRenderers(runners) {
+  /** @type {(runner: unknown, what: string, renderer: unknown) => unknown} */
+  const watched = (runner, what, renderer) => ownerOf(runner)?.renderers?.renderer(what, renderer) ?? renderer;
+  around(runners, "getMessageRenderer", (runner, get, [type]) => watched(runner, `message:${type}`, get()));
+  around(runners, "getEntryRenderer", (runner, get, [type]) => watched(runner, `entry:${type}`, get()));
+  around(runners, "getMarkdownTransformers", (runner, get) =>
+    get().map((/** @type {unknown} */ transformer) => watched(runner, "markdown", transformer)),
   );
+  // From 1.0 on, an extension can also draw the tools of others.
+  if (!("resolveToolRenderers" in runners)) return;
+  around(runners, "resolveToolRenderers", (runner, resolve, args) => {
+    const [renderers, [name, base]] = [ownerOf(runner)?.renderers, args];
+    if (!renderers) return resolve();
+    /** @type {unknown} */
+    let own;
+    args[1] = () => (own = base());
+    const chosen = renderers.renderer(`resolve:${name}`, resolve)();
+    return chosen && chosen !== own ? renderers.tool(name, { ...chosen }) : chosen;
+  });
 }

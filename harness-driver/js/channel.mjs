@@ -1,154 +1,150 @@
-// The pipes to the test. Lines go out on descriptor 3 as `name JSON`, and come in on 4 as JSON.
-import { writeSync } from "node:fs";
-import { Socket } from "node:net";
+// The bridge's end of the protocol, over whatever carries its lines.
+import { serialise } from "./plain.mjs";
+import { messageOf, stackOf } from "./thrown.mjs";
 
-// Kept from the start, since an extension may replace them.
-const { stringify, parse } = JSON;
-const write = writeSync;
-const afterThisTick = setImmediate;
+// Kept from the start, since an extension may replace it.
+const { parse } = JSON;
 
-/** @typedef {Record<string, (request: any) => unknown>} Handlers */
+/**
+ * A union of one-key objects, as one table.
+ * @template Union
+ * @typedef {{ [Member in Union as keyof Member]: Member[keyof Member] }} ByName
+ */
+/** @typedef {import("./protocol.js").Replies} Replies */
+/** @typedef {import("./protocol.js").Answers} Answers */
+/** @typedef {ByName<import("./protocol.js").Fact>} Facts */
+/** @typedef {ByName<import("./protocol.js").Question>} Questions */
+/** @typedef {ByName<import("./protocol.js").Command>} Commands */
+/**
+ * @template Value
+ * @typedef {[Value] extends [null] ? void : null extends Value ? Value | undefined : Value} Returned
+ */
+/**
+ * @typedef {{
+ *   [Name in keyof Commands]?: (command: Commands[Name]) =>
+ *     Returned<Replies[Name]> | Promise<Returned<Replies[Name]>>
+ * }} Handlers
+ */
 
-/** @type {Map<number, (value: any) => void>} */
-const questions = new Map();
-/** @type {Handlers[]} */
-const served = [];
-const input = new Socket({ fd: 4, readable: true, writable: false }).setEncoding("utf8");
-let partial = "";
-let held = "";
-let sent = 0;
-let asked = 0;
-let keepsAlive = true;
+/** Pi would not do something. Anything else that a handler throws is a fault of ours. */
+export class Refusal extends Error {}
 
-input.on("data", (/** @type {string} */ chunk) => {
-  const lines = chunk.split("\n");
-  lines[0] = partial + lines[0];
-  partial = lines.pop() ?? "";
-  for (const line of lines) void receive(parse(line));
-});
-
-/** @param {{ id: number, call?: string, value?: unknown }} message */
-async function receive(message) {
-  const { id, call } = message;
-  if (call === undefined) {
-    questions.get(id)?.(message.value);
-    questions.delete(id);
-    updateLifetime();
-    return;
-  }
+/**
+ * Has Pi do something that it may refuse.
+ * @param {() => unknown} work
+ */
+export async function refusable(work) {
   try {
-    const handler = served.find((handlers) => call in handlers)?.[call];
-    if (!handler) throw new Error(`no session is open to take "${call}"`);
-    send("done", { id, value: await handler(message) });
+    await work();
   } catch (error) {
-    send("done", { id, error: messageOf(error) });
+    throw new Refusal(messageOf(error));
   }
 }
 
-function updateLifetime() {
-  if (keepsAlive || questions.size > 0) input.ref();
-  else input.unref();
-}
+export class Channel {
+  #write;
+  #onWaiting;
+  /** @type {Map<number, (value: any) => void>} */
+  #questions = new Map();
+  /** @type {Handlers[]} */
+  #served = [];
+  #partial = "";
+  #asked = 0;
+  /** How many lines have been sent since the last `restart`. */
+  lines = 0;
 
-/** Lets Node exit when it would have without us, so that a real hang or early exit shows. */
-export function stopKeepingAlive() {
-  keepsAlive = false;
-  updateLifetime();
-}
-
-/**
- * Takes the test's calls, until the returned function is called.
- * @param {Handlers} handlers
- */
-export function serve(handlers) {
-  served.unshift(handlers);
-  return () => void served.splice(served.indexOf(handlers), 1);
-}
-
-/**
- * Reports a fact. The write blocks, so that nothing is lost when Pi dies next.
- * @param {string} name
- * @param {unknown} value
- */
-export function send(name, value = null) {
-  held += `${name} ${serialise(value)}\n`;
-  sent += 1;
-  flush();
-}
-
-/**
- * Reports a fact that nothing waits for: with the next that something does, or at the end of this tick.
- * @param {string} name
- * @param {unknown} value
- */
-export function sendSoon(name, value) {
-  if (held === "") afterThisTick(flush).unref();
-  held += `${name} ${serialise(value)}\n`;
-  sent += 1;
-}
-
-function flush() {
-  const bytes = Buffer.from(held);
-  held = "";
-  for (let offset = 0; offset < bytes.length; ) offset += write(3, bytes, offset);
-}
-
-/**
- * Asks the test, and waits for its answer.
- * @param {string} name
- * @param {object} question
- * @returns {Promise<any>}
- */
-export function ask(name, question) {
-  const id = ++asked;
-  return new Promise((resolve) => {
-    questions.set(id, resolve);
-    updateLifetime();
-    send(name, { id, question });
-  });
-}
-
-/** How many facts have been reported since the last `restartCount`. */
-export function count() {
-  flush();
-  return sent;
-}
-
-/** Starts counting for a new test, and forgets the last one's questions. */
-export function restartCount() {
-  sent = 0;
-  questions.clear();
-}
-
-/** @param {unknown} error */
-export function messageOf(error) {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** @param {unknown} value */
-function serialise(value) {
-  try {
-    return stringify(value);
-  } catch {
-    return stringify(plain(value));
+  /**
+   * @param {(line: string) => void} write
+   * @param {(waiting: boolean) => void} [onWaiting] Told whether any question lacks its answer.
+   */
+  constructor(write, onWaiting = () => {}) {
+    this.#write = write;
+    this.#onWaiting = onWaiting;
   }
-}
 
-/**
- * A copy that JSON can hold, whatever an extension handed over.
- * @param {unknown} value
- * @param {unknown[]} above
- * @returns {unknown}
- */
-export function plain(value, above = []) {
-  if (typeof value === "function") return "[function]";
-  if (typeof value === "bigint") return value.toString();
-  if (typeof value !== "object" || value === null) return value;
-  if (value instanceof Date) return value.toJSON();
-  if (value instanceof AbortSignal) return "[signal]";
-  if (above.includes(value)) return "[circular]";
-  if (above.length > 32) return "[too deep]";
-  const path = [...above, value];
-  if (Array.isArray(value)) return value.map((item) => plain(item, path));
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, plain(item, path)]));
+  /** @param {string} chunk What has arrived. It may end in the middle of a line. */
+  receive(chunk) {
+    const lines = chunk.split("\n");
+    lines[0] = this.#partial + lines[0];
+    this.#partial = lines.pop() ?? "";
+    for (const line of lines) void this.#take(parse(line));
+  }
+
+  /** @param {import("./protocol.js").ToBridge} message */
+  async #take(message) {
+    if ("answer" in message) {
+      const { id, value } = message.answer;
+      this.#questions.get(id)?.(value);
+      this.#questions.delete(id);
+      return this.#onWaiting(this.#questions.size > 0);
+    }
+    const { id, command } = message.command;
+    this.#sendLine({ reply: { id, result: await this.#perform(command) } });
+  }
+
+  /**
+   * @param {import("./protocol.js").Command} command
+   * @returns {Promise<import("./protocol.js").CommandResult>}
+   */
+  async #perform(command) {
+    const [name = "", argument] = Object.entries(command)[0] ?? [];
+    const handlers = this.#served.find((some) => name in some);
+    if (!handlers) return { fault: "no session is open to take it" };
+    try {
+      return { done: (await Reflect.get(handlers, name)(argument)) ?? null };
+    } catch (error) {
+      return error instanceof Refusal ? { refused: error.message } : { fault: stackOf(error) ?? String(error) };
+    }
+  }
+
+  /**
+   * Takes the engine's commands, until the returned function is called.
+   * @param {Handlers} handlers
+   */
+  serve(handlers) {
+    this.#served.unshift(handlers);
+    return () => {
+      this.#served = this.#served.filter((others) => others !== handlers);
+    };
+  }
+
+  /**
+   * Reports a fact.
+   * @template {keyof Facts} Name
+   * @param {Name} name
+   * @param {Facts[Name]} fact
+   */
+  send(name, fact) {
+    this.#sendLine({ fact: /** @type {any} */ ({ [name]: fact }) });
+  }
+
+  /**
+   * Asks the engine, and waits for its answer.
+   * @template {keyof Questions} Name
+   * @param {Name} name
+   * @param {Questions[Name]} details
+   * @returns {Promise<Answers[Name]>}
+   */
+  ask(name, details) {
+    const id = ++this.#asked;
+    return new Promise((resolve) => {
+      this.#questions.set(id, resolve);
+      this.#onWaiting(true);
+      this.#sendLine({
+        question: { id, question: /** @type {any} */ ({ [name]: details }) },
+      });
+    });
+  }
+
+  /** Starts counting for a new run, and forgets the last one's questions. */
+  restart() {
+    this.lines = 0;
+    this.#questions.clear();
+  }
+
+  /** @param {import("./protocol.js").FromBridge} message */
+  #sendLine(message) {
+    this.lines += 1;
+    this.#write(`${serialise(message)}\n`);
+  }
 }

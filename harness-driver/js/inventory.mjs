@@ -2,7 +2,7 @@
 import { isAbsolute } from "node:path";
 import { fileURLToPath } from "node:url";
 
-/** @typedef {import("./bridge.mjs").Session} Session */
+/** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 
 const HANDLE = fileURLToPath(new URL("handle.mjs", import.meta.url));
 
@@ -10,7 +10,7 @@ const HANDLE = fileURLToPath(new URL("handle.mjs", import.meta.url));
  * Pi's built-in extensions have a label in place of a path.
  * @param {{ path: string }} item
  */
-const isUnderTest = ({ path }) => isAbsolute(path) && path !== HANDLE;
+export const isUnderTest = ({ path }) => isAbsolute(path) && path !== HANDLE;
 
 /**
  * Keeps our own extension out of the lists that Pi shows.
@@ -38,6 +38,26 @@ export function inventoryOf({ extensionRunner: runner, resourceLoader: loader })
     prompts: loader.getPrompts().prompts.map((prompt) => item(prompt.name, prompt.filePath)),
     themes: loader.getThemes().themes.map((theme) => item(theme.name ?? "", theme.sourcePath ?? "")),
   };
+}
+
+/**
+ * What the extensions' tools and the skills tell the model about themselves.
+ * @param {Session} session
+ * @returns {import("./protocol.js").Definition[]}
+ */
+export function definitionsOf({ extensionRunner, resourceLoader }) {
+  const tools = extensionRunner.getAllRegisteredTools().filter((tool) => isUnderTest(tool.sourceInfo));
+  return [
+    ...tools.map(({ definition: { name, description, promptSnippet, promptGuidelines, parameters } }) => ({
+      kind: "tool",
+      name: String(name),
+      description: String(description ?? ""),
+      promptSnippet: promptSnippet == null ? undefined : String(promptSnippet),
+      promptGuidelines: [promptGuidelines ?? []].flat().map(String),
+      parameters,
+    })),
+    ...resourceLoader.getSkills().skills.map(({ name, description }) => ({ kind: "skill", name, description })),
+  ];
 }
 
 /** @param {Session} session */

@@ -1,16 +1,21 @@
 // Starts Pi's unmodified command line, with the bridge in place. Arguments: the SDK, then the CLI.
 import { pathToFileURL } from "node:url";
-import { install, open, serve, trackSources } from "./bridge.mjs";
-import { stopKeepingAlive } from "./channel.mjs";
+import { adoptCommandLine, openRun } from "./bridge.mjs";
+import { waitForDebugger } from "./debugger.mjs";
+import { openPipes } from "./pipes.mjs";
+import { trackSources } from "./sources.mjs";
 
 const [sdk, cli] = process.argv.slice(2, 4).map((path) => pathToFileURL(path).href);
-/** @type {import("./bridge.mjs").Config} */
-const config = await new Promise((resolve) => serve({ open: resolve }));
+const { channel, stopKeepingAlive } = openPipes();
+/** @type {import("./protocol.js").Config} */
+const config = await new Promise((resolve) => channel.serve({ open: (command) => resolve(command.config) }));
 
 process.argv = [process.execPath, config.entryScript, ...config.args];
 stopKeepingAlive();
-if (install(await import(String(sdk)))) {
-  if (config.trackSources) trackSources();
-  open(config);
+const run = await openRun(await import(String(sdk)), channel, config);
+if (run) {
+  if (config.trackSources) trackSources(channel);
+  if (config.inspect) await waitForDebugger(channel);
+  adoptCommandLine(run);
   await import(String(cli));
 }

@@ -1,30 +1,19 @@
 // Follows the parent agent through one test, and does what the test asks of it.
-import { send, sendSoon, serve } from "./channel.mjs";
-import { commandsOf, hideHandle, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
+import { Refusal, refusable } from "./channel.mjs";
+import { commandsOf, definitionsOf, hideHandle, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
+import { serialise } from "./plain.mjs";
+import { PlugIns } from "./plug-ins.mjs";
+import { Renderers } from "./renderers.mjs";
 import { Terminal } from "./terminal.mjs";
+import { stackBehind } from "./thrown.mjs";
 import { Tools } from "./tools.mjs";
 import { Ui } from "./ui.mjs";
+import { nextTurnOfTheLoop, Work, whatWasPutOff } from "./work.mjs";
 
-/** @typedef {import("./bridge.mjs").Session} Session */
+/** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
 /** @typedef {Parameters<Session["bindExtensions"]>[0]} Bindings */
-/**
- * @typedef {object} Config
- * @property {string} mode
- * @property {string[]} args Pi's command line.
- * @property {string} entryScript What `process.argv[1]` names.
- * @property {string[]} mocks
- * @property {string[]} falseFlags Pi's command line cannot turn a flag off.
- * @property {boolean} answerDialogs
- * @property {string | null} modelOrigin Where the scripted model listens, unless the model is live.
- * @property {boolean} trackSources
- */
-
-// Kept from the start, since an extension may replace them.
-const { setImmediate: afterThisTick, setTimeout: afterDueTimers } = globalThis;
-
-/** Events that the test keeps without reading. A write for each would wake it for nothing. */
-const ONLY_KEPT = new Set(["message_start", "turn_start", "turn_end", "tool_execution_end", "agent_end"]);
+/** @typedef {import("./channel.mjs").Facts} Facts */
 
 export class Run {
   /** @type {Runtime | undefined} */
@@ -37,38 +26,40 @@ export class Run {
   #watched = new WeakSet();
   /** @type {Map<string, string>} */
   #reported = new Map();
-  /**
-   * Prompts and operations under way. Pi looks idle during a part of each. Each can be waiting only
-   * for a dialog that was opened after it began, so it notes how many had been by then.
-   * @type {Set<{ dialogs: number }>}
-   */
-  #work = new Set();
+  /** @type {Set<string>} */
+  #definitions = new Set();
   /** How many dialogs had been opened when the agent last made headway. */
   #dialogsPassed = 0;
-  /** How many pieces of work have begun. */
-  begun = 0;
-  /** @type {PromiseWithResolvers<void>} */
-  #changed = Promise.withResolvers();
   /** @type {string | undefined} */
   #abortOn;
   #aborted = false;
   #settingUp = false;
 
-  /** @param {Config} config */
-  constructor(config) {
+  /**
+   * @param {import("./channel.mjs").Channel} channel
+   * @param {import("./protocol.js").Config} config
+   */
+  constructor(channel, config) {
+    const onTerminal = config.mode === "tui";
+    this.channel = channel;
     this.config = config;
-    this.tools = new Tools(
-      config.mocks,
-      // On a terminal, Escape aborts too.
-      () => this.#aborted || (config.mode === "tui" && this.session.agent.signal?.aborted === true),
-    );
-    this.ui = new Ui(
-      config.answerDialogs,
-      () => this.#changed.resolve(),
-      (work) => this.track(work),
-    );
-    this.terminal = config.mode === "tui" ? new Terminal(this) : undefined;
-    this.close = serve({ ...this.#handlers(), ...this.terminal?.handlers() });
+    this.plugIns = new PlugIns();
+    /** @type {Work} */
+    this.work = new Work(() => this.ui.opened);
+    // Pi draws nothing in the other modes.
+    this.renderers = onTerminal
+      ? new Renderers(
+          (error) => this.reportError(error),
+          () => this.session.resourceLoader.getExtensions().extensions,
+        )
+      : undefined;
+    // On a terminal, Escape aborts too.
+    const userAborted = () => this.#aborted || (onTerminal && this.session.agent.signal?.aborted === true);
+    this.tools = new Tools(channel, config.mocks, userAborted, this.renderers);
+    this.ui = new Ui(channel, config.answerDialogs, this.work, this.renderers);
+    /** @type {Terminal | undefined} */
+    this.terminal = onTerminal ? new Terminal(this) : undefined;
+    this.stopServing = channel.serve({ ...this.#handlers(), ...this.terminal?.handlers() });
   }
 
   get session() {
@@ -81,9 +72,9 @@ export class Run {
     const actions = () =>
       /** @type {NonNullable<Bindings["commandContextActions"]>} */ (this.#bindings.commandContextActions);
     return {
-      prompt: ({ text }) => this.session.prompt(text),
-      steer: ({ text }) => this.session.steer(text),
-      followUp: ({ text }) => this.session.followUp(text),
+      prompt: ({ text }) => refusable(() => this.session.prompt(text)),
+      steer: ({ text }) => refusable(() => this.session.steer(text)),
+      followUp: ({ text }) => refusable(() => this.session.followUp(text)),
       armAbort: ({ on }) => {
         if (on === "tool") this.tools.abortAtStart = () => this.abort();
         else this.#abortOn = on;
@@ -95,19 +86,19 @@ export class Run {
           .getBranch()
           .findLast((entry) => entry.type === "message" && entry.message.role === "user")?.id,
       fork: ({ entryId }) => this.#operate(() => actions().fork(entryId)),
-      compact: async () => void (await this.#operate(() => this.session.compact())),
+      compact: () => this.#operate(() => this.session.compact()),
       emit: ({ channel, data }) => {
-        if (!this.#api) throw new Error("the event bus is out of reach");
+        if (!this.#api) throw new Refusal("the event bus is out of reach");
         this.#api.events.emit(channel, data);
       },
       sync: () => this.#reportInventory(),
       settle: async ({ afterEntry }) => {
         const settled = await this.settle();
         if (!afterEntry) return settled;
-        // What a handler put off with `setTimeout(…, 0)` would otherwise be in time on some runs only.
-        await new Promise((resolve) => afterDueTimers(resolve, 0));
+        await whatWasPutOff();
         return this.settle();
       },
+      plugIn: ({ name, command }) => this.plugIns.perform(name, command),
       state: () => stateOf(this.session),
       tools: () => toolsOf(this.session),
       commands: () => commandsOf(this.session),
@@ -120,15 +111,17 @@ export class Run {
     const { errors, extensions } = loader.getExtensions();
     hideHandle(extensions);
     this.#reportChange("loaded", {
-      errors,
-      flags: extensions.flatMap((extension) => [...extension.flags.values()].map(({ name, type }) => [name, type])),
+      errors: errors.map(({ path, error }) => ({ path, error, stack: stackBehind(error) })),
+      flags: extensions.flatMap((extension) =>
+        [...extension.flags.values()].map(({ name, type }) => ({ name, kind: type })),
+      ),
     });
   }
 
   /** @param {Runtime} runtime */
   adopt(runtime) {
     this.runtime = runtime;
-    this.#countWork(runtime, ["newSession", "fork", "switchSession"]);
+    this.work.trackCalls(runtime, ["newSession", "fork", "switchSession"]);
     const newSession = runtime.newSession.bind(runtime);
     runtime.newSession = (options) => {
       this.#settingUp = true;
@@ -139,9 +132,10 @@ export class Run {
     const dispose = runtime.dispose.bind(runtime);
     runtime.dispose = async () => {
       this.#reportInventory();
-      send("disposing");
+      this.channel.send("disposing", {});
       await dispose();
-      send("disposed");
+      await this.plugIns.each("collect");
+      this.channel.send("disposed", {});
     };
   }
 
@@ -161,7 +155,7 @@ export class Run {
     };
     if (shutdownHandler) {
       bindings.shutdownHandler = () => {
-        send("shutdownRequested");
+        this.channel.send("shutdownRequested", {});
         shutdownHandler();
       };
     }
@@ -169,16 +163,17 @@ export class Run {
     if (!this.#watched.has(session)) {
       this.#watched.add(session);
       this.tools.watch(session);
-      this.#countWork(session, ["prompt", "sendCustomMessage", "compact", "reload", "navigateTree"]);
+      this.work.trackCalls(session, ["prompt", "sendCustomMessage", "compact", "reload", "navigateTree"]);
       // Keys start these, and nothing else would wait for them.
-      if (this.terminal) this.#countWork(session, ["executeBash", "setModel", "cycleModel"]);
+      if (this.terminal) this.work.trackCalls(session, ["executeBash", "setModel", "cycleModel"]);
       session.subscribe((event) => this.#onEvent(session, event));
       this.#reportSetUpEntries(session);
     }
     const bound = bind();
     await this.untilKeysAreNeeded(bound);
     this.#reportInventory();
-    send("ready");
+    await this.plugIns.each("ready");
+    this.channel.send("ready", {});
     await bound;
   }
 
@@ -193,8 +188,14 @@ export class Run {
 
   /** @param {{ extensionPath: string, event: string, error: string, stack?: string }} error */
   reportError({ extensionPath, event, error, stack }) {
-    send("event:extension_error", { type: "extension_error", extensionPath, event, error });
-    send("extensionError", { extension: String(extensionPath), event, error: String(error), stack });
+    this.#reportEvent({ type: "extension_error", extensionPath, event, error });
+    stack ??= stackBehind(String(error));
+    this.channel.send("extensionError", { extension: String(extensionPath), event, error: String(error), stack });
+  }
+
+  /** @param {{ type: string, [key: string]: unknown }} event */
+  #reportEvent(event) {
+    this.channel.send("event", { kind: event.type, event });
   }
 
   /**
@@ -203,64 +204,48 @@ export class Run {
    */
   #reportSetUpEntries({ sessionManager }) {
     if (!this.#settingUp) return;
-    for (const entry of sessionManager.getEntries()) if (entry.type === "custom") send("entry", entry);
+    for (const entry of sessionManager.getEntries()) if (entry.type === "custom") this.channel.send("entry", { entry });
   }
 
   /** @param {string} prompt */
   reportBasePrompt(prompt) {
-    this.#reportChange("basePrompt", prompt);
+    this.#reportChange("basePrompt", { text: prompt });
   }
 
   #reportInventory() {
     const { session } = this;
     this.tools.instrument(session);
     this.#reportChange("inventory", inventoryOf(session));
-    this.#reportChange("sessionFile", session.sessionFile ?? null);
+    this.#reportChange("sessionFile", { path: session.sessionFile });
+    this.#reportDefinitions(session);
   }
 
-  /**
-   * @param {string} name
-   * @param {unknown} value
-   */
-  #reportChange(name, value) {
-    const text = JSON.stringify(value);
-    if (this.#reported.get(name) !== text) send(name, value);
-    this.#reported.set(name, text);
-  }
-
-  /**
-   * @param {object} target
-   * @param {string[]} methods
-   */
-  #countWork(target, methods) {
-    for (const name of methods) {
-      const method = Reflect.get(target, name).bind(target);
-      Reflect.set(target, name, (/** @type {unknown[]} */ ...args) => this.track(() => method(...args)));
+  /** @param {Session} session */
+  #reportDefinitions(session) {
+    for (const definition of definitionsOf(session)) {
+      const text = serialise(definition);
+      if (!this.#definitions.has(text)) this.channel.send("definition", definition);
+      this.#definitions.add(text);
     }
   }
 
   /**
-   * Does `work`, and keeps Pi from counting as settled meanwhile.
-   * @template T
-   * @param {() => T | Promise<T>} work
-   * @returns {Promise<T>}
+   * @template {keyof Facts} Name
+   * @param {Name} name
+   * @param {Facts[Name]} value
    */
-  track(work) {
-    const piece = { dialogs: this.ui.opened };
-    this.begun += 1;
-    const result = Promise.resolve(work());
-    this.#work.add(piece);
-    return result.finally(() => {
-      this.#work.delete(piece);
-      this.#changed.resolve();
-    });
+  #reportChange(name, value) {
+    const text = serialise(value);
+    if (this.#reported.get(name) !== text) this.channel.send(name, value);
+    this.#reported.set(name, text);
   }
 
   /** @param {() => Promise<unknown>} operation */
   #operate(operation) {
     // Pi would wait for that run for ever, or only print a warning.
-    if (this.terminal && this.ui.newest > 0 && !this.session.isIdle) throw new Error("a run is still waiting for keys");
-    return this.untilKeysAreNeeded(operation());
+    if (this.terminal && this.ui.newest > 0 && !this.session.isIdle)
+      throw new Refusal("a run is still waiting for keys");
+    return refusable(() => this.untilKeysAreNeeded(operation()));
   }
 
   /**
@@ -274,15 +259,15 @@ export class Run {
   /** Waits until Pi has nothing to do, or only keys can move it on. */
   async settle() {
     for (;;) {
-      await new Promise(afterThisTick);
+      await nextTurnOfTheLoop();
       const newest = this.terminal && !this.terminal.quitting ? this.ui.newest : 0;
-      const working = [...this.#work].some(({ dialogs }) => dialogs >= newest);
+      const working = this.work.goesOnDespite(newest);
       if (!working && (this.session.isIdle || this.#dialogsPassed < newest)) {
         this.#reportInventory();
         return { needsKeys: newest > 0 };
       }
-      this.#changed = Promise.withResolvers();
-      await (working ? this.#changed.promise : Promise.race([this.#changed.promise, this.session.waitForIdle()]));
+      const changed = this.work.nextChange();
+      await (working ? changed : Promise.race([changed, this.session.waitForIdle()]));
     }
   }
 
@@ -304,7 +289,7 @@ export class Run {
       case "message_update": {
         // As on the RPC stream: the message so far would make the record grow by its square.
         const delta = { ...event.assistantMessageEvent, partial: undefined };
-        sendSoon("event:message_update", {
+        this.#reportEvent({
           type: event.type,
           usage: Reflect.get(event.message, "usage"),
           assistantMessageEvent: delta,
@@ -314,6 +299,7 @@ export class Run {
       }
       case "turn_start":
         this.tools.instrument(session);
+        this.#reportDefinitions(session);
         break;
       case "message_start":
         if (event.message.role !== "assistant") break;
@@ -321,7 +307,7 @@ export class Run {
         if (this.#abortOn === "start") this.abort();
         break;
       case "message_end":
-        if (aborted) send("aborted");
+        if (aborted) this.channel.send("aborted", {});
         break;
       case "tool_execution_start":
         this.tools.instrument(session);
@@ -334,6 +320,6 @@ export class Run {
         this.#aborted = false;
         break;
     }
-    (ONLY_KEPT.has(event.type) ? sendSoon : send)(`event:${event.type}`, event);
+    this.#reportEvent(/** @type {{ type: string }} */ (event));
   }
 }

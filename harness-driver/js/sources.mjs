@@ -2,24 +2,18 @@
 import fs from "node:fs";
 import { registerHooks } from "node:module";
 import { fileURLToPath } from "node:url";
-import { send } from "./channel.mjs";
 
 const SOURCE = /^\/.*(\.([cm]?[jt]sx?|json)|\/node_modules\/(@[^/]+\/)?[^/]+)$/;
 /** What `require` adds to a path. */
 const ENDINGS = ["", ".js", ".json", "/index.js"];
 
-/** @param {unknown} file */
-function note(file) {
-  const path = file instanceof URL && file.protocol === "file:" ? fileURLToPath(file) : file;
-  if (typeof path === "string" && SOURCE.test(path)) send("source", path);
-}
-
 /**
  * @template {Function} F
  * @param {F} original Takes a path first.
+ * @param {(file: unknown) => void} note
  * @returns {F}
  */
-function noting(original) {
+function noting(original, note) {
   return new Proxy(original, {
     apply(target, self, args) {
       note(args[0]);
@@ -28,9 +22,15 @@ function noting(original) {
   });
 }
 
-export function trackSources() {
+/** @param {import("./channel.mjs").Channel} channel */
+export function trackSources(channel) {
+  /** @param {unknown} file */
+  const note = (file) => {
+    const path = file instanceof URL && file.protocol === "file:" ? fileURLToPath(file) : file;
+    if (typeof path === "string" && SOURCE.test(path)) channel.send("source", { path });
+  };
   // Pi's loader, jiti, finds and reads TypeScript itself and leaves the rest to Node.
-  Object.assign(fs, { readFileSync: noting(fs.readFileSync), statSync: noting(fs.statSync) });
+  Object.assign(fs, { readFileSync: noting(fs.readFileSync, note), statSync: noting(fs.statSync, note) });
   registerHooks({
     resolve(specifier, context, next) {
       try {

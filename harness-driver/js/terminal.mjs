@@ -1,7 +1,9 @@
 // Tells the test when Pi's interactive mode has started, taken a key, drawn a frame or begun to quit.
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { send } from "./channel.mjs";
+import { format } from "node:util";
+import { messageOf, stackOf } from "./thrown.mjs";
+import { around } from "./wrap.mjs";
 
 /** @typedef {import("./run.mjs").Run} Run */
 /** @typedef {import("./run.mjs").Bindings} Bindings */
@@ -41,6 +43,12 @@ export class Terminal {
   /** @param {Run} run */
   constructor(run) {
     this.#run = run;
+    for (const level of /** @type {const} */ (["log", "info", "debug", "warn", "error"])) {
+      around(console, level, (_console, write, args) => {
+        run.channel.send("console", { text: `${format(...args)}\n` });
+        write();
+      });
+    }
   }
 
   /** @returns {import("./channel.mjs").Handlers} */
@@ -58,7 +66,7 @@ export class Terminal {
         return this.quitting ? null : this.#markFrame();
       },
       clearEditor: () => this.#ui?.setEditorText(""),
-      editor: () => ({ text: this.#ui?.getEditorText(), begun: this.#run.begun }),
+      editor: () => ({ text: this.#ui?.getEditorText(), begun: this.#run.work.begun }),
       quit: () => this.#quit(),
     };
   }
@@ -80,7 +88,7 @@ export class Terminal {
       writeFileSync(join(bin, helper), "");
       this.#placeholders.push(join(bin, helper));
     }
-    this.#starting = this.#run.track(init);
+    this.#starting = this.#run.work.track(init);
     return this.#starting;
   }
 
@@ -112,15 +120,15 @@ export class Terminal {
       /** @type {typeof shortcut.handler} */
       const handler = (ctx) => {
         run.ui.watch(ctx.ui);
-        return run
+        return run.work
           .track(() => shortcut.handler(ctx))
           .catch((error) => {
-            const [message, stack] = error instanceof Error ? [error.message, error.stack] : [String(error)];
+            const { extensionPath } = shortcut;
             run.reportError({
-              extensionPath: shortcut.extensionPath,
+              extensionPath,
               event: `shortcut:${key}`,
-              error: message,
-              ...(stack && { stack }),
+              error: messageOf(error),
+              stack: stackOf(error),
             });
             throw error;
           });
@@ -151,7 +159,7 @@ export class Terminal {
   /** @param {Promise<void>} drained Every way to quit drains the input before it gives up the screen. */
   async #onQuit(drained) {
     this.quitting = true;
-    send("shutdownRequested");
+    this.#run.channel.send("shutdownRequested", {});
     await drained;
     if (!this.#toldToQuit) this.#markFrame();
   }

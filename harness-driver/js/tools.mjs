@@ -1,14 +1,17 @@
 // Puts mocks in place of tools, and reports how each call really ended.
-import { ask, send, sendSoon } from "./channel.mjs";
+import { isUnderTest } from "./inventory.mjs";
+import { stackOf } from "./thrown.mjs";
+import { nextTurnOfTheLoop } from "./work.mjs";
 
-/** @typedef {import("./bridge.mjs").Session} Session */
+/** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").ToolDefinition} Definition */
 /** @typedef {(...args: Parameters<Definition["execute"]>) => Promise<any>} Execute */
 /**
  * @typedef {object} Call
- * @property {"rejected" | "allowed" | "blocked" | "hookThrew" | "ran" | "threw"} verdict
+ * @property {import("./protocol.js").Stage} stage
  * @property {string} name
  * @property {string | undefined} [reason]
+ * @property {string | undefined} [stack]
  * @property {boolean} [mocked]
  * @property {boolean} [mockFailed]
  * @property {boolean} [entered]
@@ -28,13 +31,19 @@ export class Tools {
   /** Aborts the run, when the script wants that as the next tool starts. @type {(() => void) | undefined} */
   abortAtStart;
 
+  #channel;
   #userAborted;
+  #renderers;
 
   /**
+   * @param {import("./channel.mjs").Channel} channel
    * @param {string[]} mocks
    * @param {() => boolean} userAborted
+   * @param {import("./renderers.mjs").Renderers} [renderers]
    */
-  constructor(mocks, userAborted) {
+  constructor(channel, mocks, userAborted, renderers) {
+    this.#channel = channel;
+    this.#renderers = renderers;
     this.#userAborted = userAborted;
     this.#mocks = new Set(mocks);
     this.#unseenMocks = new Set(mocks);
@@ -53,7 +62,7 @@ export class Tools {
         return (await after?.({ ...context, isError: true }, signal)) ?? { isError: true };
       } catch (error) {
         // Pi choked on a malformed result, the tool's or a hook's. That is not the tool reporting an error.
-        if (call) call.verdict = call.mocked ? "hookThrew" : "threw";
+        if (call) call.stage = call.mocked ? "hookThrew" : "threw";
         throw error;
       }
     };
@@ -64,16 +73,19 @@ export class Tools {
    * @param {Session} session
    */
   instrument(session) {
-    for (const { name } of session.getAllTools()) {
-      if (this.#unseenMocks.delete(name)) send("mockable", name);
+    for (const { name, sourceInfo } of session.getAllTools()) {
+      if (this.#unseenMocks.delete(name)) this.#channel.send("mockable", { tool: name });
       const definition = session.getToolDefinition(name);
       if (!definition || wrappers.get(definition.execute) === name) continue;
+      if (isUnderTest(sourceInfo)) this.#renderers?.tool(name, definition);
       const real = definition.execute;
       /** @type {Execute} */
       const execute = (...args) => this.#execute(name, (...given) => real.apply(definition, given), args);
       wrappers.set(execute, name);
       if (!Reflect.set(definition, "execute", execute)) {
-        send("unsupported", `The tool \`${name}\` is frozen, so it can be neither watched nor mocked`);
+        this.#channel.send("unsupported", {
+          what: `The tool \`${name}\` is frozen, so it can be neither watched nor mocked`,
+        });
       }
     }
   }
@@ -83,21 +95,24 @@ export class Tools {
    * @param {string} name
    */
   started(id, name) {
-    this.#calls.set(id, { name, verdict: "rejected" });
+    this.#calls.set(id, { name, stage: "rejected" });
   }
 
   /**
-   * Notes the verdict of the `tool_call` hooks.
+   * Notes what the `tool_call` hooks decide.
    * @template {{ block?: boolean, reason?: string } | undefined} T
    * @param {string} id
    * @param {() => Promise<T>} runHooks
    */
-  async judge(id, runHooks) {
+  async followHooks(id, runHooks) {
     const call = this.#calls.get(id);
     if (!call) return runHooks();
-    call.verdict = "hookThrew";
-    const result = await runHooks();
-    call.verdict = result?.block ? "blocked" : "allowed";
+    call.stage = "hookThrew";
+    const result = await runHooks().catch((error) => {
+      call.stack = stackOf(error);
+      throw error;
+    });
+    call.stage = result?.block ? "blocked" : "allowed";
     if (result?.block && result.reason != null) call.reason = String(result.reason);
     return result;
   }
@@ -107,8 +122,8 @@ export class Tools {
    * @param {boolean} aborted
    */
   ended(id, aborted) {
-    const { verdict, reason, mocked = false, interrupted = false } = this.#calls.get(id) ?? { verdict: "rejected" };
-    sendSoon("verdict", { id, verdict, reason, mocked, aborted, interrupted });
+    const { stage = "rejected", reason, stack, mocked = false, interrupted = false } = this.#calls.get(id) ?? {};
+    this.#channel.send("callEnded", { id, stage, reason, stack, mocked, aborted, interrupted });
     this.#calls.delete(id);
     // A call that was blocked or rejected never started.
     this.#takeAbort()?.();
@@ -131,33 +146,36 @@ export class Tools {
     // A child agent's call, or one tool using another's `execute`.
     if (call?.name !== name || call.entered) return real(...args);
     call.entered = true;
-    call.verdict = "threw";
+    call.stage = "threw";
     call.mocked = this.#mocks.has(name);
     const abort = this.#takeAbort();
-    const running = (async () => (call.mocked ? runMock(call, input, signal) : real(...args)))();
-    running.catch(() => {
+    const running = (async () => (call.mocked ? runMock(this.#channel, call, input, signal) : real(...args)))();
+    running.catch((error) => {
+      call.stack = stackOf(error);
       call.interrupted = this.#userAborted();
     });
     if (abort) {
-      if (!call.mocked) await new Promise(setImmediate);
+      if (!call.mocked) await nextTurnOfTheLoop();
       abort();
     }
     const result = await running;
-    if (typeof result === "object" && result !== null) call.verdict = "ran";
+    if (typeof result === "object" && result !== null) call.stage = "ran";
     return result;
   }
 }
 
 /**
+ * @param {import("./channel.mjs").Channel} channel
  * @param {Call} call
  * @param {unknown} input
  * @param {AbortSignal | undefined} signal
  */
-async function runMock(call, input, signal) {
+async function runMock(channel, call, input, signal) {
+  /** @type {PromiseWithResolvers<import("./protocol.js").ToolResult>} */
   const { promise, resolve, reject } = Promise.withResolvers();
   const onAbort = () => reject(new Error("Operation aborted"));
   signal?.addEventListener("abort", onAbort);
-  void ask("mock", { tool: call.name, input }).then(resolve);
+  void channel.ask("mock", { tool: call.name, input }).then(resolve);
   const { throws, isError, ...result } = await promise.finally(() => signal?.removeEventListener("abort", onAbort));
   if (throws !== null) throw new Error(throws);
   call.mockFailed = isError;

@@ -1,10 +1,18 @@
 // Records every call of `ctx.ui`, and answers dialogs from the test's mock.
-import { ask, plain, send } from "./channel.mjs";
+import { plain } from "./plain.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionUIContext} Context */
 
-/** Each dialog's name for its second argument. @type {Record<string, string | undefined>} */
-const DIALOGS = { confirm: "message", select: "options", input: "placeholder", editor: "prefill" };
+/** @type {(value: unknown) => string | null} */
+const text = (value) => (value == null ? null : String(value));
+
+/** @type {Record<string, ((title: string | null, second: any) => import("./protocol.js").Dialog) | undefined>} */
+const DIALOGS = {
+  confirm: (title, message) => ({ method: "confirm", title, message: text(message) }),
+  select: (title, options) => ({ method: "select", title, options: Array.from(options, String) }),
+  input: (title, placeholder) => ({ method: "input", title, placeholder: text(placeholder) }),
+  editor: (title, prefill) => ({ method: "editor", title, prefill: text(prefill) }),
+};
 
 /** @type {WeakSet<object>} */
 const watched = new WeakSet();
@@ -12,8 +20,9 @@ const watched = new WeakSet();
 export class Ui {
   #calls = 0;
   #answers;
-  #onOpen;
-  #track;
+  #channel;
+  #work;
+  #renderers;
   /** The dialogs and custom components that are up in Pi's own interface, by number. @type {Set<number>} */
   #open = new Set();
   /** @type {PromiseWithResolvers<void>} */
@@ -24,14 +33,16 @@ export class Ui {
   opened = 0;
 
   /**
+   * @param {import("./channel.mjs").Channel} channel
    * @param {boolean} answers Whether dialogs go to the test rather than to Pi's interface.
-   * @param {() => void} onOpen
-   * @param {(work: () => Promise<unknown>) => Promise<unknown>} track
+   * @param {import("./work.mjs").Work} work
+   * @param {import("./renderers.mjs").Renderers} [renderers]
    */
-  constructor(answers, onOpen, track) {
+  constructor(channel, answers, work, renderers) {
+    this.#channel = channel;
     this.#answers = answers;
-    this.#onOpen = onOpen;
-    this.#track = track;
+    this.#work = work;
+    this.#renderers = renderers;
   }
 
   /** The number of the last one that is still up, or 0. */
@@ -75,20 +86,20 @@ export class Ui {
   #call(method, real, args) {
     const id = ++this.#calls;
     const given = args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1);
-    send("ui", { id, method, args: plain(given) });
+    this.#channel.send("ui", { id, method, args: given.map((arg) => plain(arg)) });
+    args = this.#renderers?.uiArguments(method, args) ?? args;
     /** @param {unknown} value */
     const report = (value) => {
-      if (value !== undefined || method in DIALOGS) send("uiReturn", { id, value: plain(value) ?? null });
+      if (value !== undefined || method in DIALOGS) this.#channel.send("uiReturn", { id, value: plain(value) ?? null });
       return value;
     };
-    const detail = DIALOGS[method];
-    if (detail && this.#answers && !args[2]?.signal?.aborted) {
-      const text = (/** @type {unknown} */ value) => (value == null ? null : String(value));
-      const second = method === "select" ? Array.from(args[1], String) : text(args[1]);
-      const answer = this.#track(() => ask("dialog", { method, title: text(args[0]), [detail]: second }));
+    const asDialog = DIALOGS[method];
+    if (asDialog && this.#answers && !args[2]?.signal?.aborted) {
+      const dialog = asDialog(text(args[0]), args[1]);
+      const answer = this.#work.track(() => this.#channel.ask("dialog", dialog));
       return answer.then((value) => report(value ?? (method === "confirm" ? false : undefined)));
     }
-    if (!detail && method !== "custom") return report(real(...args));
+    if (!asDialog && method !== "custom") return report(real(...args));
     return new Promise((resolve, reject) => {
       const cancel = () => resolve(method === "confirm" ? false : undefined);
       const shown = this.#show(method, real, args);
@@ -115,15 +126,17 @@ export class Ui {
       this.#open.add(number);
       this.#next.resolve();
       this.#next = Promise.withResolvers();
-      this.#onOpen();
+      this.#work.announceChange();
     };
     // A component takes no keys until its factory, which may be async, has made it.
     const factory = (/** @type {unknown[]} */ ...given) => {
       const made = args[0](...given);
-      return this.#track(async () => made).then((component) => {
-        open();
-        return component;
-      });
+      return this.#work
+        .track(async () => made)
+        .then((component) => {
+          open();
+          return component;
+        });
     };
     const pending = Promise.resolve(method === "custom" ? real(factory, ...args.slice(1)) : real(...args));
     if (method !== "custom") queueMicrotask(open);

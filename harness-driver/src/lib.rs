@@ -6,32 +6,61 @@
 
 mod builder;
 mod driver;
+mod engine;
+mod flag;
+mod frames;
 mod link;
 mod live;
+mod observer;
 mod plan;
+mod plug_in;
+#[allow(missing_docs, reason = "a message's own comment covers its plain fields")]
+mod protocol;
 mod query;
 mod responder;
 mod runner;
 mod test_pi;
+#[cfg(test)]
+mod tests;
+mod time_limit;
+mod transport;
+mod workspace;
 
-#[doc(hidden)]
-pub use async_trait::async_trait;
-pub use builder::{Builder, FlagValue};
-#[doc(hidden)]
-pub use driver::Driver;
-#[doc(hidden)]
-pub use link::{Link, StdoutHandler};
+pub use builder::Builder;
+pub use flag::FlagValue;
 pub use live::Live;
-#[doc(hidden)]
-pub use plan::Plan;
 pub use query::{CommandInfo, Inventory, Resource, SessionState, ToolInfo};
 pub use test_pi::TestPi;
 
 /// Everything that a test names. The driver crates re-export all of it.
 pub mod prelude {
-    pub use harness_core::playbook::Progress;
+    pub use harness_core::playbook::{Action, Condition, Progress};
     pub use harness_core::prelude::*;
-    pub use harness_process::remove_file_if_possible;
+    pub use harness_core::record::{Definition, Mark, Moment, PromptFile, Redactions, StyledText};
+    pub use harness_core::{Dialog, Key, Place, ToolMock};
+    pub use harness_process::{
+        Descendant, Home, Overlay, Pi, Selection, SetupError, Toolchain, remove_file_if_possible,
+    };
 
-    pub use crate::{Builder, CommandInfo, Inventory, Live, SessionState, TestPi, ToolInfo};
+    pub use crate::{
+        Builder, CommandInfo, FlagValue, Inventory, Live, Resource, SessionState, TestPi, ToolInfo,
+    };
+}
+
+/// For the other crates of this workspace. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use async_trait::async_trait;
+
+    pub use crate::builder::{BuilderInternals, builder};
+    pub use crate::driver::Driver;
+    pub use crate::embed_js;
+    pub use crate::engine::Phase;
+    pub use crate::link::{DriveError, Link, StdoutHandler};
+    pub use crate::observer::Observer;
+    pub use crate::plan::Plan;
+    pub use crate::plug_in::{Consequences, Messages, PlugIn};
+    pub use crate::protocol::*;
+    pub use crate::test_pi::TestPiInternals;
+    pub use crate::transport::{FarEnd, Memory, Socket, Transport};
 }

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// The state of the session.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub struct SessionState {
@@ -29,7 +30,7 @@ pub struct SessionState {
 }
 
 /// A tool that Pi knows.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ToolInfo {
     /// Its name.
@@ -46,7 +47,7 @@ pub struct ToolInfo {
 }
 
 /// A slash command that an extension registered.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CommandInfo {
     /// Its name, without the slash.
@@ -58,7 +59,7 @@ pub struct CommandInfo {
 }
 
 /// Something that was loaded, and the file that it came from.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Resource {
     /// Its name.
@@ -68,7 +69,7 @@ pub struct Resource {
 }
 
 /// What has been loaded, apart from Pi's own extensions.
-#[derive(Clone, Debug, Default, Deserialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Inventory {
     /// The extensions' files.

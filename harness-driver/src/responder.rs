@@ -1,15 +1,14 @@
 //! Answers the model's requests from the playbook.
 
 use async_trait::async_trait;
-use harness_core::playbook::{Children, Interjection};
-use harness_core::record::Moment;
-use harness_core::{Answer, Failure, FailureKind, Fault, ModelRequest, catch_panic};
+use harness_core::playbook::Interjection;
+use harness_core::{Answer, Failure, FailureKind, Fault, ModelRequest};
 use harness_model::{Incoming, Responder};
-use serde_json::json;
 
-use crate::link::{Link, State};
+use crate::link::Link;
+use crate::protocol::commands::{AbortPoint, ArmAbort, FollowUp, Steer};
 
-/// Set by the bridge on the parent's requests, to the number of facts that it has sent.
+/// Set by the bridge on the parent's requests, to the number of lines that it has sent.
 const FACTS_HEADER: &str = "x-pi-harness-facts";
 
 pub(crate) struct Playbook(pub(crate) Link);
@@ -28,13 +27,13 @@ impl Responder for Playbook {
     }
 
     fn refused(&self, failure: Failure) {
-        self.0.update(|state| state.fail(failure));
+        self.0.engine().fail(failure);
     }
 }
 
 impl Playbook {
     /// The answer, or `None` if the test has failed already.
-    async fn answer(
+    pub(crate) async fn answer(
         &self,
         request: ModelRequest,
         facts: Option<u64>,
@@ -42,62 +41,32 @@ impl Playbook {
         let link = &self.0;
         if let Some(facts) = facts {
             // A reply may depend on the last call's result, which travels by another route.
-            link.until(|state| state.connection.facts >= facts && !state.opening).await;
+            link.engine().until(|engine| engine.life.lines >= facts && !engine.opening).await;
         }
         let Some((answer, interjections)) =
-            link.update(|state| serve(state, request, facts.is_some()))?
+            link.callbacks().answer(request, facts.is_some()).await?
         else {
             return Ok(None);
         };
-        if !interjections.is_empty() && !link.plan().mode.is_interactive() {
+        if !interjections.is_empty() && !link.mode().is_interactive() {
             return Err(FailureKind::Invalid
-                .because(format!("{} mode has no user to abort or steer", link.plan().mode)));
+                .because(format!("{} mode has no user to abort or steer", link.mode())));
         }
         for interjection in interjections {
-            let (name, arguments) = match interjection {
-                Interjection::Steer(text) => ("steer", json!({ "text": text })),
-                Interjection::FollowUp(text) => ("followUp", json!({ "text": text })),
-                _ => ("armAbort", json!({ "on": abort_trigger(&answer) })),
-            };
-            link.call(name, arguments).await?;
+            match interjection {
+                Interjection::Steer(text) => link.call(Steer { text }).await?,
+                Interjection::FollowUp(text) => link.call(FollowUp { text }).await?,
+                _ => link.call(ArmAbort { on: abort_point(&answer) }).await?,
+            }
         }
         Ok(Some(answer))
     }
 }
 
-fn serve(
-    state: &mut State,
-    mut request: ModelRequest,
-    from_parent: bool,
-) -> Result<Option<(Answer, Vec<Interjection>)>, Failure> {
-    if !state.failures.is_empty() {
-        return Ok(None);
-    }
-    if from_parent {
-        request.base_system = state.base_prompt.clone();
-    } else if let Some(answer) = state.children.serve(&request)? {
-        return Ok(Some((answer, Vec::new())));
-    } else if !request.tools.is_empty() && state.improviser.is_none() {
-        // Without tools it is an extension's own question to the model, and so the turn's.
-        return Err(Children::unscripted(&request));
-    }
-    if let Some(improvise) = state.improviser.as_mut().filter(|_| !state.cursor.has_replies()) {
-        let reply = catch_panic("the closure of `improvise`", || improvise(&request))?;
-        state.cursor.announce(1);
-        state.cursor.begin_turn(vec![reply]);
-    }
-    state.runs += 1;
-    let served = state.cursor.serve(&request);
-    state.add(|record| &mut record.requests, Moment::Request, request);
-    let served = served?;
-    state.fault_scripted = from_parent && served.answer.fault.is_some();
-    Ok(Some((served.answer, served.interjections)))
-}
-
-fn abort_trigger(answer: &Answer) -> &'static str {
+fn abort_point(answer: &Answer) -> AbortPoint {
     match &answer.text {
-        _ if !answer.calls.is_empty() => "tool",
-        Some(text) if !text.is_empty() => "text",
-        _ => "start",
+        _ if !answer.calls.is_empty() => AbortPoint::Tool,
+        Some(text) if !text.is_empty() => AbortPoint::Text,
+        _ => AbortPoint::Start,
     }
 }

@@ -5,178 +5,229 @@ use std::time::Duration;
 
 use harness_core::playbook::{Action, Condition};
 use harness_core::record::Moment;
-use harness_core::text::suggest;
-use harness_core::{Failure, FailureKind, Place, Reply};
+use harness_core::{Failure, FailureKind, Reply};
 use harness_process::Overlay;
-use serde_json::json;
 use tokio::time::{Instant, sleep, timeout, timeout_at};
 
 use crate::driver::Driver;
-use crate::link::Link;
+use crate::link::{DriveError, Link, SharedEngine};
+use crate::protocol::{Request, commands};
+use crate::time_limit::TimeLimit;
 
 /// How long an entry with replies waits for its run, since a timer may start it.
 const RUN_START: Duration = Duration::from_secs(2);
 /// A condition may read files, whose changes no event announces.
 const RECHECK: Duration = Duration::from_millis(20);
-const BUILT_IN_TOOLS: [&str; 7] = ["read", "bash", "edit", "write", "grep", "find", "ls"];
 
-/// The time that Pi gets.
-pub(crate) struct Limit {
-    length: Duration,
-    total: bool,
-    deadline: Option<Instant>,
-}
-
-impl Limit {
-    pub(crate) fn each(length: Duration) -> Self {
-        Self { length, total: false, deadline: None }
-    }
-
-    pub(crate) fn total(length: Duration) -> Self {
-        Self { total: true, ..Self::each(length) }
-    }
-
-    fn begin(&mut self) -> Instant {
-        const A_YEAR: Duration = Duration::from_secs(365 * 24 * 60 * 60);
-        let kept = self.deadline.filter(|_| self.total);
-        *self.deadline.insert(kept.unwrap_or_else(|| Instant::now() + self.length.min(A_YEAR)))
-    }
-}
-
+/// Each method that a test calls has a time limit, and leaves its failures with the judge.
 pub(crate) struct Runner {
-    driver: Box<dyn Driver>,
-    pub(crate) link: Link,
-    limit: Limit,
+    steps: Steps,
+    limit: TimeLimit,
     overlays: Vec<Arc<dyn Overlay>>,
-    pub(crate) running: bool,
+    /// Whether the last call failed because Pi would not do something.
+    pub(crate) was_refused: bool,
+}
+
+/// The work, with no time limit.
+struct Steps {
+    driver: Box<dyn Driver>,
+    link: Link,
+    running: bool,
     has_played: bool,
+    deadline: Instant,
     /// What a timeout would have interrupted, and why that was not over.
     awaited: String,
     unmet: Option<Failure>,
 }
 
-/// Something that the runner does within the time limit.
-pub(crate) enum Task {
-    Start,
-    Play(Vec<(Action, Vec<Reply>)>),
-    Query(&'static str),
-    Stop,
+/// Runs a method of [`Steps`] until it is over, Pi is dead or the time is up.
+macro_rules! within_limit {
+    ($runner:ident.$method:ident($($argument:expr),*)) => {{
+        let (engine, deadline) = ($runner.link().engine().clone(), $runner.limit.begin());
+        $runner.steps.deadline = deadline;
+        let ended = tokio::select! {
+            biased;
+            () = engine.until(|engine| engine.judge.is_dead()) => Ending::Died,
+            result = timeout_at(deadline, $runner.steps.$method($($argument),*)) => {
+                result.map_or(Ending::TimedOut, Ending::Finished)
+            }
+        };
+        $runner.conclude(ended)
+    }};
+}
+
+enum Ending<T> {
+    Finished(Result<T, DriveError>),
+    Died,
+    TimedOut,
 }
 
 impl Runner {
     pub(crate) fn new(
         driver: Box<dyn Driver>,
         link: Link,
-        limit: Limit,
+        limit: TimeLimit,
         overlays: Vec<Arc<dyn Overlay>>,
     ) -> Self {
-        Self {
-            driver,
-            link,
-            limit,
-            overlays,
-            running: false,
-            has_played: false,
-            awaited: String::new(),
-            unmet: None,
-        }
+        let (running, has_played, awaited, unmet) = Default::default();
+        let steps =
+            Steps { driver, link, running, has_played, deadline: Instant::now(), awaited, unmet };
+        Self { steps, limit, overlays, was_refused: false }
     }
 
-    /// Does `task`. Failures are left in the state; only a query has a value.
-    pub(crate) async fn guard(&mut self, task: Task) -> serde_json::Value {
-        let (link, deadline) = (self.link.clone(), self.limit.begin());
-        let finished = tokio::select! {
-            biased;
-            () = link.until(|state| state.dead) => Ok(Ok(json!(null))),
-            finished = timeout_at(deadline, self.run(task)) => finished,
+    pub(crate) fn link(&self) -> &Link {
+        &self.steps.link
+    }
+
+    pub(crate) fn is_running(&self) -> bool {
+        self.steps.running
+    }
+
+    pub(crate) async fn start(&mut self) -> Option<()> {
+        within_limit!(self.start())
+    }
+
+    pub(crate) async fn play(&mut self, entries: Vec<(Action, Vec<Reply>)>) -> Option<()> {
+        within_limit!(self.play_all(entries))
+    }
+
+    pub(crate) async fn query<R: Request>(&mut self, request: R) -> Option<R::Reply> {
+        within_limit!(self.query(request))
+    }
+
+    /// Has a plug-in do something, and waits until Pi has settled after it.
+    pub(crate) async fn command(&mut self, command: commands::ToPlugIn) -> Option<()> {
+        within_limit!(self.command(command))
+    }
+
+    pub(crate) async fn finish(&mut self) -> Option<()> {
+        within_limit!(self.finish())
+    }
+
+    fn conclude<T>(&mut self, ending: Ending<T>) -> Option<T> {
+        let link = self.link().clone();
+        self.was_refused = matches!(ending, Ending::Finished(Err(DriveError::Refused { .. })));
+        let value = match ending {
+            Ending::Finished(result) => {
+                result.map_err(|error| link.engine().fail(error.into())).ok()
+            }
+            Ending::Died => None,
+            Ending::TimedOut => {
+                self.time_out();
+                None
+            }
         };
-        let mut value = json!(null);
-        match finished {
-            Ok(Ok(answer)) => value = answer,
-            Ok(Err(failure)) => link.update(|state| state.fail(failure)),
-            Err(_) => self.time_out(),
-        }
-        if link.read(|state| state.dead) {
-            self.running = false;
-            self.driver.salvage(&link);
+        if link.engine().read(|engine| engine.judge.is_dead()) {
+            self.steps.running = false;
+            self.steps.driver.observe_unaided(&link);
             link.kill();
         }
         value
     }
 
     fn time_out(&mut self) {
-        let limit = self.limit.length.as_millis();
-        let unmet = self.unmet.take();
-        self.driver.salvage(&self.link);
+        let (limit, steps) = (self.limit.length.as_millis(), &mut self.steps);
+        let unmet = steps.unmet.take();
+        steps.driver.observe_unaided(&steps.link);
         let why = unmet.as_ref().map(|unmet| format!("\n{}", unmet.message)).unwrap_or_default();
-        self.link.update(|state| {
-            let headline = if state.connection.disposed && state.connection.is_open() {
-                let did = if state.record.mode.is_interactive() { "shut down" } else { "answered" };
+        steps.engine().update(|engine| {
+            let headline = if engine.life.disposed && engine.life.connected {
+                let did = if steps.link.mode().is_interactive() { "shut down" } else { "answered" };
                 format!("Pi {did}, but had not exited after {limit} ms: a timer, a socket or a child process keeps it alive")
             } else {
-                format!("timed out after {limit} ms, waiting for {}", self.awaited)
+                format!("timed out after {limit} ms, waiting for {}", steps.awaited)
             };
-            let mut failure = FailureKind::Timeout.because(format!("{headline}{why}{}", state.evidence()));
+            let mut failure = FailureKind::Timeout.because(format!("{headline}{why}{}", engine.evidence()));
             failure.place = unmet.and_then(|unmet| unmet.place);
-            state.die(failure);
+            engine.judge.die(failure);
         });
     }
 
-    async fn run(&mut self, task: Task) -> Result<serde_json::Value, Failure> {
-        match task {
-            Task::Start => self.start().await?,
-            Task::Play(entries) => {
-                for (action, replies) in entries {
-                    if self.has_failed() {
-                        break;
-                    }
-                    let played = self.play(&action, replies).await;
-                    if played.is_err() {
-                        self.link.update(|state| drop(state.cursor.end_turn()));
-                    }
-                    played?;
-                }
-            }
-            Task::Query(name) => {
-                self.awaited = format!("Pi to answer the query for its {name}");
-                return self.link.call(name, json!({})).await;
-            }
-            Task::Stop => {
-                self.end_opening().await?;
-                self.end_turn();
-                self.stop().await?;
-            }
-        }
-        Ok(json!(null))
+    /// What would be a failure if the test ended now.
+    pub(crate) fn leftovers(&self) -> Vec<Failure> {
+        let mut failures = self.link().engine().read(|engine| engine.leftovers());
+        failures.extend(self.overlays.iter().filter_map(|overlay| overlay.unused()));
+        failures
+    }
+}
+
+impl Steps {
+    fn engine(&self) -> &SharedEngine {
+        self.link.engine()
     }
 
     fn has_failed(&self) -> bool {
-        self.link.read(|state| !state.failures.is_empty())
+        self.engine().read(|engine| engine.judge.has_failed())
     }
 
-    async fn start(&mut self) -> Result<(), Failure> {
+    fn end_turn(&self) {
+        self.engine().update(|engine| engine.end_turn());
+    }
+
+    async fn start(&mut self) -> Result<(), DriveError> {
         self.awaited = "Pi to start".to_owned();
         let started = self.driver.start(&self.link).await;
-        started.unwrap_or_else(|failure| self.link.update(|state| state.die(failure)));
+        started.unwrap_or_else(|error| self.engine().die(error.into()));
         self.running = true;
         self.driver.observe(&self.link).await
     }
 
-    async fn stop(&mut self) -> Result<(), Failure> {
+    async fn stop(&mut self) -> Result<(), DriveError> {
         self.awaited = "Pi to shut down".to_owned();
         if std::mem::take(&mut self.running) { self.driver.stop(&self.link).await } else { Ok(()) }
     }
 
+    async fn finish(&mut self) -> Result<(), DriveError> {
+        self.end_opening().await?;
+        self.end_turn();
+        self.stop().await
+    }
+
+    async fn query<R: Request>(&mut self, request: R) -> Result<R::Reply, DriveError> {
+        self.awaited = format!("Pi to answer the query for its {}", R::NAME);
+        self.link.call(request).await
+    }
+
+    async fn command(&mut self, command: commands::ToPlugIn) -> Result<(), DriveError> {
+        self.end_opening().await?;
+        self.awaited = format!("the command {} to finish", command.command);
+        self.link.call(command).await?;
+        self.settle().await.map(drop)
+    }
+
     /// Lets go of a run that an extension started at start-up. It fails unless a turn has begun.
-    async fn end_opening(&mut self) -> Result<(), Failure> {
-        if self.link.update(|state| std::mem::take(&mut state.opening)) {
+    async fn end_opening(&mut self) -> Result<(), DriveError> {
+        if self.engine().update(|engine| std::mem::take(&mut engine.opening)) {
             self.awaited = "the work that began at start-up".to_owned();
             self.settle().await?;
         }
         Ok(())
     }
 
-    async fn play(&mut self, action: &Action, replies: Vec<Reply>) -> Result<(), Failure> {
+    async fn play_all(&mut self, entries: Vec<(Action, Vec<Reply>)>) -> Result<(), DriveError> {
+        for (action, replies) in entries {
+            if self.has_failed() {
+                break;
+            }
+            let played = self.play(&action, replies).await;
+            if played.is_err() {
+                self.engine().update(|engine| drop(engine.cursor.end_turn()));
+            }
+            self.keep_screen();
+            played?;
+        }
+        Ok(())
+    }
+
+    fn keep_screen(&self) {
+        self.engine().update(|engine| {
+            if let Some(screen) = engine.record().screen.clone() {
+                engine.recorder.record_mut().timeline.push(Moment::Screen(screen.into()));
+            }
+        });
+    }
+
+    async fn play(&mut self, action: &Action, replies: Vec<Reply>) -> Result<(), DriveError> {
         let only_waits = matches!(action, Action::Pause(_) | Action::Wait(_));
         // A turn that is waiting for keys lasts until they have been pressed.
         if !only_waits
@@ -190,45 +241,40 @@ impl Runner {
         }
         if !self.running && !only_waits && !matches!(action, Action::Restart) {
             return Err(FailureKind::Crashed
-                .because(format!("Pi has shut down, so it cannot take {action}")));
+                .because(format!("Pi has shut down, so it cannot take {action}"))
+                .into());
         }
-        let (expects_run, runs_before) = self.link.update(|state| {
-            state.opening = false;
-            state.compaction_cancelled = false;
-            state.cursor.begin_turn(replies);
-            state.record_mut().timeline.push(match action {
+        let (expects_run, runs_before) = self.engine().update(|engine| {
+            engine.opening = false;
+            engine.compaction_cancelled = false;
+            engine.cursor.begin_turn(replies);
+            engine.recorder.record_mut().timeline.push(match action {
                 Action::Prompt(text) => Moment::Prompt(text.clone()),
                 _ => Moment::Operation(action.to_string()),
             });
-            (state.cursor.has_replies(), state.runs)
+            (engine.cursor.has_replies(), engine.runs)
         });
         self.awaited = format!("{action} to finish");
         self.has_played = true;
         self.perform(action).await?;
         let mut needs_keys = self.settle().await?;
-        let link = self.link.clone();
         if expects_run
             && !needs_keys
-            && link.read(|state| state.runs == runs_before && state.connection.is_open())
+            && self.engine().read(|engine| engine.runs == runs_before && engine.life.connected)
             && !self.has_failed()
         {
-            let spare =
-                self.limit.deadline.map_or(RUN_START, |end| end.duration_since(Instant::now()) / 2);
+            let patience = RUN_START.min(self.deadline.duration_since(Instant::now()) / 2);
             let _ =
-                timeout(RUN_START.min(spare), link.until(|state| state.runs > runs_before)).await;
+                timeout(patience, self.engine().until(|engine| engine.runs > runs_before)).await;
             needs_keys = self.settle().await?;
         }
         if !needs_keys {
             self.end_turn();
         }
-        link.update(|state| {
-            let screen = state.record.screen.clone();
-            state.record_mut().timeline.extend(screen.map(|screen| Moment::Screen(screen.into())));
-        });
         Ok(())
     }
 
-    async fn perform(&mut self, action: &Action) -> Result<(), Failure> {
+    async fn perform(&mut self, action: &Action) -> Result<(), DriveError> {
         match action {
             Action::Pause(duration) => sleep(*duration).await,
             Action::Wait(condition) => self.wait(condition).await?,
@@ -236,32 +282,33 @@ impl Runner {
                 self.stop().await?;
                 self.start().await?;
             }
-            Action::Compact => {
-                if let Err(mut failure) = self.driver.perform(&self.link, action).await {
+            Action::Compact => match self.driver.perform(&self.link, action).await {
+                Err(DriveError::Refused { operation, mut reason }) => {
                     self.settle().await?;
                     // Pi reports it as an error when an extension cancels, which is the extension's right.
-                    if !self.link.read(|state| state.compaction_cancelled) {
-                        failure.message += "\na short conversation compacts only with the setting `compaction: { keepRecentTokens: 1 }`";
-                        return Err(failure);
+                    if !self.engine().read(|engine| engine.compaction_cancelled) {
+                        reason += "\na short conversation compacts only with the setting `compaction: { keepRecentTokens: 1 }`";
+                        return Err(DriveError::Refused { operation, reason });
                     }
                 }
-            }
+                done => done?,
+            },
             _ => self.driver.perform(&self.link, action).await?,
         }
         Ok(())
     }
 
-    async fn wait(&mut self, condition: &Condition) -> Result<(), Failure> {
+    async fn wait(&mut self, condition: &Condition) -> Result<(), DriveError> {
         self.awaited = "the condition to hold".to_owned();
         while !self.has_failed() {
-            self.ask_if_running("sync", json!({})).await?;
-            let mut changes = self.link.changes();
-            match condition.check(&self.link.read(|state| state.record.clone())) {
-                Err(unmet) if unmet.kind == FailureKind::Expectation => self.unmet = Some(unmet),
-                decided => {
-                    self.unmet = None;
-                    return decided;
-                }
+            self.ask_if_running(commands::Sync {}).await?;
+            let mut changes = self.engine().changes();
+            let record = self.engine().read(|engine| engine.record().clone());
+            self.unmet = None;
+            self.unmet = condition.unmet(&record)?;
+            drop(record);
+            if self.unmet.is_none() {
+                break;
             }
             let _ = timeout(RECHECK, changes.changed()).await;
         }
@@ -270,60 +317,30 @@ impl Runner {
     }
 
     /// Waits until Pi is idle, and says whether it is waiting for keys instead.
-    async fn settle(&mut self) -> Result<bool, Failure> {
-        let options = json!({ "afterEntry": self.has_played });
-        let needs_keys = self.ask_if_running("settle", options).await?["needsKeys"] == true;
-        if !needs_keys && self.link.read(|state| state.connection.shutdown_requested) {
+    async fn settle(&mut self) -> Result<bool, DriveError> {
+        let needs_keys = self
+            .ask_if_running(commands::Settle { after_entry: self.has_played })
+            .await?
+            .needs_keys;
+        self.link.callbacks().checked().await;
+        if !needs_keys && self.engine().read(|engine| engine.life.shutdown_requested) {
             self.stop().await?;
         }
         Ok(needs_keys)
     }
 
-    async fn ask_if_running(
+    async fn ask_if_running<R: Request<Reply: Default>>(
         &mut self,
-        name: &str,
-        arguments: serde_json::Value,
-    ) -> Result<serde_json::Value, Failure> {
+        request: R,
+    ) -> Result<R::Reply, DriveError> {
         let asked = async {
-            let answer = self.link.call(name, arguments).await?;
-            self.driver.observe(&self.link).await.map(|()| answer)
+            let reply = self.link.call(request).await?;
+            self.driver.observe(&self.link).await.map(|()| reply)
         };
-        // If Pi has gone, its exit has been judged already.
-        asked.await.or_else(|failure| {
-            if self.link.read(|state| state.connection.is_open()) {
-                Err(failure)
-            } else {
-                Ok(json!(null))
-            }
-        })
-    }
-
-    fn end_turn(&self) {
-        self.link.update(|state| {
-            let left = state.cursor.end_turn();
-            // After a failure the model refuses, so of course replies are left.
-            if state.failures.is_empty() {
-                state.failures = left;
-            }
-        });
-    }
-
-    /// What would be a failure if the test ended now.
-    pub(crate) fn leftovers(&self) -> Vec<Failure> {
-        let mut failures = self.link.read(|state| {
-            let known = || state.record.tools.iter().map(String::as_str).chain(BUILT_IN_TOOLS);
-            let unused = state.unseen_mocks.iter().map(|tool| {
-                let hint = match known().any(|name| name == tool) {
-                    true => "it is not among the `tools` given".to_owned(),
-                    false => suggest(tool, known()),
-                };
-                let failure = FailureKind::UnusedMock
-                    .because(format!("the mocked tool `{tool}` never existed: {hint}"));
-                failure.at(Place::ToolMock(tool.clone()))
-            });
-            unused.chain(state.children.unconsumed()).collect::<Vec<_>>()
-        });
-        failures.extend(self.overlays.iter().filter_map(|overlay| overlay.unused()));
-        failures
+        match asked.await {
+            // If Pi has gone, its exit has been judged already.
+            Err(DriveError::Gone) => Ok(R::Reply::default()),
+            reply => reply,
+        }
     }
 }

@@ -10,27 +10,44 @@ use harness_core::record::Mark;
 use harness_core::{Entry, Error, Failure, FailureKind, Record, Reply};
 use harness_model::ModelServer;
 use harness_process::{Descendant, Home, Pi};
-use serde::de::DeserializeOwned;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::builder::resolve_path;
-use crate::link::Link;
+use crate::engine::Phase;
+use crate::frames::Authorship;
+use crate::link::SharedEngine;
+use crate::observer::Observer;
+use crate::plan::Plan;
+use crate::plug_in::PlugIn;
+use crate::protocol::{Request, commands};
 use crate::query::{CommandInfo, Inventory, SessionState, ToolInfo};
-use crate::runner::{Runner, Task};
+use crate::runner::Runner;
+use crate::workspace::resolve_path;
 
 /// Pi under test, in any mode.
 ///
 /// End a test with [`close`](Self::close). Dropping it kills Pi and removes its folders without
 /// firing `session_shutdown`, and panics if there is a failure that the test was never given, such
 /// as a mock of a tool that does not exist.
+///
+/// ```
+/// # use harness_driver::prelude::*;
+/// /// Works in every mode.
+/// async fn greets(mut pi: TestPi) -> Result<Record, Error> {
+///     pi.run([when("Hello", [says("Hi.")])]).await?;
+///     pi.events().expect(json!({ "messages": { "$last": { "text": "Hi." } } }))?;
+///     pi.close().await
+/// }
+/// ```
 pub struct TestPi {
     runner: Runner,
+    plan: Arc<Plan>,
     _model: Option<ModelServer>,
     /// Not in the link, which our tasks may hold until their runtime next runs.
     home: Arc<Home>,
     record: Arc<Record>,
     /// Where the record and the count of processes stood before the last run.
     before_run: (Mark, u64),
+    runs: usize,
     verify_on_drop: bool,
     has_failed: bool,
     /// Stays set if the caller drops a future of ours, which leaves Pi in no known state.
@@ -39,10 +56,17 @@ pub struct TestPi {
 }
 
 impl TestPi {
-    pub(crate) fn new(runner: Runner, model: Option<ModelServer>, home: Arc<Home>) -> Self {
-        let record = runner.link.read(|state| state.record.clone());
+    pub(crate) fn new(
+        runner: Runner,
+        plan: Arc<Plan>,
+        model: Option<ModelServer>,
+        home: Arc<Home>,
+    ) -> Self {
+        let record = runner.link().engine().read(|engine| engine.record().clone());
         Self {
             runner,
+            plan,
+            runs: 0,
             _model: model,
             home,
             record,
@@ -58,13 +82,15 @@ impl TestPi {
         self.verify_on_drop = true;
     }
 
-    fn link(&self) -> &Link {
-        &self.runner.link
+    fn engine(&self) -> &SharedEngine {
+        self.runner.link().engine()
     }
 
     /// Starts a Pi that was only [prepared](crate::Builder::prepare).
     pub async fn launch(&mut self) -> Result<(), Error> {
-        self.perform(Task::Start).await.map(drop)
+        self.begin()?;
+        let started = self.runner.start().await;
+        self.end(started)
     }
 
     /// Plays entries in order, and returns once Pi has settled after the last, or at a failure.
@@ -75,17 +101,23 @@ impl TestPi {
         let entries =
             checked.collect::<Result<Vec<_>, _>>().inspect_err(|_| self.has_failed = true)?;
         let replies = entries.iter().map(|(_, replies)| replies.len()).sum();
-        self.link().update(|state| state.cursor.announce(replies));
-        self.before_run =
-            (self.record.mark(), self.link().read(|state| state.connection.generation));
-        self.perform(Task::Play(entries)).await.map(drop)
+        let generation = self.engine().update(|engine| {
+            engine.cursor.announce(replies);
+            engine.judge.phase = Phase::Script(self.runs);
+            engine.life.generation
+        });
+        self.runs += 1;
+        self.before_run = (self.record.mark(), generation);
+        self.begin()?;
+        let played = self.runner.play(entries).await;
+        self.end(played)
     }
 
     fn admit(
         &self,
         (action, replies): (Action, Vec<Reply>),
     ) -> Result<(Action, Vec<Reply>), Failure> {
-        let plan = self.link().plan();
+        let plan = &self.plan;
         let mode = plan.mode;
         let refusal = if !mode.can_do(&action) {
             format!("{mode} mode cannot do `{action}`")
@@ -104,38 +136,21 @@ impl TestPi {
         &self.record
     }
 
-    /// The record, and the point in it where the last [`run`](Self::run) began.
-    ///
-    /// Where each turn is a process, it is the last turn, without its start-up and its shutdown.
-    #[doc(hidden)]
-    pub fn last_run(&self) -> (Cow<'_, Record>, Mark) {
-        let (before, generation) = self.before_run;
-        let own_process = self.link().read(|state| {
-            let connection = &state.connection;
-            let is_new = connection.generation != generation && !self.record.mode.is_interactive();
-            connection.ready_at.zip(connection.disposing_at).filter(|_| is_new)
-        });
-        match own_process {
-            Some((start, end)) => {
-                (Cow::Owned(self.record.until(end)), start.with_output_of(before))
-            }
-            None => (Cow::Borrowed(&self.record), before),
-        }
-    }
-
     /// Whether Pi can take another entry: it has started, and has neither shut down nor been killed.
     pub fn is_running(&self) -> bool {
-        self.runner.running && !self.busy && !self.link().read(|state| state.dead)
+        self.runner.is_running()
+            && !self.busy
+            && !self.engine().read(|engine| engine.judge.is_dead())
     }
 
     /// How many replies have been consumed, and how many remain.
     pub fn playbook(&self) -> Progress {
-        self.link().read(|state| state.cursor.progress())
+        self.engine().read(|engine| engine.cursor.progress())
     }
 
     /// The working directory.
     pub fn cwd(&self) -> &Path {
-        &self.link().plan().cwd
+        &self.plan.cwd
     }
 
     /// The isolated home.
@@ -155,72 +170,71 @@ impl TestPi {
 
     /// The session log, once Pi has written one.
     pub fn session_file(&self) -> Option<PathBuf> {
-        self.link().read(|state| state.session_file.clone()).filter(|file| file.exists())
+        self.engine().read(|engine| engine.session_file.clone()).filter(|file| file.exists())
     }
 
     /// What has been loaded.
     pub fn inventory(&self) -> Inventory {
-        self.link().read(|state| state.inventory.clone())
+        self.engine().read(|engine| engine.recorder.inventory.clone())
     }
 
     /// The source files that were read, if the builder asked to [track](crate::Builder::track_sources) them.
     pub fn sources(&self) -> BTreeSet<PathBuf> {
-        self.link().read(|state| state.sources.clone())
+        self.engine().read(|engine| engine.sources.clone())
     }
 
     /// The processes that Pi started and that still run. After a shutdown, those that outlived it.
     pub fn processes(&self) -> Vec<Descendant> {
-        self.link().descendants()
+        self.runner.link().descendants()
     }
 
     /// Asks Pi for the session's state.
     pub async fn state(&mut self) -> Result<SessionState, Error> {
-        self.query("state").await
+        self.query(commands::State {}).await
     }
 
     /// Asks Pi for every tool, its own included.
     pub async fn tools(&mut self) -> Result<Vec<ToolInfo>, Error> {
-        self.query("tools").await
+        self.query(commands::Tools {}).await
     }
 
     /// Asks Pi for the extensions' commands.
     pub async fn commands(&mut self) -> Result<Vec<CommandInfo>, Error> {
-        self.query("commands").await
+        self.query(commands::Commands {}).await
     }
 
     /// Asks Pi for the session's entries, of every type.
     pub async fn entries(&mut self) -> Result<Vec<Value>, Error> {
-        self.query("entries").await
+        self.query(commands::Entries {}).await
     }
 
-    async fn query<T: DeserializeOwned>(&mut self, name: &'static str) -> Result<T, Error> {
-        let mode = self.link().plan().mode;
+    async fn query<R: Request>(&mut self, request: R) -> Result<R::Reply, Error> {
+        let mode = self.plan.mode;
         if !mode.is_interactive() {
-            let message = format!("in {mode} mode no Pi runs between turns to ask for its {name}");
+            let message =
+                format!("in {mode} mode no Pi runs between turns to ask for its {}", R::NAME);
             return Err(FailureKind::Invalid.because(message).into());
         }
-        let answer = serde_json::from_value(self.perform(Task::Query(name)).await?);
-        Ok(answer.map_err(|error| {
-            FailureKind::Protocol.because(format!("cannot read Pi's {name}: {error}"))
-        })?)
+        self.begin()?;
+        let reply = self.runner.query(request).await;
+        self.end(reply)
     }
 
     /// Shuts Pi down and gives the last verdicts, keeping the folders and the record to look at.
     pub async fn shut_down(&mut self) -> Result<(), Error> {
-        if self.closed
-            || self.busy
-            || self.link().read(|state| state.dead && state.failures.is_empty())
-        {
-            self.link().kill();
+        if !self.is_usable() {
+            self.runner.link().kill();
             return if self.closed || self.has_failed {
                 Ok(())
             } else {
                 Err(self.unusable().into())
             };
         }
-        let stopped = self.perform(Task::Stop).await;
+        self.engine().update(|engine| engine.judge.phase = Phase::Shutdown);
+        self.begin()?;
+        let stopped = self.runner.finish().await;
         self.closed = true;
-        stopped?;
+        self.end(stopped)?;
         // They would only repeat an earlier failure, which cut the script short.
         let leftovers = if self.has_failed { Vec::new() } else { self.runner.leftovers() };
         self.report(leftovers)
@@ -247,27 +261,116 @@ impl TestPi {
         })
     }
 
-    async fn perform(&mut self, task: Task) -> Result<Value, Error> {
-        if self.closed
-            || self.busy
-            || self.link().read(|state| state.dead && state.failures.is_empty())
-        {
+    fn is_usable(&self) -> bool {
+        let was_killed =
+            self.engine().read(|engine| engine.judge.is_dead() && !engine.judge.has_failed());
+        !(self.closed || self.busy || was_killed)
+    }
+
+    fn begin(&mut self) -> Result<(), Error> {
+        if !self.is_usable() {
             return Err(self.unusable().into());
         }
         // While we hold the record, every addition to it would copy it.
         self.record = Arc::new(Record::new(self.record.mode));
         self.busy = true;
-        let value = self.runner.guard(task).await;
-        self.busy = false;
-        let (record, failures) =
-            self.link().update(|state| (state.record.clone(), std::mem::take(&mut state.failures)));
-        self.record = record;
-        self.report(failures).map(|()| value)
+        Ok(())
     }
 
-    fn report(&mut self, failures: Vec<Failure>) -> Result<(), Error> {
+    /// Takes what the runner gave, which is nothing only after a failure.
+    fn end<T>(&mut self, value: Option<T>) -> Result<T, Error> {
+        self.busy = false;
+        let (record, failures) =
+            self.engine().update(|engine| (engine.record().clone(), engine.judge.take_failures()));
+        self.record = record;
+        self.report(failures)?;
+        value.ok_or_else(|| self.unusable().into())
+    }
+
+    fn report(&mut self, mut failures: Vec<Failure>) -> Result<(), Error> {
         self.has_failed |= !failures.is_empty();
-        Error::from_failures(failures, || self.record.recent_transcript()).map_or(Ok(()), Err)
+        failures.iter_mut().for_each(|failure| self.authorship().explain(failure));
+        self.record.error_of(failures).map_or(Ok(()), Err)
+    }
+
+    fn authorship(&self) -> Authorship {
+        let toolchain = &self.plan.toolchain;
+        Authorship {
+            extensions: self
+                .plan
+                .given
+                .iter()
+                .cloned()
+                .chain(self.inventory().extensions)
+                .collect(),
+            foreign: vec![toolchain.pi().dir.clone(), toolchain.cache().root().to_owned()],
+        }
+    }
+}
+
+/// What the other crates need of a [`TestPi`], and tests do not.
+pub trait TestPiInternals {
+    /// The record, and the point in it where the last [`run`](TestPi::run) began.
+    ///
+    /// Where each turn is a process, it is the last turn, without its start-up and its shutdown.
+    fn last_run(&self) -> (Cow<'_, Record>, Mark);
+
+    /// A view of the run for other tasks.
+    fn observer(&self) -> Observer;
+
+    /// Takes the errors that were held back and that no pattern has described, each with when it happened.
+    fn take_undescribed(&mut self) -> Vec<(Phase, Failure)>;
+
+    /// Whether the last call failed because Pi would not do something.
+    fn was_refused(&self) -> bool;
+
+    /// Has a plug-in do something, and waits until Pi has settled after it.
+    fn command<P: PlugIn>(
+        &mut self,
+        command: P::Command,
+    ) -> impl Future<Output = Result<(), Error>> + Send;
+}
+
+impl TestPiInternals for TestPi {
+    fn last_run(&self) -> (Cow<'_, Record>, Mark) {
+        let (before, generation) = self.before_run;
+        let own_process = self.engine().read(|engine| {
+            let life = &engine.life;
+            let is_new = life.generation != generation && !self.record.mode.is_interactive();
+            life.ready_at.zip(life.disposing_at).filter(|_| is_new)
+        });
+        match own_process {
+            Some((start, end)) => {
+                (Cow::Owned(self.record.until(end)), start.with_output_of(before))
+            }
+            None => (Cow::Borrowed(&self.record), before),
+        }
+    }
+
+    fn observer(&self) -> Observer {
+        Observer(self.engine().clone())
+    }
+
+    fn take_undescribed(&mut self) -> Vec<(Phase, Failure)> {
+        let mut failures = self.engine().update(|engine| engine.judge.take_undescribed());
+        failures.iter_mut().for_each(|(_, failure)| self.authorship().explain(failure));
+        failures
+    }
+
+    fn was_refused(&self) -> bool {
+        self.runner.was_refused
+    }
+
+    fn command<P: PlugIn>(
+        &mut self,
+        command: P::Command,
+    ) -> impl Future<Output = Result<(), Error>> + Send {
+        let command = commands::ToPlugIn { name: P::NAME.to_owned(), command: json!(command) };
+        async move {
+            self.begin()?;
+            let done = self.runner.command(command).await;
+            self.end(done)
+        }
     }
 }
 
@@ -282,10 +385,10 @@ impl std::fmt::Debug for TestPi {
 
 impl Drop for TestPi {
     fn drop(&mut self) {
-        self.link().kill();
+        self.runner.link().kill();
         let told = self.closed || self.has_failed || self.busy;
         if self.verify_on_drop && !told && !std::thread::panicking() {
-            let mut failures = self.link().update(|state| std::mem::take(&mut state.failures));
+            let mut failures = self.engine().update(|engine| engine.judge.take_failures());
             failures.extend(self.runner.leftovers());
             if let Err(error) = self.report(failures) {
                 panic!("the test ended without `close`, and with a failure:\n{error}");

@@ -53,9 +53,11 @@ impl Script {
 #[async_trait]
 impl Responder for Script {
     async fn respond(&self, incoming: Incoming) -> Answer {
+        let due = self.state().cursor.take(&incoming.request);
+        self.state().requests.push(incoming.request.clone());
+        let resolved = async { due?.resolve(&incoming.request).await }.await;
         let mut state = self.state();
-        let served = state.cursor.serve(&incoming.request);
-        state.requests.push(incoming.request);
+        let served = resolved.map(|resolved| state.cursor.send(resolved));
         state.failures.push(match served {
             Ok(served) if served.interjections.is_empty() => return served.answer,
             Ok(_) => FailureKind::Invalid

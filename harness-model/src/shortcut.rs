@@ -18,7 +18,7 @@ pub struct Shortcut {
 }
 
 /// A `POST`.
-#[derive(Deserialize)]
+#[derive(Deserialize, schemars::JsonSchema)]
 pub struct Post {
     path: String,
     headers: BTreeMap<String, String>,
@@ -26,7 +26,7 @@ pub struct Post {
 }
 
 /// What the client is to do.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub enum Outcome {
     /// Take this as the whole event stream.

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -48,6 +49,24 @@ impl Scenario {
     }
 }
 
+/// Tells `cargo insta test --unreferenced` that the snapshot is in use, whatever the verdict will be.
+pub(crate) fn note_reference(scenario: &Scenario, mode: Mode) {
+    let list =
+        std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE").filter(|_| scenario.has_snapshot());
+    let Some((list, path)) = list.zip(std::path::absolute(scenario.snapshot_path(mode)).ok())
+    else {
+        return;
+    };
+    let path = path.canonicalize().unwrap_or(path);
+    // One write, since other processes append to the same file.
+    let line = format!("{}\n", path.display());
+    let _ = fs::File::options()
+        .create(true)
+        .append(true)
+        .open(list)
+        .and_then(|mut list| list.write_all(line.as_bytes()));
+}
+
 /// Compares the record with its snapshot, and gives the file's path if it was updated.
 pub(crate) fn compare(
     scenario: &Scenario,
@@ -60,11 +79,17 @@ pub(crate) fn compare(
     let policy = if under_ci { Snapshots::Keep } else { policy };
     let path = scenario.snapshot_path(record.mode);
     let proposal = path.with_extension("snap.new");
-    let actual = format!("{:#}\n", record.normalised());
+    let newest = format!("{:#}\n", record.snapshot());
     // Held to the end, so that no other case reads a file that is half written.
     let mut settled = settled.0.lock().unwrap_or_else(PoisonError::into_inner);
     let is_settled = policy == Snapshots::Update && !settled.insert(path.clone());
     let stored = fs::read(&path).ok().map(|bytes| body(&String::from_utf8_lossy(&bytes)));
+    // Updating moves a snapshot to the newest format. Otherwise it is compared in its own.
+    let as_stored = stored.as_deref().and_then(|stored| serde_json::from_str(stored).ok());
+    let actual = match as_stored.filter(|_| policy != Snapshots::Update) {
+        Some(stored) => format!("{:#}\n", record.snapshot_like(&stored)),
+        None => newest.clone(),
+    };
     let matches = stored.as_ref() == Some(&actual);
     if policy != Snapshots::Keep && (matches || policy == Snapshots::Update) {
         let _ = fs::remove_file(&proposal);
@@ -75,7 +100,7 @@ pub(crate) fn compare(
     let quoted = |text: &str| serde_json::Value::from(text);
     let source = scenario.source().path().file_name().unwrap_or_default().to_string_lossy();
     let file = format!(
-        "---\nsource: {}\nexpression: {}\n---\n{actual}",
+        "---\nsource: {}\nexpression: {}\n---\n{newest}",
         quoted(&source),
         quoted(scenario.name())
     );

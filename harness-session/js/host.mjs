@@ -8,50 +8,38 @@ import { Models } from "./models.mjs";
 import { Shortcut } from "./shortcut.mjs";
 
 /** @typedef {import("../../harness-driver/js/bridge.mjs").Pi} Pi */
-/** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
-/** @typedef {import("../../harness-driver/js/run.mjs").Config & { cwd: string, env: Record<string, string> }} Config */
-
-const NEEDED = [
-  "createAgentSessionRuntime",
-  "createAgentSessionServices",
-  "createAgentSessionFromServices",
-  "createEventBus",
-  "getAgentDir",
-  "initTheme",
-  "ModelRuntime",
-  "parseArgs",
-  "resolveCliModel",
-  "SessionManager",
-  "SettingsManager",
-];
+/** @typedef {import("../../harness-driver/js/protocol.js").Config} Config */
 
 const [bridgePath = "", sdkPath = "", option] = process.argv.slice(2);
 /** @type {Pi} */
 const pi = await import(pathToFileURL(sdkPath).href);
-/** @type {typeof import("../../harness-driver/js/bridge.mjs")} */
+/** @type {typeof import("../../harness-driver/js/index.mjs")} */
 const bridge = await import(pathToFileURL(bridgePath).href);
 
-const supported = bridge.install(pi, NEEDED);
-if (option === "track") bridge.trackSources();
+const NEEDED = [...bridge.SESSION_EXPORTS, "createEventBus", "initTheme", "ModelRuntime"];
+
+const { channel } = bridge.openPipes();
+const supported = bridge.install(pi, NEEDED).length === 0;
+if (option === "track") bridge.trackSources(channel);
 process.title = "pi";
 process.emitWarning = () => {};
 /** @type {Isolation | undefined} */
 let isolation;
 const models = new Models(pi);
-const shortcut = new Shortcut(bridge);
+const shortcut = new Shortcut(bridge, channel);
 if (supported) shortcut.install(pi);
 
-/** @type {Runtime | undefined} */
-let runtime;
+/** @type {import("../../harness-driver/js/run.mjs").Run | undefined} */
+let run;
 let lastCwd = "";
 let sessions = 0;
 
-bridge.serve({ open, close });
+channel.serve({ open: ({ config }) => open(config), close });
 
 /** @param {Config} config */
 async function open(config) {
-  if (!supported) return;
-  bridge.restartCount();
+  channel.restart();
+  if (!supported) return void (await bridge.openRun(pi, channel, config, NEEDED));
   isolation ??= await warmUp(config.env);
   // Pi keeps extensions' modules for as long as the working directory stays the same.
   if (config.cwd === lastCwd) await loadAside([]);
@@ -60,31 +48,21 @@ async function open(config) {
     config.entryScript,
     ...config.args,
   ]);
-  bridge.open(config);
   shortcut.origin = config.modelOrigin;
-
-  const args = pi.parseArgs(config.args);
-  const sessionManager = args.session ? pi.SessionManager.open(args.session) : pi.SessionManager.create(config.cwd);
-  const opened = await pi.createAgentSessionRuntime((target) => createSession(args, target), {
-    cwd: config.cwd,
-    agentDir: pi.getAgentDir(),
-    sessionManager,
-  });
-  const errors = [...args.diagnostics, ...opened.diagnostics].filter(({ type }) => type === "error");
-  if (errors.length > 0) throw new Error(errors.map(({ message }) => message).join("\n"));
-  runtime = opened;
-  opened.setRebindSession(() => bind(opened));
-  await bind(opened);
+  if (config.inspect) await bridge.waitForDebugger(channel);
+  run = await bridge.openRun(pi, channel, config);
+  const services = async (/** @type {string} */ agentDir) => ({ modelRuntime: await models.runtimeFor(agentDir) });
+  if (run) await bridge.openSession(pi, run, { services });
 }
 
 /** @returns {Promise<string | null>} Why the host cannot serve another session, if it cannot. */
 async function close() {
-  await runtime?.dispose();
-  runtime = undefined;
+  await run?.runtime?.dispose();
+  if (run) await bridge.closeRun(run);
+  run = undefined;
   const retirement = (await isolation?.leave()) ?? null;
   // Not before, since a refresh that was still under way would make a folder in the place of the link.
   models.release();
-  bridge.close();
   // A host is killed rather than left to exit, which is when Node would write the cache.
   if (++sessions === 1) flushCompileCache();
   return retirement;
@@ -108,10 +86,8 @@ async function warmUp(env) {
   });
   const { errors } = await loadAside([join(import.meta.dirname, "lend.ts")], eventBus);
   if (typeof lent?.resetProviders !== "function") {
-    bridge.send(
-      "unsupported",
-      `Pi ${pi.VERSION} does not lend extensions resetApiProviders ${errors[0]?.error ?? ""}`.trim(),
-    );
+    const what = `Pi ${pi.VERSION} does not lend extensions resetApiProviders ${errors[0]?.error ?? ""}`.trim();
+    channel.send("unsupported", { what });
     throw new Error("this Pi is not supported");
   }
   const ownFolders = [dirname(sdkPath), dirname(bridgePath), import.meta.dirname];
@@ -133,73 +109,4 @@ async function loadAside(additionalExtensionPaths, eventBus) {
   const loader = new pi.DefaultResourceLoader({ ...nothing, ...elsewhere, additionalExtensionPaths, eventBus });
   await loader.reload();
   return loader.getExtensions();
-}
-
-/**
- * @param {ReturnType<Pi["parseArgs"]>} args
- * @param {Parameters<import("@earendil-works/pi-coding-agent").CreateAgentSessionRuntimeFactory>[0]} target
- */
-async function createSession(args, { cwd, agentDir, sessionManager, sessionStartEvent }) {
-  const services = await pi.createAgentSessionServices({
-    cwd,
-    agentDir,
-    modelRuntime: await models.runtimeFor(agentDir),
-    settingsManager: pi.SettingsManager.create(cwd, agentDir, { projectTrusted: args.projectTrustOverride }),
-    extensionFlagValues: args.unknownFlags,
-    resourceLoaderOptions: {
-      additionalExtensionPaths: args.extensions,
-      additionalSkillPaths: args.skills,
-      noExtensions: args.noExtensions,
-      noSkills: args.noSkills,
-      noPromptTemplates: args.noPromptTemplates,
-      noThemes: args.noThemes,
-      noContextFiles: args.noContextFiles,
-      systemPrompt: args.systemPrompt,
-    },
-  });
-  const model = findModel(args.model, services.modelRuntime);
-  const tools = { tools: args.tools, noTools: args.noTools ? /** @type {const} */ ("all") : undefined };
-  const created = await pi.createAgentSessionFromServices({
-    services,
-    sessionManager,
-    sessionStartEvent,
-    model,
-    ...tools,
-  });
-  return { ...created, services, diagnostics: services.diagnostics };
-}
-
-/**
- * @param {string | undefined} cliModel As `provider/id`.
- * @param {import("@earendil-works/pi-coding-agent").ModelRuntime} modelRuntime
- */
-function findModel(cliModel, modelRuntime) {
-  const [provider = "", ...id] = cliModel?.split("/") ?? [];
-  // Pi's own search reads every catalogue.
-  const exact = modelRuntime.getModel(provider, id.join("/"));
-  if (exact) return exact;
-  const { model, error } = pi.resolveCliModel({ cliModel, modelRuntime });
-  if (error) throw new Error(error);
-  return model;
-}
-
-/** @param {Runtime} host */
-function bind(host) {
-  const { session } = host;
-  // A copy of Pi's do-nothing UI counts as a real one. The bridge answers its dialogs.
-  const idle = Object.getOwnPropertyDescriptors(session.extensionRunner.getUIContext());
-  return session.bindExtensions({
-    mode: "rpc",
-    uiContext: /** @type {any} */ (Object.defineProperties({}, idle)),
-    commandContextActions: {
-      waitForIdle: () => session.waitForIdle(),
-      newSession: (options) => host.newSession(options),
-      fork: (entryId, options) => host.fork(entryId, options),
-      navigateTree: (targetId, options) => session.navigateTree(targetId, options),
-      switchSession: (path, options) => host.switchSession(path, options),
-      reload: () => session.reload(),
-    },
-    // The bridge tells the test, which then closes the session.
-    shutdownHandler: () => {},
-  });
 }

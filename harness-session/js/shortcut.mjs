@@ -13,17 +13,21 @@ const TRANSPORT = ["fetch", Symbol.for("undici.globalDispatcher.1"), Symbol.for(
 /** Where tracing libraries listen. */
 const CHANNELS = ["create", "bodySent", "headers", "trailers", "error"].map((event) => `undici:request:${event}`);
 
-/** @typedef {typeof import("../../harness-driver/js/bridge.mjs")} Bridge */
-/** @typedef {{ events: string } | { repost: Record<string, string> }} Outcome */
+/** @typedef {typeof import("../../harness-driver/js/index.mjs")} Bridge */
 
 export class Shortcut {
   /** Where the present session's scripted model listens. @type {string | null} */
   origin = null;
   #bridge;
+  #channel;
   #transport = TRANSPORT.map((key) => Reflect.get(globalThis, key));
 
-  /** @param {Bridge} bridge */
-  constructor(bridge) {
+  /**
+   * @param {Bridge} bridge
+   * @param {import("../../harness-driver/js/channel.mjs").Channel} channel
+   */
+  constructor(bridge, channel) {
+    this.#channel = channel;
     this.#bridge = bridge;
   }
 
@@ -53,8 +57,7 @@ export class Shortcut {
     const isPlain = isSmall && method === "POST" && this.#serves(url) && !signal?.aborted;
     if (!isPlain || this.#isWatched()) return fetch(url, init);
     const headers = Object.fromEntries(init.headers instanceof Headers ? init.headers : new Headers(init.headers));
-    const asked = this.#bridge.ask("model", { path: new URL(String(url)).pathname, headers, body });
-    /** @type {Outcome} */
+    const asked = this.#channel.ask("model", { path: new URL(String(url)).pathname, headers, body });
     const outcome = await unlessAborted(asked, signal);
     if ("repost" in outcome) return fetch(url, { ...init, headers: { ...headers, ...outcome.repost } });
     return new Response(outcome.events, {

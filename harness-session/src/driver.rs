@@ -1,35 +1,37 @@
 //! Opens and closes a session in a host.
 
-use harness_core::{Failure, Mode};
-use harness_driver::{Driver, Link, async_trait};
-use serde_json::json;
+use std::sync::Arc;
+
+use harness_driver::internal::{DriveError, Driver, Link, Plan, async_trait, commands};
+use harness_process::Process;
 
 use crate::pool;
 
-pub(crate) struct SessionDriver;
+pub(crate) struct SessionDriver {
+    plan: Arc<Plan>,
+    host: Option<Arc<Process>>,
+}
+
+impl SessionDriver {
+    pub(crate) fn new(plan: Arc<Plan>) -> Self {
+        Self { plan, host: None }
+    }
+}
 
 #[async_trait]
 impl Driver for SessionDriver {
-    fn mode(&self) -> Mode {
-        Mode::Session
-    }
-
-    async fn start(&mut self, link: &Link) -> Result<(), Failure> {
-        link.attach(pool::take(link.plan())?, ());
+    async fn start(&mut self, link: &Link) -> Result<(), DriveError> {
+        link.attach(self.host.insert(pool::take(&self.plan)?).clone(), ());
         link.open(&[]).await
     }
 
-    async fn stop(&mut self, link: &Link) -> Result<(), Failure> {
-        let retirement = link.call("close", json!({})).await?;
-        let leaves_children = !link.process()?.descendants().is_empty();
-        if let Some(host) = link.detach().await {
-            pool::give_back(
-                link.plan(),
-                host,
-                retirement
-                    .as_str()
-                    .or(leaves_children.then_some("a child process was left running")),
-            );
+    async fn stop(&mut self, link: &Link) -> Result<(), DriveError> {
+        let retirement = link.call(commands::Close {}).await?;
+        link.detach().await;
+        if let Some(host) = self.host.take() {
+            let children =
+                (!host.descendants().is_empty()).then_some("a child process was left running");
+            pool::give_back(&self.plan, host, retirement.as_deref().or(children));
         }
         Ok(())
     }

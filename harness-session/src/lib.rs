@@ -36,7 +36,7 @@ pub struct TestSession(TestPi);
 impl TestSession {
     /// Sets up a session.
     pub fn builder() -> Builder<Self> {
-        Builder::new(driver::SessionDriver)
+        harness_driver::internal::builder(Mode::Session, driver::SessionDriver::new)
     }
 
     /// Fires `session_shutdown`, gives the last verdicts and the record, and frees the host for the

@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use harness_driver::Plan;
+use harness_driver::internal::Plan;
 use harness_process::{Launch, Process, SetupError};
 
 const HOST: &[(&str, &str)] = &[
@@ -68,7 +68,7 @@ pub(crate) fn take(plan: &Plan) -> Result<Arc<Process>, SetupError> {
     let toolchain = &plan.toolchain;
     let folder = toolchain.cache().files("host", HOST)?;
     let launch = Launch::new(&toolchain.node().path)
-        .args([folder.join("host.mjs"), plan.bridge.join("bridge.mjs"), toolchain.pi().sdk()])
+        .args([folder.join("host.mjs"), plan.bridge.join("index.mjs"), toolchain.pi().sdk()])
         .args(plan.track_sources.then_some("track"))
         .envs(toolchain.environment(&[]))
         .envs(kind.startup_variables)

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod commands;
+mod generated;
 mod reports;
 mod selection;
 #[path = "../real_pi/support.rs"]

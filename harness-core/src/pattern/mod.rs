@@ -11,6 +11,7 @@
 //! # Ok::<(), harness_core::pattern::PatternError>(())
 //! ```
 
+mod keys;
 mod matching;
 mod parse;
 mod shape;

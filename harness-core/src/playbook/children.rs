@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::cursor::Cursor;
 use super::reply::{Reply, request_pattern};
 use crate::answer::Answer;
-use crate::failure::{Failure, FailureKind, Place, catch_panic};
+use crate::callback::catch_panic;
+use crate::failure::{Failure, FailureKind, Place};
 use crate::record::ModelRequest;
 use crate::text::head;
 
@@ -79,10 +80,11 @@ impl Children {
     }
 
     /// The answer to `request`, or `None` if it belongs to no script.
-    pub fn serve(&mut self, request: &ModelRequest) -> Result<Option<Answer>, Failure> {
+    pub async fn serve(&mut self, request: &ModelRequest) -> Result<Option<Answer>, Failure> {
         let Some(index) = self.route(request)? else { return Ok(None) };
         let script = &mut self.0[index];
-        let served = script.cursor.serve(request).map_err(|failure| of_child(index, failure))?;
+        let served =
+            script.cursor.serve(request).await.map_err(|failure| of_child(index, failure))?;
         if !served.interjections.is_empty() || script.cursor.checks_results() {
             let message =
                 "its calls and its user are out of reach; check the next request with `sees`";

@@ -4,23 +4,12 @@ use std::collections::VecDeque;
 
 use serde_json::Value;
 
-use super::reply::{Body, Call, Reply};
+use super::due::{Due, OpenCall, Resolved, ResultChecks};
+use super::reply::{Interjection, Reply};
 use crate::answer::{Answer, AnswerCall};
-use crate::failure::{Failure, FailureKind, Place, catch_panic};
-use crate::record::{ModelRequest, Outcome, ToolCall};
+use crate::failure::{Failure, FailureKind, Place};
+use crate::record::{ModelRequest, ToolCall};
 use crate::text::{count, head};
-
-/// What the user does while a reply is under way.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Interjection {
-    /// Aborts the run.
-    Abort,
-    /// Sends a steering message.
-    Steer(String),
-    /// Queues a follow-up message.
-    FollowUp(String),
-}
 
 /// A reply that has been handed out.
 #[derive(Debug)]
@@ -42,24 +31,21 @@ pub struct Progress {
     pub remaining: usize,
 }
 
-/// A call that was sent and has no result yet.
-struct OpenCall {
-    id: String,
-    step: usize,
-    index: usize,
-    name: String,
-    input: Value,
-    checks: Vec<Check>,
-    may_fail: bool,
+/// How calls get their ids.
+#[derive(Default)]
+enum CallIds {
+    #[default]
+    ByStep,
+    /// Keeps the ids of different agents apart.
+    OfChild(usize),
+    Numbered(&'static str),
 }
-
-type Check = Box<dyn FnOnce(&ToolCall) -> Result<(), Failure> + Send>;
 
 /// The position in a script. It holds one turn's replies, so no turn can borrow from the next.
 #[derive(Default)]
 pub struct Cursor {
-    /// Keeps the call ids of different agents apart.
-    id_prefix: String,
+    call_ids: CallIds,
+    calls_sent: usize,
     turn: VecDeque<Reply>,
     next_step: usize,
     progress: Progress,
@@ -68,7 +54,12 @@ pub struct Cursor {
 
 impl Cursor {
     pub(super) fn for_child(index: usize) -> Self {
-        Self { id_prefix: format!("child{index}_"), ..Self::default() }
+        Self { call_ids: CallIds::OfChild(index), ..Self::default() }
+    }
+
+    /// A cursor whose calls have the ids `prefix` and a number, from 1.
+    pub fn numbering_calls(prefix: &'static str) -> Self {
+        Self { call_ids: CallIds::Numbered(prefix), ..Self::default() }
     }
 
     /// Counts replies that the script has, before their turn comes.
@@ -96,16 +87,38 @@ impl Cursor {
         !self.turn.is_empty()
     }
 
-    /// The reply to `request`.
-    pub fn serve(&mut self, request: &ModelRequest) -> Result<Served, Failure> {
+    /// Takes the reply that is due. Its closures have not run, so the caller can let go of a lock first.
+    pub fn take(&mut self, request: &ModelRequest) -> Result<Due, Failure> {
         let Some(reply) = self.turn.pop_front() else { return Err(self.exhausted(request)) };
         let step = self.next_step;
         self.next_step += 1;
         self.progress.consumed += 1;
         self.progress.remaining = self.progress.remaining.saturating_sub(1);
-        catch_panic("a closure of the reply", || self.resolve(reply, request, step))
-            .flatten()
-            .map_err(|failure| failure.at(Place::Step(step)))
+        Ok(Due { reply, step })
+    }
+
+    /// Gives a reply's calls their ids, and keeps them until their results come.
+    pub fn send(&mut self, resolved: Resolved) -> Served {
+        let Resolved { mut answer, interjections, calls } = resolved;
+        for mut call in calls {
+            self.calls_sent += 1;
+            call.id = match self.call_ids {
+                CallIds::ByStep => format!("call_{}_{}", call.step, call.index),
+                CallIds::OfChild(child) => {
+                    format!("call_child{child}_{}_{}", call.step, call.index)
+                }
+                CallIds::Numbered(prefix) => format!("{prefix}{}", self.calls_sent),
+            };
+            answer.calls.push(AnswerCall::new(&call.id, &call.name, call.input.clone()));
+            self.open_calls.push(call);
+        }
+        Served { answer, interjections }
+    }
+
+    /// Takes, resolves and sends the reply to `request`, for a caller that has the cursor to itself.
+    pub async fn serve(&mut self, request: &ModelRequest) -> Result<Served, Failure> {
+        let resolved = self.take(request)?.resolve(request).await?;
+        Ok(self.send(resolved))
     }
 
     fn exhausted(&self, request: &ModelRequest) -> Failure {
@@ -120,46 +133,6 @@ impl Cursor {
         FailureKind::PlaybookExhausted.because(format!(
             "the model was asked for step {step}, but this turn has no reply left{last}"
         ))
-    }
-
-    fn resolve(
-        &mut self,
-        reply: Reply,
-        request: &ModelRequest,
-        step: usize,
-    ) -> Result<Served, Failure> {
-        reply.checks.into_iter().try_for_each(|check| check(request))?;
-        let plain = |answer| Served { answer, interjections: Vec::new() };
-        let Served { mut answer, mut interjections } = match reply.body {
-            Body::Text(text) => plain(Answer::text(text)),
-            Body::Fault(fault) => plain(Answer::fault(fault)),
-            Body::Calls(calls) => {
-                let calls =
-                    calls.into_iter().enumerate().map(|(index, call)| self.open(call, step, index));
-                plain(Answer::calls(calls.collect::<Result<Vec<_>, _>>()?))
-            }
-            Body::Chosen(choose) => self.resolve(choose(request)?, request, step)?,
-            Body::Mistake(failure) => return Err(failure),
-        };
-        answer.thinking = answer.thinking.or(reply.manner.thinking);
-        answer.usage = answer.usage.or(reply.manner.usage);
-        answer.delay = answer.delay.saturating_add(reply.manner.delay);
-        interjections.extend(reply.manner.interjections);
-        answer.hold_open = answer.calls.is_empty() && interjections.contains(&Interjection::Abort);
-        Ok(Served { answer, interjections })
-    }
-
-    fn open(&mut self, call: Call, step: usize, index: usize) -> Result<AnswerCall, Failure> {
-        let Call { name, arguments, checks, may_fail } = call;
-        let input = arguments();
-        if !input.is_object() {
-            let message = format!("the arguments of `{name}` must be an object, not {input}");
-            return Err(FailureKind::Invalid.because(message));
-        }
-        let id = format!("call_{}{step}_{index}", self.id_prefix);
-        let sent = AnswerCall::new(&id, &name, input.clone());
-        self.open_calls.push(OpenCall { id, step, index, name, input, checks, may_fail });
-        Ok(sent)
     }
 
     fn position(&self, call_id: &str) -> Option<usize> {
@@ -177,20 +150,17 @@ impl Cursor {
         self.open_calls.iter().any(|call| !call.checks.is_empty())
     }
 
-    /// Judges a finished call. With `propagate_errors`, an unexpected error is a failure.
-    pub fn finish_call(&mut self, call: &ToolCall, propagate_errors: bool) -> Vec<Failure> {
-        let (place, checks, may_fail) = match self.position(&call.tool_call_id) {
+    /// What the script wants of a call that has finished.
+    pub fn finish_call(&mut self, call: &ToolCall) -> ResultChecks {
+        match self.position(&call.tool_call_id) {
             Some(at) => {
-                let open = self.open_calls.remove(at);
-                (Place::Call { step: open.step, index: open.index }, open.checks, open.may_fail)
+                let OpenCall { step, index, checks, may_fail, .. } = self.open_calls.remove(at);
+                ResultChecks { place: Place::Call { step, index }, may_fail, checks }
             }
-            None => (Place::Step(call.step), Vec::new(), false),
-        };
-        let unexpected = tool_error(call).filter(|_| propagate_errors && !may_fail);
-        let checked = checks.into_iter().filter_map(|check| {
-            catch_panic("the callback on a call's result", || check(call)).flatten().err()
-        });
-        unexpected.into_iter().chain(checked).map(|failure| failure.at(place.clone())).collect()
+            None => {
+                ResultChecks { place: Place::Step(call.step), may_fail: false, checks: Vec::new() }
+            }
+        }
     }
 
     /// Ends the turn. Replies that are left, and checks that never got a result, are failures.
@@ -214,18 +184,4 @@ impl Cursor {
         let message = format!("{what} with {left} left{}", next.unwrap_or_default());
         Some(FailureKind::PlaybookUnconsumed.because(message).at(Place::Step(self.next_step)))
     }
-}
-
-fn tool_error(call: &ToolCall) -> Option<Failure> {
-    let name = &call.tool_name;
-    let what = match call.outcome? {
-        Outcome::Threw if !call.mocked => format!("`{name}` threw"),
-        Outcome::HookThrew => format!("a hook threw on `{name}`"),
-        Outcome::Rejected => format!("Pi rejected the call of `{name}`"),
-        _ => return None,
-    };
-    let hint = "if that is intended, expect the call's `outcome`";
-    Some(
-        FailureKind::ToolError.because(format!("{what}: {}\n{hint}", head(call.text.trim(), 2000))),
-    )
 }

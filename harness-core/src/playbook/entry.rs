@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Reply;
-use crate::failure::{Failure, FailureKind, catch_panic};
+use super::reply::Reply;
+use crate::callback::catch_panic;
+use crate::failure::{Failure, FailureKind};
 use crate::key::Key;
+use crate::mode::Mode;
 use crate::record::{Mark, Record};
 
 /// A turn or an operation, with the replies that belong to it.
@@ -49,6 +51,25 @@ impl Condition {
     /// Whether it holds, or why not.
     pub fn check(&self, record: &Record) -> Result<(), Failure> {
         catch_panic("the condition of a wait", || self.0(record))?
+    }
+
+    /// Why it does not hold yet, if it does not. An error means that waiting cannot help.
+    pub fn unmet(&self, record: &Record) -> Result<Option<Failure>, Failure> {
+        match self.check(record) {
+            Err(unmet) if unmet.kind == FailureKind::Expectation => Ok(Some(unmet)),
+            decided => decided.map(|()| None),
+        }
+    }
+}
+
+impl Mode {
+    /// Whether a script in this mode can do `action`.
+    pub fn can_do(self, action: &Action) -> bool {
+        match action {
+            Action::Prompt(_) | Action::Pause(_) | Action::Wait(_) => true,
+            Action::Type(_) | Action::Press(_) | Action::Resize { .. } => self == Self::Tui,
+            _ => self.is_interactive(),
+        }
     }
 }
 

@@ -11,6 +11,7 @@
 
 mod children;
 mod cursor;
+mod due;
 mod entry;
 mod reply;
 
@@ -19,9 +20,15 @@ pub use children::Children;
 pub use children::{Child, child};
 pub use cursor::Progress;
 #[doc(hidden)]
-pub use cursor::{Cursor, Interjection, Served};
+pub use cursor::{Cursor, Served};
+#[doc(hidden)]
+pub use due::{Due, Resolved, ResultChecks};
 pub use entry::{
     Action, Condition, Entry, compact, emit, fork, new_session, pause, press, reload, resize,
     restart, type_text, wait_for, wait_until, when,
 };
-pub use reply::{Reply, branch, calls, calls_with, fails, parallel, reply_with, says};
+#[doc(hidden)]
+pub use reply::Interjection;
+pub use reply::{
+    Reply, branch, calls, calls_with, calls_with_async, fails, parallel, reply_with, says,
+};

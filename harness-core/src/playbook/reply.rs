@@ -4,19 +4,31 @@ use std::time::Duration;
 
 use serde_json::Value;
 
-use super::Interjection;
 use crate::answer::{Fault, Usage};
+use crate::callback::{Pending, at_once};
 use crate::failure::{Failure, FailureKind};
 use crate::pattern::{Pattern, Shape};
 use crate::record::{ModelRequest, ToolCall};
 
-type Once<Input, Output> = Box<dyn FnOnce(&Input) -> Result<Output, Failure> + Send>;
+pub(super) type Once<Input, Output> = Box<dyn FnOnce(&Input) -> Pending<Output> + Send>;
+
+/// What the user does while a reply is under way.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Interjection {
+    /// Aborts the run.
+    Abort,
+    /// Sends a steering message.
+    Steer(String),
+    /// Queues a follow-up message.
+    FollowUp(String),
+}
 
 /// One reply of the model.
 #[must_use]
 pub struct Reply {
     pub(super) body: Body,
-    pub(super) manner: Manner,
+    pub(super) delivery: Delivery,
     pub(super) checks: Vec<Once<ModelRequest, ()>>,
 }
 
@@ -31,14 +43,14 @@ pub(super) enum Body {
 
 pub(super) struct Call {
     pub(super) name: String,
-    pub(super) arguments: Box<dyn FnOnce() -> Value + Send>,
+    pub(super) arguments: Once<(), Value>,
     pub(super) checks: Vec<Once<ToolCall, ()>>,
     pub(super) may_fail: bool,
 }
 
 /// What any kind of reply can add.
 #[derive(Default, PartialEq)]
-pub(super) struct Manner {
+pub(super) struct Delivery {
     pub(super) thinking: Option<String>,
     pub(super) usage: Option<Usage>,
     pub(super) delay: Duration,
@@ -47,7 +59,7 @@ pub(super) struct Manner {
 
 impl From<Body> for Reply {
     fn from(body: Body) -> Self {
-        Self { body, manner: Manner::default(), checks: Vec::new() }
+        Self { body, delivery: Delivery::default(), checks: Vec::new() }
     }
 }
 
@@ -70,9 +82,20 @@ pub fn calls_with(
     tool: impl Into<String>,
     arguments: impl FnOnce() -> Value + Send + 'static,
 ) -> Reply {
+    calls_with_async(tool, || at_once(Ok(arguments())))
+}
+
+/// Like [`calls_with`], but the arguments are awaited, and may fail the test.
+pub fn calls_with_async<F>(
+    tool: impl Into<String>,
+    arguments: impl FnOnce() -> F + Send + 'static,
+) -> Reply
+where
+    F: Future<Output = Result<Value, Failure>> + Send + 'static,
+{
     let call = Call {
         name: tool.into(),
-        arguments: Box::new(arguments),
+        arguments: Box::new(|()| Box::pin(arguments())),
         checks: Vec::new(),
         may_fail: false,
     };
@@ -84,7 +107,7 @@ pub fn parallel(replies: impl IntoIterator<Item = Reply>) -> Reply {
     let (mut calls, mut checks) = (Vec::new(), Vec::new());
     for reply in replies {
         match reply.body {
-            Body::Calls(more) if reply.manner == Manner::default() => calls.extend(more),
+            Body::Calls(more) if reply.delivery == Delivery::default() => calls.extend(more),
             Body::Mistake(_) => return reply,
             _ => {
                 return mistake(
@@ -135,16 +158,25 @@ impl Reply {
     pub fn try_from_request(
         choose: impl FnOnce(&ModelRequest) -> Result<Self, Failure> + Send + 'static,
     ) -> Self {
-        Body::Chosen(Box::new(choose)).into()
+        Self::try_from_request_async(|request| at_once(choose(request)))
+    }
+
+    /// Like [`try_from_request`](Self::try_from_request), but the reply is awaited.
+    pub fn try_from_request_async<F>(
+        choose: impl FnOnce(&ModelRequest) -> F + Send + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<Self, Failure>> + Send + 'static,
+    {
+        Body::Chosen(Box::new(|request| Box::pin(choose(request)))).into()
     }
 
     /// The request must match `pattern`.
     pub fn sees(mut self, pattern: Value) -> Self {
         match request_pattern(&pattern) {
             Ok(pattern) => self.checks.push(Box::new(move |request| {
-                pattern
-                    .check(&request.document(&pattern))
-                    .map_err(|mismatch| mismatch.failure("the request"))
+                let checked = pattern.check(&request.document(&pattern));
+                at_once(checked.map_err(|mismatch| mismatch.failure("the request")))
             })),
             Err(failure) => self.body = Body::Mistake(failure),
         }
@@ -155,7 +187,7 @@ impl Reply {
     pub fn on_request(mut self, inspect: impl FnOnce(&ModelRequest) + Send + 'static) -> Self {
         self.checks.push(Box::new(|request| {
             inspect(request);
-            Ok(())
+            at_once(Ok(()))
         }));
         self
     }
@@ -189,7 +221,15 @@ impl Reply {
         self,
         check: impl FnOnce(&ToolCall) -> Result<(), Failure> + Send + 'static,
     ) -> Self {
-        self.with_call(|call| call.checks.push(Box::new(check)))
+        self.check_result_async(|call| at_once(check(call)))
+    }
+
+    /// Like [`check_result`](Self::check_result), but the check is awaited before the next reply is made.
+    pub fn check_result_async<F>(self, check: impl FnOnce(&ToolCall) -> F + Send + 'static) -> Self
+    where
+        F: Future<Output = Result<(), Failure>> + Send + 'static,
+    {
+        self.with_call(|call| call.checks.push(Box::new(|finished| Box::pin(check(finished)))))
     }
 
     /// The call may throw or be rejected without failing the test.
@@ -199,19 +239,19 @@ impl Reply {
 
     /// The model thinks this first.
     pub fn thinks(mut self, thinking: impl Into<String>) -> Self {
-        self.manner.thinking = Some(thinking.into());
+        self.delivery.thinking = Some(thinking.into());
         self
     }
 
     /// The model reports these token counts.
     pub fn usage(mut self, input: u64, output: u64) -> Self {
-        self.manner.usage = Some(Usage::new(input, output));
+        self.delivery.usage = Some(Usage::new(input, output));
         self
     }
 
     /// The model waits before it answers.
     pub fn delay(mut self, delay: Duration) -> Self {
-        self.manner.delay = delay;
+        self.delivery.delay = delay;
         self
     }
 
@@ -232,11 +272,11 @@ impl Reply {
 
     /// Whether the user is known to abort, steer or follow up during this reply.
     pub fn needs_a_user(&self) -> bool {
-        !self.manner.interjections.is_empty()
+        !self.delivery.interjections.is_empty()
     }
 
     fn interject(mut self, interjection: Interjection) -> Self {
-        self.manner.interjections.push(interjection);
+        self.delivery.interjections.push(interjection);
         self
     }
 

@@ -2,11 +2,48 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::Value;
 
+use super::first_format;
+use super::table::item;
+use crate::failure::{Failure, FailureKind};
+use crate::pattern::Pattern;
+use crate::pattern::Shape::{self, Any, Bool, Like, List, Number, OneOf, Text};
+
+const UI_METHOD: Shape = Like(&[
+    "select",
+    "confirm",
+    "input",
+    "editor",
+    "custom",
+    "notify",
+    "onTerminalInput",
+    "setStatus",
+    "setWorkingMessage",
+    "setWorkingVisible",
+    "setWorkingIndicator",
+    "setHiddenThinkingLabel",
+    "setWidget",
+    "setFooter",
+    "setHeader",
+    "setTitle",
+    "pasteToEditor",
+    "setEditorText",
+    "getEditorText",
+    "addAutocompleteProvider",
+    "setEditorComponent",
+    "getEditorComponent",
+    "getAllThemes",
+    "getTheme",
+    "setTheme",
+    "getToolsExpanded",
+    "setToolsExpanded",
+]);
+
 /// How a tool call ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 #[non_exhaustive]
 pub enum Outcome {
@@ -38,35 +75,37 @@ impl Outcome {
     }
 }
 
-/// One tool call and its result.
-#[derive(Clone, Debug, Default, PartialEq, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct ToolCall {
-    /// The index in the script of the reply that made the call.
-    pub step: usize,
-    /// The id that pairs the call with its result.
-    pub tool_call_id: String,
-    /// The tool.
-    pub tool_name: String,
-    /// The arguments, as the model sent them.
-    pub input: Value,
-    /// How it ended; `None` while it runs.
-    pub outcome: Option<Outcome>,
-    /// Whether a hook's verdict was to block it.
-    pub blocked: bool,
-    /// The reason that the hook gave.
-    pub block_reason: Option<String>,
-    /// The result's text blocks, joined by newlines.
-    pub text: String,
-    /// The result's content blocks.
-    pub content: Vec<Value>,
-    /// The result's details.
-    pub details: Value,
-    /// Whether the model was told that the call failed.
-    pub is_error: bool,
-    /// Whether a mock ran in the tool's place.
-    pub mocked: bool,
+item! {
+    /// One tool call and its result.
+    ToolCall as TOOL_CALL {
+        /// The index in the script of the reply that made the call.
+        step: usize => "step", Number;
+        /// The id that pairs the call with its result.
+        tool_call_id: String => "toolCallId", Text;
+        /// The tool.
+        tool_name: String => "toolName", Text;
+        /// The arguments, as the model sent them.
+        input: Value => "input", Any;
+        /// How it ended; `None` while it runs.
+        outcome: Option<Outcome> => "outcome", OneOf(&["ok", "error", "threw", "blocked", "hookThrew", "rejected"]);
+        /// Whether a hook's verdict was to block it.
+        blocked: bool => "blocked", Bool;
+        /// The reason that the hook gave.
+        block_reason: Option<String> => "blockReason", Text;
+        /// The result's text blocks, joined by newlines.
+        text: String => "text", Text;
+        /// The result's content blocks.
+        content: Vec<Value> => "content", Any;
+        /// The result's details.
+        details: Value => "details", Any;
+        /// Whether the model was told that the call failed.
+        is_error: bool => "isError", Bool;
+        /// Whether a mock ran in the tool's place.
+        mocked: bool => "mocked", Bool;
+        /// For a nested call, the id of the call that made it.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        parent_tool_call_id: Option<String> => "parentToolCallId", Text;
+    }
 }
 
 impl ToolCall {
@@ -93,97 +132,108 @@ pub struct ToolBlocked {
     pub reason: Option<String>,
 }
 
-/// One call of a `ctx.ui` method.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-#[non_exhaustive]
-pub struct UiCall {
-    /// The method, such as `select` or `notify`.
-    pub method: String,
-    /// The arguments in order. A function shows as `"[function]"`.
-    pub args: Vec<Value>,
-    /// What the extension got back.
-    pub return_value: Value,
-}
-
-/// One message of the conversation.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Message {
-    /// `user`, `assistant`, `toolResult` or `custom`.
-    pub role: String,
-    /// The text blocks, joined by newlines.
-    pub text: String,
-    /// Why an assistant message ended.
-    pub stop_reason: Option<String>,
-    /// The error that ended an assistant message.
-    pub error_message: Option<String>,
-}
-
-/// An entry that an extension added to the session.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase", default)]
-#[non_exhaustive]
-pub struct CustomEntry {
-    /// The extension's name for this kind of entry.
-    pub custom_type: String,
-    /// Its data.
-    pub data: Value,
-}
-
-/// An error that an extension's handler threw.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct ExtensionError {
-    /// The extension's path, or `command:NAME`.
-    pub extension: String,
-    /// The event that was being handled.
-    pub event: String,
-    /// The error's message.
-    pub error: String,
-    /// The JavaScript stack, where Pi kept it. Patterns and reports do not see it.
-    #[serde(skip_serializing)]
-    pub stack: Option<String>,
-}
-
-impl ExtensionError {
-    /// The failure that this error is when nothing expects it.
-    pub fn failure(&self) -> crate::Failure {
-        let Self { extension, event, error, .. } = self;
-        let message = format!("a handler of `{event}` threw: {error}\nin {extension}");
-        crate::FailureKind::ExtensionError.because(message)
+item! {
+    /// One call of a `ctx.ui` method.
+    #[derive(Deserialize)]
+    #[serde(default)]
+    UiCall as UI_CALL {
+        /// The method, such as `select` or `notify`.
+        method: String => "method", UI_METHOD;
+        /// The arguments in order. A function shows as `"[function]"`.
+        args: Vec<Value> => "args", Any;
+        /// What the extension got back.
+        return_value: Value => "returnValue", Any;
     }
 }
 
-/// One call of the fake `pi` or of a stand-in command.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Spawn {
-    /// The command's name.
-    pub command: String,
-    /// Its arguments.
-    pub args: Vec<String>,
-    /// The directory that it ran in.
-    pub cwd: String,
-    /// What it was given on standard input.
-    pub stdin: String,
-    /// The prompt of a fake `pi`.
-    pub task: Option<String>,
-    /// The prompt files that a fake `pi` was given, as they were at the time of the call.
-    pub prompt_files: Vec<PromptFile>,
+item! {
+    /// One message of the conversation.
+    #[derive(Eq)]
+    Message as MESSAGE {
+        /// `user`, `assistant`, `toolResult` or `custom`.
+        role: String => "role", OneOf(&["user", "assistant", "toolResult", "custom"]);
+        /// The text blocks, joined by newlines.
+        text: String => "text", Text;
+        /// Why an assistant message ended.
+        stop_reason: Option<String> => "stopReason", Like(&["stop", "length", "toolUse", "error", "aborted"]);
+        /// The error that ended an assistant message.
+        error_message: Option<String> => "errorMessage", Text;
+    }
 }
 
-/// A file that the arguments of a fake `pi` named.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct PromptFile {
-    /// The path, as given.
-    pub path: String,
-    /// The content.
-    pub text: String,
+item! {
+    /// An entry that an extension added to the session.
+    #[derive(Deserialize)]
+    #[serde(default)]
+    CustomEntry as CUSTOM_ENTRY {
+        /// The extension's name for this kind of entry.
+        custom_type: String => "customType", Text;
+        /// Its data.
+        data: Value => "data", Any;
+    }
+}
+
+item! {
+    /// An error that an extension's handler or renderer threw.
+    #[derive(Eq, Deserialize)]
+    #[serde(default)]
+    ExtensionError as EXTENSION_ERROR {
+        /// The extension's path, or `command:NAME`.
+        extension: String => "extension", Text;
+        /// The event that was being handled.
+        event: String => "event", Text;
+        /// The error's message.
+        error: String => "error", Text;
+        /// The JavaScript stack, if what was thrown has one.
+        stack: Option<String> => "stack", Text;
+    }
+}
+
+impl ExtensionError {
+    /// The error as `pattern` sees it.
+    pub fn document(&self, pattern: &Pattern) -> Value {
+        let mut document = serde_json::json!(self);
+        first_format::hide_unnamed_additions("extensionErrors", &mut document, pattern);
+        document
+    }
+
+    /// The failure that this error is when nothing expects it.
+    pub fn failure(&self) -> Failure {
+        let Self { extension, event, error, stack } = self;
+        let thrower = if event.starts_with("render:") { "the renderer" } else { "a handler" };
+        let message = format!("{thrower} of `{event}` threw: {error}\nin {extension}");
+        FailureKind::ExtensionError.because(message).with_stack(stack.clone())
+    }
+}
+
+item! {
+    /// One call of the fake `pi` or of a stand-in command.
+    #[derive(Eq)]
+    Spawn as SPAWN {
+        /// The command's name.
+        command: String => "command", Text;
+        /// Its arguments.
+        args: Vec<String> => "args", List(&Text);
+        /// The directory that it ran in.
+        cwd: String => "cwd", Text;
+        /// What it was given on standard input.
+        stdin: String => "stdin", Text;
+        /// The prompt of a fake `pi`.
+        task: Option<String> => "task", Text;
+        /// The prompt files that a fake `pi` was given, as they were at the time of the call.
+        prompt_files: Vec<PromptFile> => "promptFiles", List(&Shape::PROMPT_FILE);
+    }
+}
+
+item! {
+    /// A file that the arguments of a fake `pi` named.
+    #[derive(Eq)]
+    PromptFile as PROMPT_FILE {
+        /// The path, as given.
+        path: String => "path", Text;
+        /// The content.
+        text: String => "text", Text;
+    }
 }
 
 /// One of Pi's raw events. Most are never looked at, so it is parsed on demand.
@@ -215,4 +265,42 @@ impl Serialize for Event {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.to_value().serialize(serializer)
     }
+}
+
+impl JsonSchema for Event {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "PiEvent".into()
+    }
+
+    fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        schemars::json_schema!({
+            "description": "One of Pi's raw events.",
+            "type": "object",
+            "properties": { "type": { "type": "string" } },
+            "required": ["type"],
+            "additionalProperties": true,
+        })
+    }
+}
+
+/// What a tool or a skill tells the model about itself.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+#[non_exhaustive]
+pub struct Definition {
+    /// `tool` or `skill`.
+    pub kind: String,
+    /// Its name.
+    pub name: String,
+    /// Its description.
+    pub description: String,
+    /// A tool's line in the system prompt.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prompt_snippet: Option<String>,
+    /// A tool's guidelines in the system prompt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub prompt_guidelines: Vec<String>,
+    /// The JSON Schema of a tool's arguments.
+    #[serde(default, skip_serializing_if = "Value::is_null")]
+    pub parameters: Value,
 }

@@ -2,13 +2,29 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use crate::pattern::Pattern;
+use crate::pattern::Shape::{self, Any, List, Object, OneOf, Text};
+
+impl Shape {
+    /// A [`ModelRequest`].
+    pub const REQUEST: Self = Object(&[
+        ("system", Text),
+        ("tools", List(&Text)),
+        (
+            "messages",
+            List(&Object(&[("role", OneOf(&["user", "assistant", "toolResult"])), ("text", Text)])),
+        ),
+        ("text", Text),
+        ("payload", Any),
+    ]);
+}
 
 /// One message of a request, in the same form for every API.
-#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RequestMessage {
     /// `user`, `assistant` or `toolResult`.
@@ -92,5 +108,30 @@ impl Serialize for ModelRequest {
         let mut map = serializer.serialize_map(None)?;
         self.fields(&|_| true).try_for_each(|(name, value)| map.serialize_entry(name, &value))?;
         map.end()
+    }
+}
+
+impl JsonSchema for ModelRequest {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "ModelRequest".into()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        /// One request to the model.
+        #[derive(JsonSchema)]
+        #[expect(dead_code, reason = "only its schema is used")]
+        struct Written {
+            /// The system prompt.
+            system: String,
+            /// The names of the tools on offer.
+            tools: Vec<String>,
+            /// The messages, without the system prompt.
+            messages: Vec<RequestMessage>,
+            /// The messages' texts, joined by newlines.
+            text: String,
+            /// The body as the provider would get it.
+            payload: Value,
+        }
+        Written::json_schema(generator)
     }
 }

@@ -35,19 +35,23 @@ pub struct Style {
 /// Neighbouring cells of one style.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Run {
+pub struct StyledText {
     /// Their text.
     pub text: String,
     /// Their style.
     pub style: Style,
 }
 
+/// Another name for [`StyledText`].
+pub use StyledText as Run;
+
 /// The visible part of the terminal.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, schemars::JsonSchema)]
+#[schemars(with = "String", inline)]
 #[non_exhaustive]
 pub struct Screen {
     /// The rows, from the top.
-    pub rows: Vec<Vec<Run>>,
+    pub rows: Vec<Vec<StyledText>>,
     /// The cursor's row and column, from 0.
     pub cursor: (u16, u16),
     /// Whether the terminal draws the cursor.
@@ -60,6 +64,13 @@ impl Screen {
         let rows: Vec<_> =
             self.rows.iter().map(|row| row_text(row).trim_end().to_owned()).collect();
         rows.join("\n").trim_end().to_owned()
+    }
+
+    /// The visible text in a frame, as failures show it.
+    pub fn framed(&self) -> String {
+        let rule = "─".repeat(self.rows.first().map_or(0, |row| row_text(row).chars().count()));
+        let rows: String = self.text().lines().map(|row| format!("│{row}\n")).collect();
+        format!("┌{rule}\n{rows}└{rule}")
     }
 
     /// The style of the first character of `text`, where it first appears within a row.
@@ -76,6 +87,13 @@ impl Screen {
     }
 }
 
-fn row_text(row: &[Run]) -> String {
+/// A record holds the text alone.
+impl serde::Serialize for Screen {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.text())
+    }
+}
+
+fn row_text(row: &[StyledText]) -> String {
     row.iter().map(|run| run.text.as_str()).collect()
 }

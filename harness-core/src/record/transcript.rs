@@ -2,81 +2,90 @@
 
 use serde_json::Value;
 
-use super::{Record, Screen, ToolCall};
-use crate::text::{head, printable};
+use super::fields::Record;
+use super::items::{Outcome, ToolCall};
+use super::moment::Moment;
+use crate::failure::{Error, Failure, FailureKind};
+use crate::text::{head, printable, tail};
 
 const RECENT_MOMENTS: usize = 30;
 const RECENT_CHARACTERS: usize = 300;
-
-/// One thing that happened. An index points into the record's list of such things.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Moment {
-    /// The user sent a prompt or a command.
-    Prompt(String),
-    /// The script did an operation, described here.
-    Operation(String),
-    /// The model was asked.
-    Request(usize),
-    /// A message was finished.
-    Message(usize),
-    /// A tool call got its result.
-    ToolCall(usize),
-    /// An extension called `ctx.ui`.
-    Ui(usize),
-    /// An extension added a session entry.
-    Entry(usize),
-    /// A handler threw.
-    ExtensionError(usize),
-    /// A stand-in was called.
-    Spawn(usize),
-    /// The conversation was compacted.
-    Compaction,
-    /// The terminal, as an entry left it.
-    Screen(Box<Screen>),
-}
+const RECENT_LOG_LINES: usize = 20;
 
 impl Record {
     /// The conversation, with no ids, times or temporary paths, for snapshots.
     pub fn transcript(&self) -> String {
-        self.lines(usize::MAX).join("\n")
+        // Stored transcripts have no nested calls, and must go on matching.
+        let steps = self.steps().filter(|step| !matches!(step, Moment::NestedCall(_)));
+        self.lines(steps, usize::MAX).join("\n")
     }
 
     /// The end of the transcript with long texts cut, for failure messages.
     pub fn recent_transcript(&self) -> String {
-        let mut lines = self.lines(RECENT_CHARACTERS);
-        if let Some(extra @ 1..) = lines.len().checked_sub(RECENT_MOMENTS) {
-            lines.splice(..extra, [format!("…      {extra} earlier steps")]);
+        let steps: Vec<_> = self.steps().collect();
+        let earlier =
+            (steps.len() + self.unfinished_calls().count()).saturating_sub(RECENT_MOMENTS);
+        let mut lines = self.lines(steps.into_iter().skip(earlier), RECENT_CHARACTERS);
+        if earlier > 0 {
+            lines.insert(0, format!("…      {earlier} earlier steps"));
         }
         lines.join("\n")
     }
 
-    fn lines(&self, limit: usize) -> Vec<String> {
+    /// What is shown with failures of these kinds: the recent transcript, and what was logged.
+    pub fn context_of(&self, kinds: impl IntoIterator<Item = FailureKind>) -> String {
+        let quotes_stderr = kinds
+            .into_iter()
+            .any(|kind| matches!(kind, FailureKind::Crashed | FailureKind::Timeout));
+        let log =
+            if self.console.is_empty() && !quotes_stderr { &self.stderr } else { &self.console };
+        let recent = tail(log.trim_end(), RECENT_LOG_LINES * RECENT_CHARACTERS);
+        let lines: Vec<_> = recent.lines().map(|line| head(line, RECENT_CHARACTERS)).collect();
+        let lines = &lines[lines.len().saturating_sub(RECENT_LOG_LINES)..];
+        let logged = (!lines.is_empty()).then(|| self.line("log", &lines.join("\n"), usize::MAX));
+        let transcript = Some(self.recent_transcript()).filter(|text| !text.is_empty());
+        transcript.into_iter().chain(logged).collect::<Vec<_>>().join("\n")
+    }
+
+    /// An error made of `failures` and their context, or `None` if there is none.
+    pub fn error_of(&self, failures: Vec<Failure>) -> Option<Error> {
+        let kinds: Vec<_> = failures.iter().map(|failure| failure.kind).collect();
+        Error::from_failures(failures, || self.context_of(kinds))
+    }
+
+    /// The moments that have a line in the transcript.
+    fn steps(&self) -> impl Iterator<Item = &Moment> {
         let mut prompt = None;
-        let mut described = Vec::new();
-        for moment in &self.timeline {
-            match moment {
-                Moment::Prompt(text) => prompt = Some(text),
-                // The prompt has its line, unless an extension rewrote it on the way.
-                Moment::Message(index) => {
-                    let message = &self.messages[*index];
-                    if message.role == "user" && prompt.take() == Some(&message.text) {
-                        continue;
-                    }
-                }
-                _ => {}
+        self.timeline.iter().filter(move |moment| match moment {
+            Moment::Prompt(text) => {
+                prompt = Some(text);
+                true
             }
-            described.extend(self.describe(moment));
-        }
-        described.extend(
-            self.tool_calls.iter().filter(|call| call.outcome.is_none()).map(describe_call),
-        );
-        let line = |(label, text): (&str, String)| {
-            let text = printable(&head(&self.redactions.apply(&text), limit));
-            let lines: Vec<_> = text.trim_end().lines().map(str::trim_end).collect();
-            format!("{label:<6} {}", lines.join("\n       "))
-        };
-        described.into_iter().map(line).collect()
+            Moment::Message(index) => {
+                let message = &self.messages[*index];
+                // The prompt has its line, unless an extension rewrote it on the way.
+                let repeats = message.role == "user" && prompt.take() == Some(&message.text);
+                !repeats && self.describe(moment).is_some()
+            }
+            Moment::Request(_) | Moment::Screen(_) => false,
+            _ => true,
+        })
+    }
+
+    fn unfinished_calls(&self) -> impl Iterator<Item = &ToolCall> {
+        self.tool_calls.iter().filter(|call| call.outcome.is_none())
+    }
+
+    fn lines<'a>(&self, steps: impl Iterator<Item = &'a Moment>, limit: usize) -> Vec<String> {
+        let described = steps.filter_map(|moment| self.describe(moment));
+        let all = described.chain(self.unfinished_calls().map(describe_call));
+        all.map(|(label, text)| self.line(label, &text, limit)).collect()
+    }
+
+    fn line(&self, label: &str, text: &str, limit: usize) -> String {
+        let text = printable(&head(&self.redactions.apply(text), limit));
+        let lines: Vec<_> = text.trim_end().lines().map(str::trim_end).collect();
+        format!("{label:<6} {}", lines.join("\n       "))
     }
 
     /// The label and text of a moment's line in the transcript, if it has one.
@@ -100,6 +109,7 @@ impl Record {
                 }
             }
             Moment::ToolCall(index) => describe_call(&self.tool_calls[*index]),
+            Moment::NestedCall(index) => ("nested", describe_call(&self.nested_calls[*index]).1),
             Moment::Ui(index) => {
                 let call = &self.ui[*index];
                 let args = call.args.iter().map(|arg| format!(" {arg}")).collect::<String>();
@@ -130,7 +140,7 @@ impl Record {
 }
 
 fn describe_call(call: &ToolCall) -> (&'static str, String) {
-    let outcome = call.outcome.map_or("no result", super::Outcome::name);
+    let outcome = call.outcome.map_or("no result", Outcome::name);
     let mocked = if call.mocked { " (mocked)" } else { "" };
     ("tool", format!("{} {} → {outcome}{mocked}\n{}", call.tool_name, call.input, call.text))
 }

@@ -2,100 +2,44 @@
 
 mod mocks;
 mod prepare;
-mod workspace;
+mod setup;
 
-use std::collections::BTreeMap;
 use std::marker::PhantomData;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_core::playbook::Child;
-use harness_core::{Api, Error, MockUi, ToolMock};
-use harness_process::{Home, Overlay, Selection};
+use harness_core::{Api, Error, Mode};
+use harness_process::{Home, Selection};
 use serde_json::Value;
 
-pub(crate) use workspace::resolve_path;
-
+use self::setup::{Extension, MakeDriver, Setup};
 use crate::driver::Driver;
-use crate::link::Improviser;
+use crate::flag::FlagValue;
 use crate::live::Live;
+use crate::plan::Plan;
+use crate::plug_in::PlugIn;
 use crate::test_pi::TestPi;
 
-/// The value of a flag that an extension registers. Booleans and text convert into one.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum FlagValue {
-    /// On or off.
-    Switch(bool),
-    /// Text.
-    Text(String),
-}
-
-impl From<bool> for FlagValue {
-    fn from(on: bool) -> Self {
-        Self::Switch(on)
-    }
-}
-
-impl From<&str> for FlagValue {
-    fn from(text: &str) -> Self {
-        Self::Text(text.to_owned())
-    }
-}
-
-impl From<String> for FlagValue {
-    fn from(text: String) -> Self {
-        Self::Text(text)
-    }
-}
-
-enum Extension {
-    Path(PathBuf),
-    Example(String),
-    Source(String),
-}
-
-#[derive(Default)]
-struct Setup {
-    selection: Selection,
-    home: Option<Arc<Home>>,
-    project_dir: Option<PathBuf>,
-    cwd: Option<PathBuf>,
-    extensions: Vec<Extension>,
-    skills: Vec<PathBuf>,
-    discover: bool,
-    flags: BTreeMap<String, FlagValue>,
-    args: Vec<String>,
-    system_prompt: Option<String>,
-    tools: Option<Vec<String>>,
-    settings: Vec<Value>,
-    env: Vec<(String, String)>,
-    fixture: Option<PathBuf>,
-    files: Vec<(String, Vec<u8>)>,
-    api: Api,
-    context_window: Option<u64>,
-    summary: Option<String>,
-    live: Option<Live>,
-    tool_mocks: Vec<ToolMock>,
-    ui: MockUi,
-    leave_dialogs: bool,
-    children: Vec<Child>,
-    improviser: Option<Improviser>,
-    overlays: Vec<Arc<dyn Overlay>>,
-    tolerate_tool_errors: bool,
-    allowed_errors: Vec<Value>,
-    timeout: Option<Duration>,
-    total_timeout: Option<Duration>,
-    own_process: bool,
-    terminal: Option<(u16, u16)>,
-    track_sources: bool,
-}
-
 /// Sets up a test. Relative paths start from the current directory, which under Cargo is the crate's.
+///
+/// `TestSession::builder()` and `TestCli::rpc()` each give one.
+///
+/// ```
+/// # use harness_driver::prelude::*;
+/// /// The same set-up, for any mode.
+/// fn with_gate<T>(builder: Builder<T>) -> Builder<T> {
+///     builder
+///         .extension("src/gate.ts")
+///         .flag("strict", true)
+///         .mock_tool("bash", |input| format!("ran {}", input["command"]))
+///         .mock_ui(MockUi::new().select("No"))
+/// }
+/// ```
 #[must_use]
 pub struct Builder<T = TestPi> {
-    driver: Box<dyn Driver>,
+    mode: Mode,
+    driver: MakeDriver,
     setup: Setup,
     started: PhantomData<fn() -> T>,
 }
@@ -111,21 +55,15 @@ impl<T: From<TestPi>> Builder<T> {
 }
 
 impl<T> Builder<T> {
-    /// A builder for `driver`'s mode.
-    #[doc(hidden)]
-    pub fn new(driver: impl Driver + 'static) -> Self {
-        Self { driver: Box::new(driver), setup: Setup::default(), started: PhantomData }
-    }
-
     /// The same builder for a plain [`TestPi`], so that one function can serve several modes.
     pub fn erase(self) -> Builder {
-        Builder { driver: self.driver, setup: self.setup, started: PhantomData }
+        Builder { mode: self.mode, driver: self.driver, setup: self.setup, started: PhantomData }
     }
 
     /// Does everything but start Pi, for a caller that wants the record of a failed
     /// [`launch`](TestPi::launch) too. Dropping the result verifies nothing.
     pub async fn prepare(self) -> Result<TestPi, Error> {
-        Ok(prepare::prepare(self.driver, self.setup).await?)
+        Ok(prepare::prepare(self.mode, self.driver, self.setup).await?)
     }
 
     fn with(mut self, change: impl FnOnce(&mut Setup)) -> Self {
@@ -240,6 +178,16 @@ impl<T> Builder<T> {
         self.with(|setup| setup.allowed_errors.push(pattern))
     }
 
+    /// Lets the calls that one tool makes of another fail, if they match a pattern on the call.
+    pub fn allow_nested_errors(self, pattern: Value) -> Self {
+        self.with(|setup| setup.allowed_nested_errors.push(pattern))
+    }
+
+    /// Waits for a debugger before the extensions load, and lifts the time limit.
+    pub fn inspect(self, inspect: bool) -> Self {
+        self.with(|setup| setup.inspect = inspect)
+    }
+
     /// Chooses Pi: a version, `latest` or a path.
     pub fn pi(self, pi: impl Into<String>) -> Self {
         self.with(|setup| setup.selection = Selection::new().pi(pi))
@@ -273,5 +221,39 @@ impl<T> Builder<T> {
     /// Notes the source files that Pi loads, for [`TestPi::sources`].
     pub fn track_sources(self, track: bool) -> Self {
         self.with(|setup| setup.track_sources = track)
+    }
+}
+
+/// A builder for `mode`, whose driver `make` gives once it is known how Pi is to be started.
+pub fn builder<T, D: Driver + 'static>(
+    mode: Mode,
+    make: impl FnOnce(Arc<Plan>) -> D + Send + 'static,
+) -> Builder<T> {
+    Builder {
+        mode,
+        driver: Box::new(|plan| Box::new(make(plan))),
+        setup: Setup::default(),
+        started: PhantomData,
+    }
+}
+
+/// What the other crates need of a [`Builder`], and tests do not.
+pub trait BuilderInternals {
+    /// Adds a plug-in to the bridge.
+    #[must_use]
+    fn plug_in(self, plug_in: impl PlugIn) -> Self;
+
+    /// Holds back the errors that a pattern may describe, for `take_undescribed`.
+    #[must_use]
+    fn await_descriptions(self) -> Self;
+}
+
+impl<T> BuilderInternals for Builder<T> {
+    fn plug_in(self, plug_in: impl PlugIn) -> Self {
+        self.with(|setup| setup.plug_ins.push(Box::new(plug_in)))
+    }
+
+    fn await_descriptions(self) -> Self {
+        self.with(|setup| setup.awaits_descriptions = true)
     }
 }

@@ -7,29 +7,35 @@ use std::time::Duration;
 use harness_core::pattern::Shape;
 use harness_core::playbook::Children;
 use harness_core::record::Redactions;
-use harness_core::{Failure, FailureKind, Mode, Pattern, Place};
+use harness_core::{Failure, FailureKind, Mode, Pattern, Place, Record};
 use harness_model::{MODEL, ModelServer, PROVIDER};
 use harness_process::{Context, Home, ISOLATION_FLAGS, Toolchain, default_timeout, write_file};
 use serde_json::{Value, json};
 
-use super::workspace::{copy_into, merge, read_object, write_inside};
-use super::{Extension, FlagValue, Setup};
-use crate::driver::Driver;
-use crate::link::{Link, Policy};
-use crate::plan::{Plan, bridge_folder};
+use super::setup::{Extension, MakeDriver, Setup};
+use crate::engine::{Engine, Rules};
+use crate::flag::FlagValue;
+use crate::link::{Closures, Link};
+use crate::plan::{Plan, bridge_folder, embedded};
+use crate::protocol::{Config, PlugInConfig};
 use crate::responder::Playbook;
-use crate::runner::{Limit, Runner};
+use crate::runner::Runner;
 use crate::test_pi::TestPi;
+use crate::time_limit::TimeLimit;
+use crate::workspace::{copy_into, merge, read_object, write_inside};
 
 /// Added to Pi's own idle timeout, so that on a stall Pi gives up before the model does.
 const STALL_MARGIN: Duration = Duration::from_millis(100);
 
 const AGENT_DIR: &str = "PI_CODING_AGENT_DIR";
 
-pub(super) async fn prepare(driver: Box<dyn Driver>, mut setup: Setup) -> Result<TestPi, Failure> {
-    let mode = driver.mode();
+pub(super) async fn prepare(
+    mode: Mode,
+    driver: MakeDriver,
+    mut setup: Setup,
+) -> Result<TestPi, Failure> {
     refuse_what_the_mode_lacks(&setup, mode)?;
-    let policy = policy(&mut setup)?;
+    let (mut rules, closures) = (rules(&setup)?, closures(&mut setup)?);
     let home = match setup.home.take() {
         Some(home) => home,
         None => Arc::new(Home::new(&Toolchain::resolve(&setup.selection).await?)?),
@@ -44,15 +50,18 @@ pub(super) async fn prepare(driver: Box<dyn Driver>, mut setup: Setup) -> Result
     for (path, content) in &setup.files {
         write_inside(path, content, &cwd, &home.path())?;
     }
-    let plan = plan(&setup, mode, &home, cwd)?;
+    let (plan, config) = plan(&setup, mode, &home, cwd)?;
+    rules.given.clone_from(&plan.given);
     let settings = write_settings(&setup, &home)?;
-    let redactions = redactions(&setup, &plan, &home);
-    let link = Link::new(plan, policy, redactions);
+    let mut record = Record::new(mode);
+    record.redactions = redactions(&setup, &plan, &home);
+    let engine = Engine::new(record, rules, std::mem::take(&mut setup.plug_ins));
+    let link = Link::new(config, engine, closures);
     let (server, models) = match &setup.live {
         Some(live) => (None, live.models_json()?),
         None => {
             let server = start_model(setup.summary.take(), &settings, &link).await?;
-            link.update(|state| state.shortcut = Some(server.shortcut()));
+            link.use_model(server.shortcut());
             let models = server.models_json(setup.api, setup.context_window);
             (Some(server), models)
         }
@@ -65,10 +74,17 @@ pub(super) async fn prepare(driver: Box<dyn Driver>, mut setup: Setup) -> Result
         overlay.observe(link.overlay_observer(index));
     }
     let limit = match setup.total_timeout {
-        Some(total) => Limit::total(total),
-        None => Limit::each(setup.timeout.unwrap_or_else(default_timeout)),
+        _ if setup.inspect => TimeLimit::each(Duration::MAX),
+        Some(total) => TimeLimit::total(total),
+        None => TimeLimit::each(setup.timeout.unwrap_or_else(default_timeout)),
     };
-    Ok(TestPi::new(Runner::new(driver, link, limit, setup.overlays), server, home))
+    let plan = Arc::new(plan);
+    Ok(TestPi::new(
+        Runner::new(driver(plan.clone()), link, limit, setup.overlays),
+        plan,
+        server,
+        home,
+    ))
 }
 
 fn refuse_what_the_mode_lacks(setup: &Setup, mode: Mode) -> Result<(), Failure> {
@@ -82,16 +98,26 @@ fn refuse_what_the_mode_lacks(setup: &Setup, mode: Mode) -> Result<(), Failure> 
     }
 }
 
-fn policy(setup: &mut Setup) -> Result<Policy, Failure> {
+fn rules(setup: &Setup) -> Result<Rules, Failure> {
+    let patterns = |sources: &[Value], shape| {
+        sources.iter().map(|source| Pattern::for_shape(source, shape)).collect::<Result<_, _>>()
+    };
+    Ok(Rules {
+        tolerates_tool_errors: setup.tolerate_tool_errors,
+        allowed_extension_errors: patterns(&setup.allowed_errors, &Shape::EXTENSION_ERROR)?,
+        allowed_nested_errors: patterns(&setup.allowed_nested_errors, &Shape::TOOL_CALL)?,
+        awaits_descriptions: setup.awaits_descriptions,
+        improvises: setup.improviser.is_some(),
+        flags: setup.flags.clone(),
+        given: Vec::new(),
+        mocked_tools: setup.tool_mocks.iter().map(|mock| mock.tool().to_owned()).collect(),
+    })
+}
+
+fn closures(setup: &mut Setup) -> Result<Closures, Failure> {
     let mut children = Children::default();
     setup.children.drain(..).try_for_each(|child| children.add(child))?;
-    let allowed = setup
-        .allowed_errors
-        .iter()
-        .map(|pattern| Pattern::for_shape(pattern, &Shape::EXTENSION_ERROR));
-    Ok(Policy {
-        allowed_errors: allowed.collect::<Result<_, _>>()?,
-        propagate_errors: !setup.tolerate_tool_errors,
+    Ok(Closures {
         tool_mocks: std::mem::take(&mut setup.tool_mocks),
         ui: std::mem::take(&mut setup.ui),
         children,
@@ -119,7 +145,7 @@ fn locate(index: usize, extension: &Extension, home: &Home) -> Result<PathBuf, F
     }
 }
 
-fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<Plan, Failure> {
+fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<(Plan, Config), Failure> {
     let extensions = setup
         .extensions
         .iter()
@@ -185,23 +211,43 @@ fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<Plan, Fa
         environment.insert(name.into(), value);
     }
     let entry_script = setup.overlays.iter().find_map(|overlay| overlay.entry_script());
-    Ok(Plan {
-        entry_script: entry_script.unwrap_or_else(|| home.toolchain().pi().cli()),
-        terminal: setup.terminal.unwrap_or((80, 24)),
-        own_process: setup.own_process,
-        track_sources: setup.track_sources,
+    let text = |text: &std::ffi::OsStr| text.to_string_lossy().into_owned();
+    let off = setup.flags.iter().filter(|(_, value)| **value == FlagValue::Switch(false));
+    let plug_ins = setup.plug_ins.iter().map(|plug_in| {
+        let (name, files) = (plug_in.name(), plug_in.files());
+        let module = embedded(home.toolchain().cache(), name, files)?.join(files[0].0);
+        Ok(PlugInConfig {
+            name: name.to_owned(),
+            module: text(module.as_ref()),
+            settings: plug_in.settings(),
+        })
+    });
+    let config = Config {
+        args,
+        cwd: text(cwd.as_ref()),
+        env: environment.iter().map(|(name, value)| (text(name), text(value))).collect(),
+        entry_script: text(entry_script.unwrap_or_else(|| home.toolchain().pi().cli()).as_ref()),
+        false_flags: off.map(|(name, _)| name.clone()).collect(),
         // In RPC mode they are answered over the wire, as a real client would.
         answer_dialogs: mode == Mode::Session || mode == Mode::Tui && !setup.leave_dialogs,
+        track_sources: setup.track_sources,
+        inspect: setup.inspect,
+        plug_ins: plug_ins.collect::<Result<_, Failure>>()?,
+        ..Config::new(mode)
+    };
+    let plan = Plan {
+        terminal: setup.terminal.unwrap_or((80, 24)),
+        own_process: setup.own_process || setup.inspect,
+        track_sources: setup.track_sources,
         scripted: setup.live.is_none(),
-        flags: setup.flags.clone(),
         given: extensions.into_iter().chain(skills).collect(),
         mode,
         toolchain: home.toolchain().clone(),
         cwd,
         environment,
         bridge,
-        args,
-    })
+    };
+    Ok((plan, config))
 }
 
 fn write_settings(setup: &Setup, home: &Home) -> Result<Value, Failure> {

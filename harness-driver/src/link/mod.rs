@@ -1,250 +1,211 @@
-//! The test's end of the bridge.
+//! Joins the engine to a bridge and to the test's closures.
 
-mod facts;
+mod callbacks;
+mod connection;
+mod error;
 mod pump;
-mod state;
+mod shared;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use harness_core::playbook::{Action, Children};
-use harness_core::record::{Redactions, Screen};
-use harness_core::{Dialog, Failure, FailureKind, MockUi, ModelRequest, Pattern, Reply, ToolMock};
-use harness_process::{Exit, OverlayObserver, Process};
-use serde_json::{Value, json};
-use tokio::sync::{oneshot, watch};
+use harness_core::playbook::Action;
+use harness_core::record::Screen;
+use harness_core::{Dialog, Failure, FailureKind, Mode};
+use harness_model::shortcut::Shortcut;
+use harness_process::{Descendant, Exit, OverlayEvent, OverlayObserver};
+use serde_json::Value;
 use tokio::task::JoinHandle;
 
+pub(crate) use callbacks::{Closures, Improviser};
+pub use error::DriveError;
 pub use pump::StdoutHandler;
-pub(crate) use state::State;
+pub(crate) use shared::SharedEngine;
 
-use crate::builder::FlagValue;
-use crate::plan::Plan;
+use self::callbacks::Callbacks;
+use self::connection::Connection;
+use self::pump::Pump;
+use self::shared::lock;
+use crate::engine::Engine;
+use crate::protocol::{Config, Request, commands};
+use crate::transport::Transport;
 
-/// Makes the replies that the script lacks.
-pub(crate) type Improviser = Box<dyn FnMut(&ModelRequest) -> Reply + Send>;
-
-/// What the test decides while Pi runs.
-pub(crate) struct Policy {
-    pub(crate) tool_mocks: Vec<ToolMock>,
-    pub(crate) ui: MockUi,
-    pub(crate) children: Children,
-    pub(crate) improviser: Option<Improviser>,
-    pub(crate) propagate_errors: bool,
-    pub(crate) allowed_errors: Vec<Pattern>,
-}
-
-/// Connects a [`Driver`](crate::Driver) to the record, the mocks and the bridge. Cloning is cheap.
+/// What a driver has of a run. Cloning is cheap.
 #[derive(Clone)]
-pub struct Link(Arc<Shared>);
+pub struct Link(Arc<Parts>);
 
-struct Shared {
-    plan: Plan,
-    state: Mutex<State>,
-    changed: watch::Sender<()>,
-    tool_mocks: Mutex<Vec<ToolMock>>,
-    ui: Mutex<MockUi>,
+struct Parts {
+    config: Config,
+    engine: SharedEngine,
+    callbacks: Callbacks,
+    shortcut: OnceLock<Shortcut>,
     /// The last is Pi. Earlier ones have exited, but left something running.
-    attached: Mutex<Vec<(Arc<Process>, JoinHandle<()>)>>,
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+    attached: Mutex<Vec<(Arc<Connection>, JoinHandle<()>)>>,
 }
 
 impl Link {
-    pub(crate) fn new(plan: Plan, mut policy: Policy, redactions: Redactions) -> Self {
-        let (tool_mocks, ui) =
-            (std::mem::take(&mut policy.tool_mocks), std::mem::take(&mut policy.ui));
-        let mocked = tool_mocks.iter().map(|mock| mock.tool().to_owned()).collect();
-        Self(Arc::new(Shared {
-            state: Mutex::new(State::new(plan.mode, policy, mocked, redactions)),
-            plan,
-            changed: watch::Sender::new(()),
-            tool_mocks: Mutex::new(tool_mocks),
-            ui: Mutex::new(ui),
+    pub(crate) fn new(mut config: Config, engine: Engine, closures: Closures) -> Self {
+        config.mocks = closures.tool_mocks.iter().map(|mock| mock.tool().to_owned()).collect();
+        let engine = SharedEngine::new(engine);
+        let callbacks = Callbacks::start(closures, engine.clone());
+        Self(Arc::new(Parts {
+            config,
+            engine,
+            callbacks,
+            shortcut: OnceLock::new(),
             attached: Mutex::default(),
         }))
     }
 
-    /// How Pi is to be started.
-    pub fn plan(&self) -> &Plan {
-        &self.0.plan
+    pub(crate) fn mode(&self) -> Mode {
+        self.0.config.mode
     }
 
-    pub(crate) fn read<T>(&self, look: impl FnOnce(&State) -> T) -> T {
-        look(&lock(&self.0.state))
+    pub(crate) fn engine(&self) -> &SharedEngine {
+        &self.0.engine
     }
 
-    pub(crate) fn update<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
-        let result = change(&mut lock(&self.0.state));
-        self.0.changed.send_replace(());
-        result
+    pub(crate) fn callbacks(&self) -> &Callbacks {
+        &self.0.callbacks
     }
 
-    pub(crate) fn changes(&self) -> watch::Receiver<()> {
-        self.0.changed.subscribe()
+    pub(crate) fn use_model(&self, shortcut: Shortcut) {
+        let _ = self.0.shortcut.set(shortcut);
     }
 
-    pub(crate) async fn until(&self, holds: impl Fn(&State) -> bool) {
-        let mut changes = self.changes();
-        while !self.read(&holds) && changes.changed().await.is_ok() {}
-    }
-
-    /// Starts reading from a process that has a bridge. `stdout` sees its standard output.
-    pub fn attach(&self, process: Arc<Process>, stdout: impl StdoutHandler) {
+    /// Starts reading from a bridge. `stdout` sees the standard output of its process.
+    pub fn attach(&self, transport: Arc<dyn Transport>, stdout: impl StdoutHandler) {
         let mut attached = lock(&self.0.attached);
-        for (old, pump) in attached.extract_if(.., |(old, _)| old.descendants().is_empty()) {
+        for (old, pump) in
+            attached.extract_if(.., |(old, _)| old.transport.descendants().is_empty())
+        {
             pump.abort();
-            old.kill();
+            old.transport.close();
         }
-        let generation = self.update(|state| state.connect(process.bridge().cloned()));
-        let pump = tokio::spawn(pump::run(self.clone(), process.clone(), generation, stdout));
-        attached.push((process, pump));
+        let connection = Arc::new(Connection::new(transport));
+        let pump = Pump {
+            engine: self.engine().clone(),
+            callbacks: self.callbacks().clone(),
+            connection: connection.clone(),
+            shortcut: self.0.shortcut.get().cloned(),
+            handler: Box::new(stdout),
+            generation: self.engine().update(Engine::connect),
+            inspecting: self.0.config.inspect,
+        };
+        attached.push((connection, tokio::spawn(pump.run())));
     }
 
-    /// Stops reading from Pi's process and hands it back alive.
-    pub async fn detach(&self) -> Option<Arc<Process>> {
-        let (process, pump) = lock(&self.0.attached).pop()?;
+    /// Stops reading from the bridge, and leaves its transport open.
+    pub async fn detach(&self) {
+        let Some((connection, pump)) = lock(&self.0.attached).pop() else { return };
         pump.abort();
         let _ = pump.await;
-        self.update(State::disconnect);
-        Some(process)
+        self.engine().update(|engine| engine.life.connected = false);
+        connection.end();
     }
 
-    /// Pi's process.
-    pub fn process(&self) -> Result<Arc<Process>, Failure> {
-        lock(&self.0.attached).last().map(|(process, _)| process.clone()).ok_or_else(gone)
-    }
-
-    pub(crate) fn descendants(&self) -> Vec<harness_process::Descendant> {
-        lock(&self.0.attached).iter().flat_map(|(process, _)| process.descendants()).collect()
+    pub(crate) fn descendants(&self) -> Vec<Descendant> {
+        lock(&self.0.attached)
+            .iter()
+            .flat_map(|(connection, _)| connection.transport.descendants())
+            .collect()
     }
 
     pub(crate) fn kill(&self) {
         let attached = std::mem::take(&mut *lock(&self.0.attached));
-        self.update(State::disconnect);
-        for (process, pump) in attached {
+        self.engine().update(|engine| engine.life.connected = false);
+        for (connection, pump) in attached {
             pump.abort();
-            process.kill();
+            connection.end();
+            connection.transport.close();
         }
     }
 
     /// Gives the bridge its settings and Pi its arguments, and waits until Pi is ready.
-    pub async fn open(&self, mode_args: &[&str]) -> Result<(), Failure> {
-        let plan = self.plan();
-        let saved = self.read(|state| state.session_file.clone()).filter(|file| file.exists());
-        let resume = saved.iter().flat_map(|file| ["--session".into(), file.to_string_lossy()]);
-        let own = plan.args.iter().map(Into::into);
-        let args: Vec<_> =
-            own.chain(resume).chain(mode_args.iter().map(|&arg| arg.into())).collect();
-        let off = plan.flags.iter().filter(|(_, value)| **value == FlagValue::Switch(false));
-        let environment = plan
-            .environment
-            .iter()
-            .map(|(name, value)| (name.to_string_lossy(), value.to_string_lossy()));
-        let config = json!({
-            "mode": plan.mode,
-            "args": args,
-            "cwd": plan.cwd.to_string_lossy(),
-            "env": Value::from_iter(environment),
-            "entryScript": plan.entry_script.to_string_lossy(),
-            "mocks": lock(&self.0.tool_mocks).iter().map(ToolMock::tool).collect::<Vec<_>>(),
-            "falseFlags": off.map(|(name, _)| name).collect::<Vec<_>>(),
-            "answerDialogs": plan.answer_dialogs,
-            "modelOrigin": self.read(|state| state.shortcut.as_ref().map(|model| model.origin.clone())),
-            "trackSources": plan.track_sources,
-        });
-        self.call("open", config)
-            .await
-            .map_err(|failure| FailureKind::LoadError.because(failure.message))?;
-        self.until(|state| state.connection.ready).await;
+    pub async fn open(&self, mode_args: &[&str]) -> Result<(), DriveError> {
+        let mut config = self.0.config.clone();
+        let saved =
+            self.engine().read(|engine| engine.session_file.clone()).filter(|file| file.exists());
+        config.args.extend(
+            saved
+                .iter()
+                .flat_map(|file| ["--session".to_owned(), file.to_string_lossy().into_owned()]),
+        );
+        config.args.extend(mode_args.iter().map(|&arg| arg.to_owned()));
+        config.model_origin = self.0.shortcut.get().map(|model| model.origin.clone());
+        self.call(commands::Open { config }).await.map_err(|error| match error {
+            DriveError::Refused { .. } => {
+                FailureKind::LoadError.because(Failure::from(error).message).into()
+            }
+            error => error,
+        })?;
+        self.engine().until(|engine| engine.life.is_ready()).await;
         Ok(())
     }
 
-    /// Has the bridge do something. What Pi did before the answer is in the record by then.
-    pub async fn call(&self, name: &str, mut arguments: Value) -> Result<Value, Failure> {
-        let (sender, answer) = oneshot::channel();
-        arguments["call"] = name.into();
-        lock(&self.0.state).connection.request(arguments, sender);
-        answer.await.map_err(|_| gone())?.map_err(|error| refused(name, &error))
+    /// Has the bridge do something. What Pi did before the reply is in the record by then.
+    pub async fn call<R: Request>(&self, request: R) -> Result<R::Reply, DriveError> {
+        let connection = lock(&self.0.attached).last().map(|(connection, _)| connection.clone());
+        connection.ok_or(DriveError::Gone)?.call(request).await
     }
 
     /// Does `action` through the bridge, as an extension's command would.
-    pub async fn perform(&self, action: &Action) -> Result<(), Failure> {
-        let (name, arguments) = match action {
-            Action::Prompt(text) => ("prompt", json!({ "text": text })),
-            Action::NewSession => ("newSession", json!({})),
-            Action::Reload => ("reload", json!({})),
-            Action::Fork => ("fork", json!({ "entryId": self.last_prompt().await? })),
-            Action::Compact => ("compact", json!({})),
-            Action::Emit { channel, data } => ("emit", json!({ "channel": channel, "data": data })),
-            _ => {
-                return Err(
-                    FailureKind::Invalid.because(format!("the bridge cannot do `{action}`"))
-                );
+    pub async fn perform(&self, action: &Action) -> Result<(), DriveError> {
+        match action {
+            Action::Prompt(text) => self.call(commands::Prompt { text: text.clone() }).await,
+            Action::NewSession => self.call(commands::NewSession {}).await,
+            Action::Reload => self.call(commands::Reload {}).await,
+            Action::Fork => self.call(commands::Fork { entry_id: self.last_prompt().await? }).await,
+            Action::Compact => self.call(commands::Compact {}).await,
+            Action::Emit { channel, data } => {
+                self.call(commands::Emit { channel: channel.clone(), data: data.clone() }).await
             }
-        };
-        self.call(name, arguments).await.map(drop)
+            _ => {
+                Err(FailureKind::Invalid.because(format!("the bridge cannot do `{action}`")).into())
+            }
+        }
     }
 
     /// The id of the session entry that a fork goes back to before.
-    pub async fn last_prompt(&self) -> Result<String, Failure> {
-        let id = self.call("lastPrompt", json!({})).await?;
-        id.as_str()
-            .map(str::to_owned)
-            .ok_or_else(|| refused("fork", "the session has no prompt to go back to"))
+    pub async fn last_prompt(&self) -> Result<String, DriveError> {
+        let id = self.call(commands::LastPrompt {}).await?;
+        id.ok_or_else(|| DriveError::refused("fork", "the session has no prompt to go back to"))
     }
 
-    /// The failure for Pi refusing an operation.
-    pub fn refusal(&self, operation: &str, reason: &str) -> Failure {
-        refused(operation, reason)
-    }
-
-    /// The mock user's answer. If the mock fails the test, the dialog is cancelled.
-    pub fn answer_dialog(&self, dialog: &Dialog) -> Value {
-        let answer = lock(&self.0.ui).answer(dialog);
-        answer.unwrap_or_else(|failure| {
-            self.update(|state| state.fail(failure));
-            Value::Null
-        })
+    /// Gives `respond` the mock user's answer. If the mock fails the test, the dialog is cancelled.
+    pub fn answer_dialog(&self, dialog: Dialog, respond: impl FnOnce(Value) + Send + 'static) {
+        self.callbacks().dialog(dialog, respond);
     }
 
     /// Puts the terminal's content in the record.
     pub fn show(&self, screen: Screen) {
-        self.update(|state| state.record_mut().screen = Some(screen));
+        self.engine().update(|engine| engine.recorder.record_mut().screen = Some(screen));
     }
 
     /// Whether Pi has fired `session_shutdown` and seen it through.
     pub fn has_shut_down(&self) -> bool {
-        self.read(|state| state.connection.disposed)
+        self.engine().read(|engine| engine.life.disposed)
     }
 
     /// From now on, Pi shutting down is no crash.
     pub fn expect_exit(&self) {
-        self.update(|state| state.connection.exit_expected = true);
+        self.engine().update(|engine| engine.life.exit_expected = true);
     }
 
     /// Waits for Pi to exit.
     pub async fn exited(&self) -> Option<Exit> {
-        self.until(|state| !state.connection.is_open()).await;
-        self.read(|state| state.connection.exit)
+        self.engine().until(|engine| !engine.life.connected).await;
+        self.engine().read(|engine| engine.life.exit)
     }
 
     pub(crate) fn overlay_observer(&self, overlay: usize) -> OverlayObserver {
-        // An overlay may outlive the test, and must not keep its folders.
-        let link = Arc::downgrade(&self.0);
-        Arc::new(move |event| {
-            if let Some(shared) = link.upgrade() {
-                Self(shared).update(|state| state.on_overlay(overlay, event));
+        // An overlay may outlive the test, and must not keep its record.
+        let parts = Arc::downgrade(&self.0);
+        Arc::new(move |event| match (parts.upgrade(), event) {
+            (Some(parts), OverlayEvent::Spawned { id, spawn }) => {
+                parts.engine.update(|engine| engine.recorder.put_spawn(overlay, id, spawn));
             }
+            (Some(parts), OverlayEvent::Failed(failure)) => parts.engine.fail(failure),
+            _ => {}
         })
     }
-}
-
-fn gone() -> Failure {
-    FailureKind::Crashed.because("Pi is no longer running")
-}
-
-fn refused(operation: &str, reason: &str) -> Failure {
-    FailureKind::Expectation.because(format!("Pi refused `{operation}`: {reason}"))
 }

@@ -10,6 +10,7 @@ mod tui_emulator;
 use std::ops::{Deref, DerefMut};
 
 use harness_core::{Error, Failure, FailureKind, Mode, Record};
+use harness_driver::internal::builder;
 use harness_driver::{Builder, TestPi};
 
 /// The real `pi` command under test. It has all the methods of [`TestPi`].
@@ -31,17 +32,17 @@ pub struct TestCli(TestPi);
 impl TestCli {
     /// Sets up `pi --mode rpc`. Prompts, operations and dialogs go over the wire.
     pub fn rpc() -> Builder<Self> {
-        Builder::new(rpc::RpcDriver::default())
+        builder(Mode::Rpc, rpc::RpcDriver::new)
     }
 
     /// Sets up `pi -p`: one process a turn, continuing one conversation, with no UI.
     pub fn print() -> Builder<Self> {
-        Builder::new(print::PrintDriver::new(Mode::Print))
+        builder(Mode::Print, print::PrintDriver::new)
     }
 
     /// Sets up `pi --mode json -p`: one process a turn, continuing one conversation, with no UI.
     pub fn json() -> Builder<Self> {
-        Builder::new(print::PrintDriver::new(Mode::Json))
+        builder(Mode::Json, print::PrintDriver::new)
     }
 
     /// Sets up interactive `pi` on a pseudo-terminal. The record gains a [`Screen`](crate::Screen).
@@ -59,7 +60,7 @@ impl TestCli {
     /// ```
     #[cfg(feature = "tui")]
     pub fn tui() -> Builder<Self> {
-        Builder::new(tui::TuiDriver::default())
+        builder(Mode::Tui, tui::TuiDriver::new)
     }
 
     /// Sets up any mode of the command line.

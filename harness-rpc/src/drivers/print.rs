@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use harness_core::playbook::Action;
 use harness_core::{Failure, Mode};
-use harness_driver::{Driver, Link, StdoutHandler, async_trait};
+use harness_driver::internal::{DriveError, Driver, Link, Plan, StdoutHandler, async_trait};
 
 use crate::wire::Records;
 
@@ -12,28 +12,28 @@ use crate::wire::Records;
 const LONGEST_ARGUMENT: usize = 100_000;
 
 pub(super) struct PrintDriver {
-    mode: Mode,
+    plan: Arc<Plan>,
     has_run: bool,
 }
 
 impl StdoutHandler for Records {
-    fn push(&mut self, _link: &Link, bytes: &[u8]) -> Result<(), Failure> {
+    fn push(&mut self, bytes: &[u8]) -> Result<(), Failure> {
         Self::push(self, bytes).map(drop)
     }
 
-    fn finish(&mut self, _link: &Link) -> Result<(), Failure> {
+    fn finish(&mut self) -> Result<(), Failure> {
         Self::finish(self)
     }
 }
 
 impl PrintDriver {
-    pub(super) fn new(mode: Mode) -> Self {
-        Self { mode, has_run: false }
+    pub(super) fn new(plan: Arc<Plan>) -> Self {
+        Self { plan, has_run: false }
     }
 
-    async fn run(&mut self, link: &Link, prompt: &str) -> Result<(), Failure> {
+    async fn run(&mut self, link: &Link, prompt: &str) -> Result<(), DriveError> {
         self.has_run = true;
-        let process = Arc::new(link.plan().cli().spawn()?);
+        let process = Arc::new(self.plan.cli().spawn()?);
         let mut args = vec!["--print"];
         // Pi would take these for a flag or a file. Standard input is not the first choice, since Pi trims it.
         if prompt.is_empty() || prompt.starts_with(['-', '@']) || prompt.len() > LONGEST_ARGUMENT {
@@ -42,7 +42,7 @@ impl PrintDriver {
             args.push(prompt);
         }
         process.stdin().close();
-        if self.mode == Mode::Json {
+        if self.plan.mode == Mode::Json {
             args.extend(["--mode", "json"]);
             link.attach(process, Records::default());
         } else {
@@ -57,15 +57,11 @@ impl PrintDriver {
 
 #[async_trait]
 impl Driver for PrintDriver {
-    fn mode(&self) -> Mode {
-        self.mode
-    }
-
-    async fn start(&mut self, _link: &Link) -> Result<(), Failure> {
+    async fn start(&mut self, _link: &Link) -> Result<(), DriveError> {
         Ok(())
     }
 
-    async fn perform(&mut self, link: &Link, action: &Action) -> Result<(), Failure> {
+    async fn perform(&mut self, link: &Link, action: &Action) -> Result<(), DriveError> {
         match action {
             Action::Prompt(prompt) => self.run(link, prompt).await,
             _ => link.perform(action).await,
@@ -73,7 +69,7 @@ impl Driver for PrintDriver {
     }
 
     /// A test with no turn must still load its extensions.
-    async fn stop(&mut self, link: &Link) -> Result<(), Failure> {
+    async fn stop(&mut self, link: &Link) -> Result<(), DriveError> {
         if self.has_run { Ok(()) } else { self.run(link, "").await }
     }
 }

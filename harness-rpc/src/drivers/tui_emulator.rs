@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::num::NonZeroU16;
 
-use harness_core::record::{Colour, Run, Screen, Style};
+use harness_core::record::{Colour, Screen, Style, StyledText};
 use harness_core::{Failure, FailureKind};
 
 /// A stack trace can push its own first line off the screen.
@@ -89,8 +89,8 @@ impl Emulator {
     }
 }
 
-fn run(text: &str, style: Style) -> Run {
-    let mut run = Run::default();
+fn run(text: &str, style: Style) -> StyledText {
+    let mut run = StyledText::default();
     (run.text, run.style) = (text.to_owned(), style);
     run
 }
@@ -103,8 +103,8 @@ fn copy(from: &vt100::Screen) -> Screen {
     screen
 }
 
-fn runs(screen: &vt100::Screen, row: u16) -> Vec<Run> {
-    let mut runs: Vec<Run> = Vec::new();
+fn runs(screen: &vt100::Screen, row: u16) -> Vec<StyledText> {
+    let mut runs: Vec<StyledText> = Vec::new();
     let cells = (0..screen.size().1.get()).filter_map(|col| screen.cell(row, col));
     for cell in cells.filter(|cell| !cell.is_wide_continuation()) {
         let (text, style) = (if cell.has_contents() { cell.contents() } else { " " }, style(cell));

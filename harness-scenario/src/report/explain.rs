@@ -39,8 +39,11 @@ pub fn explain(result: &CaseResult, colour: bool) -> String {
         return lines.join("\n");
     }
     lines.extend(result.failures.iter().map(|failure| describe_failure(result, failure, colour)));
-    let transcript =
-        result.record.as_ref().map(|record| record.recent_transcript()).unwrap_or_default();
+    let transcript = result
+        .record
+        .as_ref()
+        .map(|record| record.context_of(result.failures.iter().map(|failure| failure.kind)))
+        .unwrap_or_default();
     if !transcript.is_empty() {
         lines.push(String::new());
         lines.extend(indented(&transcript));

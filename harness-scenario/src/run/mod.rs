@@ -6,9 +6,7 @@ mod places;
 mod script;
 mod setup;
 
-use std::collections::BTreeSet;
-use std::ops::Range;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Instant;
 
 use harness_core::pattern::Shape;
@@ -16,6 +14,7 @@ use harness_core::playbook::Condition;
 use harness_core::record::Mark;
 use harness_core::{Entry, Failure, Mode, Place, Record};
 use harness_driver::TestPi;
+use harness_driver::internal::{Observer, Phase, TestPiInternals};
 use harness_process::{Home, Toolchain};
 
 use files::Folders;
@@ -39,6 +38,7 @@ pub struct RunOptions {
     snapshots: Snapshots,
     settled: snapshot::Settled,
     track_sources: bool,
+    inspect: bool,
 }
 
 impl RunOptions {
@@ -64,6 +64,11 @@ impl RunOptions {
         Self { settled: snapshot::Settled::default(), ..self.clone() }
     }
 
+    /// Waits for a debugger before the extensions load, and lifts the time limit.
+    pub fn inspect(self, inspect: bool) -> Self {
+        Self { inspect, ..self }
+    }
+
     /// Fills [`CaseResult::sources`].
     pub fn track_sources(self, track_sources: bool) -> Self {
         Self { track_sources, ..self }
@@ -78,6 +83,7 @@ impl Scenario {
             result.fail(invalid.problem.into());
             return result;
         }
+        snapshot::note_reference(self, mode);
         let started = Instant::now();
         let variables = Variables::default();
         let failures = match Run::prepare(self, mode, toolchain, options, &variables).await {
@@ -114,19 +120,17 @@ impl Scenario {
 
 /// Matches patterns on the record, and notes which extension errors they expected.
 #[derive(Clone)]
-struct Judge {
+struct Expectations {
     variables: Variables,
     folders: Folders,
-    expected_errors: Arc<Mutex<BTreeSet<usize>>>,
+    observer: Observer,
 }
 
-impl Judge {
+impl Expectations {
     fn check(&self, pattern: &Node, record: &Record, since: Mark) -> Result<(), Failure> {
         let placed = self.variables.pattern(pattern, &Shape::RECORD)?;
         let document = self.folders.document(record, since, &placed)?;
-        let described = placed.pattern.described_items(&document, "extensionErrors");
-        let mut expected = self.expected_errors.lock().unwrap_or_else(PoisonError::into_inner);
-        expected.extend(described.into_iter().map(|index| since.extension_errors() + index));
+        self.observer.describe(&placed.pattern, &document, since);
         placed.check(&document, "the record")
     }
 }
@@ -134,9 +138,7 @@ impl Judge {
 struct Run<'a> {
     scenario: &'a Scenario,
     pi: TestPi,
-    judge: Judge,
-    /// For each extension error so far, the entry during which it was thrown.
-    error_entries: Vec<Option<Range<usize>>>,
+    expectations: Expectations,
 }
 
 impl<'a> Run<'a> {
@@ -162,20 +164,21 @@ impl<'a> Run<'a> {
         scenario.captures().iter().for_each(|name| variables.set(name, None));
         let mut builder =
             setup::builder(scenario, mode, &home, options.package.as_deref(), variables)?
-                .track_sources(options.track_sources);
+                .track_sources(options.track_sources)
+                .inspect(options.inspect);
         if options.installed.is_some() {
             builder = builder.discover(true);
         }
-        let judge =
-            Judge { variables: variables.clone(), folders, expected_errors: Arc::default() };
-        Ok(Self { scenario, pi: builder.prepare().await?, judge, error_entries: Vec::new() })
+        let pi = builder.prepare().await?;
+        let expectations =
+            Expectations { variables: variables.clone(), folders, observer: pi.observer() };
+        Ok(Self { scenario, pi, expectations })
     }
 
     /// Every failure, in the order in which they happened.
     async fn play(&mut self) -> Vec<Failure> {
         let keys = self.scenario.keys();
         let mut failures = failures_of(self.pi.launch().await);
-        self.note_errors(None);
         for entry in &keys.script {
             if !failures.is_empty() {
                 break;
@@ -183,31 +186,31 @@ impl<'a> Run<'a> {
             let span = entry.node.span();
             let failed = self.entry(entry).await.into_iter();
             failures.extend(failed.map(|failure| failure.at(Place::Source(span.clone()))));
-            self.note_errors(Some(span));
         }
-        let (first_failures, errors_before_shutdown) = (failures.len(), self.error_entries.len());
+        let first_failures = failures.len();
         let stopped = failures_of(self.pi.shut_down().await);
-        self.note_errors(None);
         // After a failure these would only repeat it, though a shutdown's own fault is still news.
         failures
             .extend(stopped.into_iter().filter(|failure| first_failures == 0 || is_fatal(failure)));
         if let Some(pattern) = &keys.expect {
             // Checked even so, since it may expect errors that must not be reported.
-            let checked = self.judge.check(pattern, self.pi.events(), Mark::default());
+            let checked = self.expectations.check(pattern, self.pi.events(), Mark::default());
             failures.extend(checked.err().filter(|_| failures.is_empty()));
         }
-        let (early, late): (Vec<_>, Vec<_>) = self
-            .unexpected_errors()
-            .partition(|(index, _)| *index < errors_before_shutdown || first_failures == 0);
-        let only = |errors: Vec<(usize, Failure)>| errors.into_iter().map(|(_, failure)| failure);
-        only(early).chain(failures).chain(only(late)).collect()
+        let (early, late): (Vec<_>, Vec<_>) = (self.pi.take_undescribed().into_iter())
+            .partition(|(phase, _)| *phase != Phase::Shutdown || first_failures == 0);
+        let placed = |(phase, failure): (Phase, Failure)| match phase {
+            Phase::Script(entry) => failure.at(Place::Source(keys.script[entry].node.span())),
+            Phase::StartUp | Phase::Shutdown => failure,
+        };
+        early.into_iter().map(placed).chain(failures).chain(late.into_iter().map(placed)).collect()
     }
 
     async fn entry(&mut self, entry: &At<EntryKeys>) -> Vec<Failure> {
-        let variables = &self.judge.variables;
+        let variables = &self.expectations.variables;
         let until = |pattern: &Node| {
-            let (judge, pattern) = (self.judge.clone(), pattern.clone());
-            Condition::new(move |record| judge.check(&pattern, record, Mark::default()))
+            let (expectations, pattern) = (self.expectations.clone(), pattern.clone());
+            Condition::new(move |record| expectations.check(&pattern, record, Mark::default()))
         };
         let action = match action(entry, variables, until) {
             Ok(action) => action,
@@ -218,36 +221,13 @@ impl<'a> Run<'a> {
         if let Some(pattern) = &entry.expect {
             let (record, since) = self.pi.last_run();
             failures.extend(
-                self.judge.check(pattern, &record, since).err().filter(|_| failures.is_empty()),
+                self.expectations
+                    .check(pattern, &record, since)
+                    .err()
+                    .filter(|_| failures.is_empty()),
             );
         }
         failures
-    }
-
-    fn note_errors(&mut self, entry: Option<Range<usize>>) {
-        self.error_entries.resize(self.pi.events().extension_errors.len(), entry);
-    }
-
-    fn unexpected_errors(&self) -> impl Iterator<Item = (usize, Failure)> {
-        let expected =
-            self.judge.expected_errors.lock().unwrap_or_else(PoisonError::into_inner).clone();
-        let errors = &self.pi.events().extension_errors;
-        // A handler that throws on every event is reported once.
-        let mut seen = BTreeSet::new();
-        let unexpected = errors.iter().enumerate().filter(move |(index, error)| {
-            !expected.contains(index) && seen.insert((&error.extension, &error.event, &error.error))
-        });
-        unexpected.map(|(index, error)| {
-            let mut failure = error.failure();
-            failure.message +=
-                "\nif that is intended, describe it under `extensionErrors` in an `expect`";
-            let entry = self.error_entries[index].clone().map(Place::Source);
-            (
-                index,
-                failure
-                    .at(entry.unwrap_or_else(|| Place::Extension(error.extension.clone().into()))),
-            )
-        })
     }
 }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness_core::{Failure, Mode};
+use harness_driver::internal::BuilderInternals;
 use harness_driver::{Builder, FlagValue};
 use harness_mockpi::{MockPi, StandIn};
 use harness_process::{Home, default_timeout};
 use harness_rpc::TestCli;
 use harness_session::TestSession;
-use serde_json::json;
 
 use super::{mocks, script};
 use crate::document::{Kind, Node};
@@ -36,7 +36,7 @@ pub(super) fn builder(
         .discover(keys.discover)
         .propagate_errors(keys.propagate_errors.unwrap_or(true))
         // Any later pattern may expect one, so they are judged at the end.
-        .allow_extension_errors(json!({}))
+        .await_descriptions()
         .own_process(keys.isolation.is_some())
         .total_timeout(
             keys.timeout_ms.map_or_else(default_timeout, |ms| Duration::from_millis(ms.get())),

@@ -47,6 +47,9 @@ pub(crate) struct Arguments {
     /// Stay, and rerun what a changed file affects
     #[arg(short, long)]
     watch: bool,
+    /// Run one scenario at a time, each waiting for a debugger, with no time limit
+    #[arg(long, conflicts_with = "jobs")]
+    inspect: bool,
     /// Accept new and changed snapshots
     #[arg(long)]
     update: bool,
@@ -74,9 +77,10 @@ impl Arguments {
 
     fn schedule(&self) -> Schedule {
         let mut schedule = Schedule::default();
-        schedule.jobs = self.jobs.unwrap_or(schedule.jobs);
+        schedule.jobs =
+            if self.inspect { NonZeroUsize::MIN } else { self.jobs.unwrap_or(schedule.jobs) };
         (schedule.repeat, schedule.fail_fast) = (self.repeat, self.fail_fast);
-        schedule.options = RunOptions::new().snapshots(if self.update {
+        schedule.options = RunOptions::new().inspect(self.inspect).snapshots(if self.update {
             Snapshots::Update
         } else {
             Snapshots::Propose
@@ -88,7 +92,7 @@ impl Arguments {
         let text = TextReporter::new(stdout(), super::colour());
         if self.json {
             Box::new(JsonReporter::new(BufWriter::new(stdout())))
-        } else if stdout().is_terminal() {
+        } else if stdout().is_terminal() && !self.inspect {
             Box::new(Progress::new(text))
         } else {
             Box::new(text)

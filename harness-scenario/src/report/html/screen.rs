@@ -1,6 +1,6 @@
 //! A terminal's screen as styled text.
 
-use harness_core::record::{Colour, Run, Screen, Style};
+use harness_core::record::{Colour, Screen, Style, StyledText};
 
 use crate::report::explain::visible;
 
@@ -18,12 +18,12 @@ pub(super) struct Span {
 
 /// The rows down to the last that shows anything.
 pub(super) fn rows(screen: &Screen) -> Vec<Vec<Span>> {
-    let is_blank = |run: &Run| {
+    let is_blank = |run: &StyledText| {
         run.text.trim().is_empty() && run.style.background == Colour::Default && !run.style.inverse
     };
     let used =
         screen.rows.iter().rposition(|row| !row.iter().all(is_blank)).map_or(0, |last| last + 1);
-    let span = |run: &Run| Span { css: css(run.style), text: visible(&run.text) };
+    let span = |run: &StyledText| Span { css: css(run.style), text: visible(&run.text) };
     screen.rows[..used].iter().map(|row| row.iter().map(span).collect()).collect()
 }
 

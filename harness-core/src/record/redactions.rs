@@ -1,15 +1,9 @@
 //! Takes out of a record what differs from one run to the next.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::Value;
-
-use super::{Mark, ModelRequest, Record, Screen, View};
-use crate::mode::Mode;
-
-const PI_PROMPT: &str = "{{Pi's system prompt}}";
 
 /// Keys whose numbers are clock readings.
 const CLOCKS: [&str; 3] = ["timestamp", "durationMs", "wall_time_seconds"];
@@ -65,7 +59,7 @@ impl Redactions {
     }
 
     /// Hides the same on a screen, where a path may be wrapped or cut short.
-    fn apply_to_screen(&self, screen: &str) -> String {
+    pub(super) fn apply_to_screen(&self, screen: &str) -> String {
         let (mut text, mut rest) = (String::new(), screen);
         while let Some(next) = rest.chars().next() {
             let (shown, length) =
@@ -122,54 +116,6 @@ fn drawn_length(text: &str, screen: &str) -> Option<(usize, bool)> {
         rest = after;
     }
     Some((screen.len() - rest.len(), true))
-}
-
-impl Record {
-    /// The screen's text as a snapshot holds it: no spinner, clock, duration, size of the context
-    /// or temporary path. It is empty outside `tui` mode.
-    pub fn normalised_screen(&self) -> String {
-        let text = self.screen.as_ref().map(Screen::text).unwrap_or_default();
-        self.redactions.apply_to_screen(&text)
-    }
-
-    /// The record as a snapshot holds it: no raw events, payloads, ids, times or temporary paths.
-    ///
-    /// Of each system prompt only what extensions changed is kept, so that a snapshot outlives Pi's
-    /// own wording.
-    pub fn normalised(&self) -> Value {
-        let wanted = |field: &str| match field {
-            "events" => false,
-            "stdout" => self.mode == Mode::Print,
-            _ => true,
-        };
-        let bare = Self { requests: Vec::new(), events: Vec::new(), ..self.clone() };
-        let mut document =
-            View { record: &bare, since: Mark::default(), wanted: &wanted }.to_value();
-        document["requests"] = self.requests.iter().map(normalised_request).collect();
-        for call in document["toolCalls"].as_array_mut().into_iter().flatten() {
-            call.as_object_mut().and_then(|call| call.shift_remove("toolCallId"));
-        }
-        self.redactions.apply_to(&mut document);
-        if self.screen.is_some() {
-            // A row a line, so that a diff shows which changed.
-            document["screen"] = self.normalised_screen().lines().collect();
-        }
-        document
-    }
-}
-
-fn normalised_request(request: &ModelRequest) -> Value {
-    let mut document: Value =
-        request.fields(&|field| !matches!(field, "text" | "payload")).collect();
-    if let Some(base) = &request.base_system {
-        let own: HashSet<_> = base.lines().collect();
-        let lines = request.system.lines().filter(|line| !line.is_empty());
-        let mut lines: Vec<_> =
-            lines.map(|line| if own.contains(line) { PI_PROMPT } else { line }).collect();
-        lines.dedup_by(|a, b| *a == PI_PROMPT && *b == PI_PROMPT);
-        document["system"] = lines.join("\n").into();
-    }
-    document
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ pub(crate) fn resolve_path(path: &str, cwd: &Path, home: &Path) -> PathBuf {
 }
 
 /// Writes one of the test's files, which no `..` or link may lead out of the run's folders.
-pub(super) fn write_inside(
+pub(crate) fn write_inside(
     path: &str,
     content: &[u8],
     cwd: &Path,
@@ -39,7 +39,7 @@ pub(super) fn write_inside(
 }
 
 /// Copies a folder's content. Links stay links, and files become writable.
-pub(super) fn copy_into(source: &Path, target: &Path) -> Result<(), SetupError> {
+pub(crate) fn copy_into(source: &Path, target: &Path) -> Result<(), SetupError> {
     use std::os::unix::fs::{PermissionsExt, symlink};
     fs::create_dir_all(target).cannot("create", target)?;
     for entry in fs::read_dir(source).cannot("read the fixture", source)? {
@@ -61,7 +61,7 @@ pub(super) fn copy_into(source: &Path, target: &Path) -> Result<(), SetupError> 
 }
 
 /// The JSON object in a file of Pi's that the test may have written, or an empty one.
-pub(super) fn read_object(path: &Path) -> Result<Value, Failure> {
+pub(crate) fn read_object(path: &Path) -> Result<Value, Failure> {
     let Ok(bytes) = fs::read(path) else { return Ok(serde_json::json!({})) };
     let object = serde_json::from_slice::<serde_json::Map<_, _>>(&bytes);
     object.map(Value::Object).map_err(|error| {
@@ -71,7 +71,7 @@ pub(super) fn read_object(path: &Path) -> Result<Value, Failure> {
 }
 
 /// Merges objects key by key; anything else is replaced.
-pub(super) fn merge(base: &mut Value, over: Value) {
+pub(crate) fn merge(base: &mut Value, over: Value) {
     match (base, over) {
         (Value::Object(base), Value::Object(over)) => {
             over.into_iter()

@@ -1,0 +1,38 @@
+//! The TypeScript declarations that are generated from Rust's types.
+
+mod typescript;
+
+use harness_driver::internal::{Answers, FromBridge, ToBridge, commands::Replies};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+
+use crate::support::repository;
+
+/// The schema of what Rust writes, where a key is always there, even if it is null.
+fn written<T: JsonSchema>() -> Schema {
+    SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+/// The schema of what Rust reads, where a key that may be null may be left out.
+fn read<T: JsonSchema>() -> Schema {
+    SchemaSettings::default().for_deserialize().into_generator().into_root_schema_for::<T>()
+}
+
+/// Fails if the file is not what the schemas give. `UPDATE_GENERATED=1` rewrites it instead.
+#[track_caller]
+fn assert_current(path: &str, schemas: &[Schema]) {
+    let (file, wanted) = (repository(path), typescript::declarations(schemas));
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        std::fs::write(&file, &wanted).unwrap();
+    }
+    let is_current = std::fs::read_to_string(&file).is_ok_and(|text| text == wanted);
+    assert!(is_current, "{path} is out of date: run `UPDATE_GENERATED=1 cargo xtask test`");
+}
+
+#[test]
+fn the_bridges_protocol_is_current() {
+    assert_current(
+        "harness-driver/js/protocol.d.ts",
+        &[written::<ToBridge>(), written::<Answers>(), read::<FromBridge>(), read::<Replies>()],
+    );
+}

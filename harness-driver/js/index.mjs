@@ -1,0 +1,9 @@
+// What a program that holds Pi's SDK sessions imports.
+export { closeRun, install, openRun } from "./bridge.mjs";
+export { Channel } from "./channel.mjs";
+export { waitForDebugger } from "./debugger.mjs";
+export { openPipes } from "./pipes.mjs";
+export { openSession, SESSION_EXPORTS } from "./session.mjs";
+export { openSocket } from "./socket.mjs";
+export { trackSources } from "./sources.mjs";
+export { around } from "./wrap.mjs";

@@ -1,0 +1,30 @@
+// The channel of a process that the engine started. Lines go out on descriptor 3, and come in on 4.
+import { Socket } from "node:net";
+import { Channel } from "./channel.mjs";
+import { stopQueueingOutput, writeAll } from "./output.mjs";
+import { stackOf } from "./thrown.mjs";
+
+/** Enough to reach an extension's own frames through a library's. */
+const STACK_FRAMES = 30;
+
+/** Opens the channel, and makes the process one whose output and crashes the engine sees in order. */
+export function openPipes() {
+  const input = new Socket({ fd: 4, readable: true, writable: false }).setEncoding("utf8");
+  let keepsAlive = true;
+  const channel = new Channel(
+    (line) => writeAll(3, Buffer.from(line)),
+    (waiting) => void (keepsAlive || waiting ? input.ref() : input.unref()),
+  );
+  input.on("data", (/** @type {string} */ chunk) => channel.receive(chunk));
+  stopQueueingOutput();
+  Error.stackTraceLimit = STACK_FRAMES;
+  process.on("uncaughtExceptionMonitor", (error) => channel.send("uncaught", { stack: stackOf(error) }));
+  return {
+    channel,
+    /** Lets Node exit when it would have without us, so that a real hang or early exit shows. */
+    stopKeepingAlive() {
+      keepsAlive = false;
+      input.unref();
+    },
+  };
+}

@@ -1,0 +1,93 @@
+// The seam for whatever watches or replaces something in Node.
+import { pathToFileURL } from "node:url";
+import { around } from "./wrap.mjs";
+
+/**
+ * The generated types of one plug-in.
+ * @typedef {{ settings: any, command: any, fact: any, answer: any }} Messages
+ */
+/**
+ * What a plug-in is given.
+ * @template {Messages} M
+ * @typedef {object} Context
+ * @property {typeof import("@earendil-works/pi-coding-agent")} pi
+ * @property {import("./protocol.js").Config} config
+ * @property {M["settings"]} settings
+ * @property {(fact: M["fact"]) => void} report
+ * @property {(fact: M["fact"]) => Promise<M["answer"]>} ask
+ * @property {(target: object, name: PropertyKey, value: unknown) => void} replace Is undone after `restore`.
+ * @property {typeof around} around Is undone after `restore`.
+ */
+/**
+ * What the `install` that a plug-in's module exports gives. `install` runs before the extensions load.
+ * @template {Messages} M
+ * @typedef {object} PlugIn
+ * @property {(command: M["command"]) => unknown} [perform]
+ * @property {() => unknown} [ready] Called each time a session has started.
+ * @property {() => unknown} [collect] Reports its last facts, once the extensions have shut down.
+ * @property {() => unknown} [restore] Undoes `install`, in a process that will serve another run.
+ */
+
+export class PlugIns {
+  /** @type {Map<string, PlugIn<Messages>>} */
+  #installed = new Map();
+  /** @type {(() => void)[]} */
+  #undo = [];
+
+  /**
+   * @param {Context<Messages>["pi"]} pi
+   * @param {import("./channel.mjs").Channel} channel
+   * @param {import("./protocol.js").Config} config
+   */
+  async install(pi, channel, config) {
+    for (const { name, module, settings } of config.plugIns) {
+      /** @type {{ install: (context: Context<Messages>) => PlugIn<Messages> | Promise<PlugIn<Messages>> }} */
+      const { install } = await import(pathToFileURL(module).href);
+      const plugIn = await install({
+        pi,
+        config,
+        settings,
+        report: (fact) => channel.send("plugIn", { name, fact }),
+        ask: (question) => channel.ask("plugIn", { name, question }),
+        replace: (target, key, value) => {
+          this.#remember(target, key);
+          Reflect.set(target, key, value);
+        },
+        around: (target, key, wrapper) => {
+          this.#remember(target, key);
+          around(target, key, wrapper);
+        },
+      });
+      this.#installed.set(name, plugIn);
+    }
+  }
+
+  /**
+   * @param {object} target
+   * @param {PropertyKey} key
+   */
+  #remember(target, key) {
+    const [wasOwn, value] = [Object.hasOwn(target, key), Reflect.get(target, key)];
+    this.#undo.unshift(() => (wasOwn ? Reflect.set(target, key, value) : Reflect.deleteProperty(target, key)));
+  }
+
+  /**
+   * @param {string} name
+   * @param {unknown} command
+   */
+  async perform(name, command) {
+    const plugIn = this.#installed.get(name);
+    if (!plugIn?.perform) throw new Error(`no plug-in called "${name}" takes commands`);
+    await plugIn.perform(command);
+  }
+
+  /** @param {"ready" | "collect"} step */
+  async each(step) {
+    for (const plugIn of this.#installed.values()) await plugIn[step]?.();
+  }
+
+  async restore() {
+    for (const plugIn of [...this.#installed.values()].reverse()) await plugIn.restore?.();
+    for (const undo of this.#undo.splice(0)) undo();
+  }
+}

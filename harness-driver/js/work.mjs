@@ -1,0 +1,82 @@
+// Counts the prompts and operations under way. Pi looks idle during a part of each.
+
+// Kept from the start, since an extension may replace them.
+const { setImmediate: afterThisTick, setTimeout: afterDueTimers } = globalThis;
+const { getActiveResourcesInfo } = process;
+const now = performance.now.bind(performance);
+
+/** Node's names for file operations under way. */
+const FILE_OPERATION = /^(FSReq|FileHandleCloseReq|CloseReq)/;
+/** An extension that keeps the disk busy for longer is working in the background. */
+const FILE_PATIENCE_MS = 1000;
+
+export class Work {
+  #dialogsOpened;
+  /**
+   * Each piece can be waiting only for a dialog that was opened after it began, so it notes how many had been.
+   * @type {Set<{ dialogs: number }>}
+   */
+  #pieces = new Set();
+  /** @type {PromiseWithResolvers<void>} */
+  #changed = Promise.withResolvers();
+  /** How many pieces have begun. */
+  begun = 0;
+
+  /** @param {() => number} dialogsOpened */
+  constructor(dialogsOpened) {
+    this.#dialogsOpened = dialogsOpened;
+  }
+
+  /**
+   * Does `work`, and keeps Pi from counting as settled meanwhile.
+   * @template T
+   * @param {() => T | Promise<T>} work
+   * @returns {Promise<T>}
+   */
+  track(work) {
+    const piece = { dialogs: this.#dialogsOpened() };
+    this.begun += 1;
+    const result = Promise.resolve(work());
+    this.#pieces.add(piece);
+    return result.finally(() => {
+      this.#pieces.delete(piece);
+      this.announceChange();
+    });
+  }
+
+  /**
+   * Tracks each call of these methods.
+   * @param {object} target
+   * @param {string[]} methods
+   */
+  trackCalls(target, methods) {
+    for (const name of methods) {
+      const method = Reflect.get(target, name).bind(target);
+      Reflect.set(target, name, (/** @type {unknown[]} */ ...args) => this.track(() => method(...args)));
+    }
+  }
+
+  /** @param {number} dialog The number of the newest dialog that waits for keys, or 0. */
+  goesOnDespite(dialog) {
+    return [...this.#pieces].some(({ dialogs }) => dialogs >= dialog);
+  }
+
+  announceChange() {
+    this.#changed.resolve();
+  }
+
+  nextChange() {
+    this.#changed = Promise.withResolvers();
+    return this.#changed.promise;
+  }
+}
+
+export const nextTurnOfTheLoop = () => new Promise((resolve) => afterThisTick(resolve));
+
+/** Waits for what a handler did not: `setTimeout(…, 0)` and writes to files would be in time on some runs only. */
+export async function whatWasPutOff() {
+  const nextTimers = () => new Promise((resolve) => afterDueTimers(resolve, 0));
+  await nextTimers();
+  const deadline = now() + FILE_PATIENCE_MS;
+  while (getActiveResourcesInfo().some((name) => FILE_OPERATION.test(name)) && now() < deadline) await nextTimers();
+}

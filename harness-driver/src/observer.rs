@@ -1,0 +1,31 @@
+//! A view of a run that can be used while the run goes on.
+
+use std::sync::Arc;
+
+use harness_core::playbook::Progress;
+use harness_core::record::Mark;
+use harness_core::{Pattern, Record};
+use serde_json::Value;
+
+use crate::link::SharedEngine;
+
+/// Reads a run as it is now, from any task. Cloning is cheap.
+#[derive(Clone)]
+pub struct Observer(pub(crate) SharedEngine);
+
+impl Observer {
+    /// The record. Drop it soon: while it is held, the next addition copies it.
+    pub fn record(&self) -> Arc<Record> {
+        self.0.read(|engine| engine.record().clone())
+    }
+
+    /// How many replies have been consumed, and how many remain.
+    pub fn progress(&self) -> Progress {
+        self.0.read(|engine| engine.cursor.progress())
+    }
+
+    /// Excuses the errors that `pattern` describes in `document`, which is the record since a mark.
+    pub fn describe(&self, pattern: &Pattern, document: &Value, since: Mark) {
+        self.0.update(|engine| engine.judge.describe(pattern, document, since));
+    }
+}

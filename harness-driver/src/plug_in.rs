@@ -1,0 +1,97 @@
+//! The seam for whatever watches or replaces something in Node.
+//!
+//! A plug-in is one type here and one JavaScript module. The module reports, and this side decides.
+
+use harness_core::{Failure, FailureKind, Record};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+/// The Rust half of a plug-in. Its methods do no I/O and run none of the test's closures.
+pub trait PlugIn: Send + 'static {
+    /// Its name on the wire.
+    const NAME: &str;
+    /// The names and the text of its files. The first is its module.
+    const FILES: &[(&str, &str)];
+    /// What its module is told when a run starts.
+    type Settings: Serialize + JsonSchema;
+    /// What its module can be made to do.
+    type Command: Serialize + JsonSchema;
+    /// What its module reports.
+    type Fact: DeserializeOwned + JsonSchema;
+    /// What its module gets back when it waits on a fact.
+    type Answer: Serialize + JsonSchema;
+
+    /// Its settings.
+    fn settings(&self) -> Self::Settings;
+
+    /// Decides what a fact means.
+    fn on_fact(&mut self, fact: Self::Fact, run: &mut Consequences<Self::Command>) -> Self::Answer;
+
+    /// What would be a failure if the test ended now.
+    fn leftovers(&self) -> Vec<Failure> {
+        Vec::new()
+    }
+}
+
+/// What a plug-in can do about a fact.
+pub struct Consequences<'a, Command> {
+    /// The run's record.
+    pub record: &'a mut Record,
+    /// Failures of the test.
+    pub failures: Vec<Failure>,
+    /// Commands for its module, whose replies nothing waits for.
+    pub commands: Vec<Command>,
+}
+
+/// The table from which the types of a plug-in's module are generated.
+#[derive(JsonSchema)]
+#[schemars(rename = "Messages", bound = "P: PlugIn")]
+#[expect(dead_code, reason = "only its schema is used")]
+pub struct Messages<P: PlugIn> {
+    settings: P::Settings,
+    command: P::Command,
+    fact: P::Fact,
+    answer: P::Answer,
+}
+
+/// A [`PlugIn`] whose messages are plain JSON, so that the engine can hold a list of them.
+pub(crate) trait AnyPlugIn: Send {
+    fn name(&self) -> &'static str;
+    fn files(&self) -> &'static [(&'static str, &'static str)];
+    fn settings(&self) -> Value;
+    fn on_fact(&mut self, fact: Value, run: &mut Consequences<Value>) -> Result<Value, Failure>;
+    fn leftovers(&self) -> Vec<Failure>;
+}
+
+impl<P: PlugIn> AnyPlugIn for P {
+    fn name(&self) -> &'static str {
+        P::NAME
+    }
+
+    fn files(&self) -> &'static [(&'static str, &'static str)] {
+        P::FILES
+    }
+
+    fn settings(&self) -> Value {
+        json!(PlugIn::settings(self))
+    }
+
+    fn on_fact(&mut self, fact: Value, run: &mut Consequences<Value>) -> Result<Value, Failure> {
+        let fact = serde_json::from_value(fact).map_err(|error| {
+            FailureKind::Protocol
+                .because(format!("cannot read what the plug-in `{}` reported: {error}", P::NAME))
+        })?;
+        let mut own =
+            Consequences { record: run.record, failures: Vec::new(), commands: Vec::new() };
+        let answer = PlugIn::on_fact(self, fact, &mut own);
+        run.failures = own.failures;
+        run.commands = own.commands.iter().map(|command| json!(command)).collect();
+        Ok(json!(answer))
+    }
+
+    fn leftovers(&self) -> Vec<Failure> {
+        PlugIn::leftovers(self)
+    }
+}
