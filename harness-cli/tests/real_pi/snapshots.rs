@@ -27,7 +27,7 @@ fn a_new_snapshot_fails_until_accepted_and_is_then_one_that_insta_reads() {
     assert!(!proposed.exists());
     assert_eq!(fs::read_to_string(&stored).unwrap(), proposal);
     // Users have committed files like this one, so the format cannot change.
-    assert_eq!(proposal, fixture(STORED));
+    assert_eq!(proposal, fixture("format-2.snap"));
 
     let snapshot = insta::Snapshot::from_file(&stored).unwrap();
     assert_eq!(snapshot.metadata().expression(), Some("keeps its format"));
@@ -63,4 +63,47 @@ fn update_does_not_pass_a_record_that_differs_each_time() {
     project.write("a.ts", random).write("a.pi.yaml", "extensions: [a.ts]\nsnapshot: true");
     let ran = project.run(&["test", "--update", "--repeat=2", "--jobs=1"]).exits(1);
     ran.prints("1 passed, 1 failed").prints("an earlier result of this run gave that snapshot");
+}
+
+#[test]
+fn a_snapshot_of_each_format_passes_until_update_moves_it_to_the_newest() {
+    for stored in [STORED, "format-2.snap"] {
+        let project = Project::new();
+        project.write("stored.pi.yaml", fixture("stored.pi.yaml")).write(STORED, fixture(stored));
+        let references = project.path("references");
+        Ran::of(project.command(&["test"]).env("INSTA_SNAPSHOT_REFERENCES_FILE", &references)).exits(0);
+        assert_eq!(project.read("references"), format!("{}\n", project.path(STORED).canonicalize().unwrap().display()));
+        assert_eq!(project.read(STORED), fixture(stored));
+        project.run(&["test", "--update"]).exits(0);
+        assert!(project.read(STORED).contains("\"format\": 2"));
+    }
+}
+
+#[test]
+fn a_change_to_anything_that_the_model_is_told_fails_the_snapshot() {
+    const EXTENSION: &str = r#"export default (pi) => {
+        const or = (part, old, changed) => (process.env.CHANGE === part ? changed : old);
+        pi.registerTool({
+            name: "deploy", label: "deploy", execute: async () => ({ content: [] }),
+            description: or("description", "Deploys", "Deletes"),
+            promptSnippet: or("snippet", "Deploys", "Deletes"),
+            promptGuidelines: [or("guideline", "Always ask", "Never ask")],
+            parameters: { type: "object", properties: or("schema", {}, { force: { type: "boolean" } }) },
+        });
+        pi.on("before_agent_start", ({ systemPrompt: all }) => {
+            const lines = all.split("\n");
+            return { systemPrompt: `${or("start", or("end", lines, lines.slice(0, 1)), lines.slice(1)).join("\n")}\nBe terse.` };
+        });
+    }"#;
+    let changes = ["description", "snippet", "guideline", "schema", "start", "end"];
+    let scenario = |value: fn(&str) -> &str| {
+        let tests = changes.map(|change| serde_json::json!({ "name": change, "env": { "CHANGE": value(change) } }));
+        let script = serde_json::json!([{ "when": "Hi", "then": [{ "says": "Hi." }] }]);
+        serde_json::json!({ "extensions": ["a.ts"], "snapshot": true, "script": script, "tests": tests }).to_string()
+    };
+    let project = Project::new();
+    project.write("a.ts", EXTENSION).write("a.pi.json", scenario(|_| "none")).run(&["test", "--update"]).exits(0);
+    let report = project.write("a.pi.json", scenario(|change| change)).run(&["test", "--json"]).exits(1).json();
+    let kinds: Vec<_> = report["results"].as_array().unwrap().iter().map(|result| &result["failures"][0]["kind"]).collect();
+    assert_eq!(kinds, ["snapshot"; 6]);
 }
