@@ -1,15 +1,16 @@
 //! The keys of a scenario file. The reader, its hints and the JSON Schema all come from these types.
 //!
-//! A key that takes several forms is kept as a `Node` and told apart when the scenario is compiled,
+//! A key that takes several forms is kept as a `Node` and told apart when the scenario is lowered,
 //! since an untagged enum would lose the position and the message of an error.
+
+use std::borrow::Cow;
 
 use harness_core::{Api, Mode};
 use indexmap::IndexMap;
-use schemars::JsonSchema;
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use crate::document::{At, Node};
-use crate::schema::{self, OneOrMany, Text};
 
 pub(crate) type Map<T> = IndexMap<String, T>;
 
@@ -34,7 +35,7 @@ pub(crate) struct ScenarioKeys {
     #[schemars(with = "Option<Vec<ScenarioKeys>>")]
     pub tests: Option<Node>,
     /// How Pi runs; each mode gives a result. The default is `session`.
-    #[schemars(schema_with = "schema::modes", default)]
+    #[schemars(schema_with = "modes", default)]
     pub modes: Option<At<Vec<Mode>>>,
     /// Extension files or package folders, in load order.
     #[serde(default)]
@@ -64,11 +65,11 @@ pub(crate) struct ScenarioKeys {
     /// Files to write, by path. `~/` is the isolated home.
     pub files: Option<At<Map<Text>>>,
     /// What tools return in place of running. In a list, the last repeats.
-    #[schemars(with = "Option<Map<OneOrMany<schema::MockResult>>>")]
+    #[schemars(with = "Option<Map<OneOrMany<MockResult>>>")]
     pub mock_tools: Option<At<Map<Node>>>,
     /// The user's answers to dialogs. In `tui` mode, `false` leaves dialogs on the screen.
     #[serde(rename = "mockUI")]
-    #[schemars(with = "Option<schema::MockUi>")]
+    #[schemars(with = "Option<MockUi>")]
     pub mock_ui: Option<Node>,
     /// The replies of a fake `pi`. The last repeats.
     #[schemars(with = "Option<OneOrMany<PiReplyKeys>>")]
@@ -107,7 +108,7 @@ pub(crate) enum Isolation {
 #[schemars(rename = "Model")]
 pub(crate) struct ModelKeys {
     /// The provider API.
-    #[schemars(schema_with = "schema::apis", default)]
+    #[schemars(schema_with = "apis", default)]
     pub api: Option<Api>,
     /// In tokens.
     pub context_window: Option<std::num::NonZeroU64>,
@@ -208,7 +209,7 @@ pub(crate) struct ReplyKeys {
     /// Several `calls` in one reply.
     pub parallel: Option<At<Vec<At<ReplyKeys>>>>,
     /// A fault of the provider.
-    #[schemars(with = "Option<schema::Fails>")]
+    #[schemars(with = "Option<Fails>")]
     pub fails: Option<Node>,
     /// A pattern on the request, which chooses between `then` and `else`.
     #[serde(rename = "if")]
@@ -288,6 +289,7 @@ pub(crate) struct ResultKeys {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(rename = "Answers")]
+#[expect(dead_code, reason = "the answers are lowered from their nodes, with their keys' places")]
 pub(crate) struct AnswerKeys {
     /// The default is true.
     pub confirm: Option<Node>,
@@ -339,4 +341,63 @@ pub(crate) struct CommandReplyKeys {
     pub exit_code: u8,
     /// How long it waits first.
     pub delay_ms: Option<u64>,
+}
+
+/// Text, for which a number or a boolean may stand.
+#[derive(Clone, Debug, Deserialize)]
+#[serde(transparent)]
+pub(crate) struct Text(pub At<String>);
+
+impl JsonSchema for Text {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> Cow<'static, str> {
+        "Text".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "type": ["string", "number", "boolean"] })
+    }
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "it only describes a key's forms to the schema")]
+enum OneOrMany<T> {
+    One(T),
+    Many(Vec<T>),
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged)]
+#[expect(dead_code, reason = "it only describes a key's forms to the schema")]
+enum MockResult {
+    Text(Text),
+    Result(ResultKeys),
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "it only describes a key's forms to the schema")]
+enum MockUi {
+    Answers(AnswerKeys),
+    Off(bool),
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "it only describes a key's forms to the schema")]
+enum Fails {
+    Stream(StreamFault),
+    Status(StatusKeys),
+}
+
+fn modes(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "type": "array", "items": { "enum": Mode::ALL }, "minItems": 1 })
+}
+
+fn apis(_: &mut SchemaGenerator) -> Schema {
+    json_schema!({ "enum": [Api::OpenAiCompletions, Api::AnthropicMessages, Api::OpenAiResponses] })
 }

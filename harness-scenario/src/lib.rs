@@ -10,17 +10,18 @@
 //! # Ok::<(), harness_scenario::Invalid>(())
 //! ```
 
-mod compile;
 #[doc(hidden)]
 pub mod document;
 mod format;
 mod libtest;
+mod lower;
 mod recording;
 pub mod report;
 mod result;
 mod run;
 mod scenario;
 mod schema;
+mod script;
 mod snapshot;
 mod suite;
 mod variables;

@@ -11,7 +11,10 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use tokio::runtime::Runtime;
 
 use crate::report::{explain, one_line};
-use crate::{Case, CaseResult, Filter, RunOptions, Snapshots, Status, Suite, discover};
+use crate::result::{CaseResult, Status};
+use crate::run::RunOptions;
+use crate::snapshot::Snapshots;
+use crate::suite::{Case, Filter, Suite, discover};
 
 /// Makes the scenario files in these files and folders the tests of a target with `harness = false`.
 ///

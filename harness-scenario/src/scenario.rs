@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use harness_core::Mode;
 
-use crate::compile::{self, Need};
-use crate::document::{Document, Invalid, Kind, Node, Problem, Source};
+use crate::document::{At, Document, Invalid, Kind, Node, Problem, Source};
 use crate::format::ScenarioKeys;
+use crate::lower::{Lowering, Needs};
+use crate::script::{Script, Span};
 
 /// The endings of scenario files' names.
 pub const FILE_ENDINGS: [&str; 4] = [".pi.yaml", ".pi.yml", ".pi.json", ".pi.jsonc"];
@@ -16,6 +17,32 @@ pub const FILE_ENDINGS: [&str; 4] = [".pi.yaml", ".pi.yml", ".pi.json", ".pi.jso
 const MERGED: [&str; 6] = ["env", "files", "flags", "settings", "mockTools", "mockUI"];
 
 /// One scenario, with what it inherits from its file. Cloning is cheap.
+///
+/// Reading finds every fault that can be found without Pi:
+///
+/// ```
+/// use harness_scenario::Scenario;
+///
+/// let text = "script: [{ when: Hello, then: [{ say: Hi. }] }]";
+/// let invalid = Scenario::parse("hello.pi.yaml".as_ref(), text.as_bytes()).unwrap_err();
+/// assert_eq!(invalid.problem.message, "unknown key `say`: did you mean `says`?");
+/// ```
+///
+/// A run gives a result, whatever goes wrong:
+///
+/// ```
+/// use harness_scenario::{FailureKind, Mode, RunOptions, Scenario, Selection, Toolchain};
+///
+/// # #[tokio::main]
+/// # async fn main() -> Result<(), Box<dyn std::error::Error>> {
+/// let text = "script: [{ when: Hello }]";
+/// let scenarios = Scenario::parse("hello.pi.yaml".as_ref(), text.as_bytes())?;
+/// let toolchain = Toolchain::resolve(&Selection::new()).await?;
+/// let result = scenarios[0].run(Mode::Session, &toolchain, &RunOptions::new()).await;
+/// assert_eq!(result.failures[0].kind, FailureKind::PlaybookExhausted);
+/// # Ok(())
+/// # }
+/// ```
 #[derive(Clone)]
 pub struct Scenario(Arc<Parts>);
 
@@ -23,9 +50,11 @@ struct Parts {
     source: Arc<Source>,
     name: String,
     node: Node,
-    keys: ScenarioKeys,
-    captures: Vec<String>,
-    needs: Vec<Need>,
+    modes: Option<Vec<Mode>>,
+    /// The place of `snapshot: true`.
+    snapshot: Option<Span>,
+    script: Script,
+    needs: Needs,
 }
 
 impl Scenario {
@@ -65,8 +94,7 @@ impl Scenario {
             }
             let name = own.name.map_or_else(|| format!("{name} #{number}"), |name| name.0.value);
             let scenario = Self::new(source, name, inherit(root, test, true)?)?;
-            if scenario.has_snapshot() && !snapshots.insert(crate::snapshot::slug(scenario.name()))
-            {
+            if scenario.snapshot_key().is_some() && !snapshots.insert(slug(scenario.name())) {
                 return Err(test.problem(
                     "this would share a snapshot file with an earlier test: give it another name",
                 ));
@@ -77,14 +105,14 @@ impl Scenario {
     }
 
     fn new(source: &Arc<Source>, name: String, node: Node) -> Result<Self, Problem> {
-        let keys: ScenarioKeys = node.read()?;
-        let (captures, needs) = compile::check(&node, &keys, &folder_of(source.path()))?;
-        let scenario =
-            Self(Arc::new(Parts { source: source.clone(), name, node, keys, captures, needs }));
-        for &mode in scenario.modes().into_iter().flatten() {
-            scenario.check_mode(mode).map_err(|invalid| invalid.problem)?;
-        }
-        Ok(scenario)
+        let keys: At<ScenarioKeys> = node.read()?;
+        let (script, needs) = lower(&keys, folder_of(source.path()))?;
+        let ScenarioKeys { modes, snapshot, .. } = keys.value;
+        let modes = modes.map(|modes| modes.value);
+        modes.iter().flatten().try_for_each(|&mode| needs.check(mode))?;
+        let snapshot = snapshot.filter(|key| key.value).map(|key| key.node.span());
+        let source = source.clone();
+        Ok(Self(Arc::new(Parts { source, name, node, modes, snapshot, script, needs })))
     }
 
     /// Its name.
@@ -109,25 +137,22 @@ impl Scenario {
 
     /// The modes that it lists, if it has the key.
     pub fn modes(&self) -> Option<&[Mode]> {
-        self.keys().modes.as_ref().map(|modes| modes.as_slice())
+        self.0.modes.as_deref()
     }
 
     /// Refuses a mode that lacks an operation or a field that the scenario uses.
     pub fn check_mode(&self, mode: Mode) -> Result<(), Invalid> {
-        let problem = self.0.needs.iter().find_map(|need| need.unmet_in(mode));
-        problem.map_or(Ok(()), |problem| Err(Invalid { source: self.source().clone(), problem }))
+        let checked = self.0.needs.check(mode);
+        checked.map_err(|problem| Invalid { source: self.source().clone(), problem })
     }
 
-    pub(crate) fn keys(&self) -> &ScenarioKeys {
-        &self.0.keys
+    pub(crate) fn script(&self) -> &Script {
+        &self.0.script
     }
 
-    pub(crate) fn captures(&self) -> &[String] {
-        &self.0.captures
-    }
-
-    pub(crate) fn has_snapshot(&self) -> bool {
-        self.keys().snapshot.as_ref().is_some_and(|snapshot| snapshot.value)
+    /// Where it asks for a snapshot, if it does.
+    pub(crate) fn snapshot_key(&self) -> Option<&Span> {
+        self.0.snapshot.as_ref()
     }
 }
 
@@ -138,6 +163,24 @@ impl std::fmt::Debug for Scenario {
             .field("name", &self.name())
             .finish()
     }
+}
+
+fn lower(keys: &At<ScenarioKeys>, folder: PathBuf) -> Result<(Script, Needs), Problem> {
+    let mut lowering = Lowering::new(folder);
+    lowering.declare(keys.script.iter().flat_map(|entry| &entry.then))?;
+    lowering.declare(keys.children.iter().flat_map(|child| &child.then))?;
+    let script = Script {
+        settings: Arc::new(lowering.settings(keys)?),
+        entries: lowering.entries(&keys.script)?,
+        expect: keys.expect.as_ref().map(|node| lowering.record_pattern(node)).transpose()?,
+        captures: lowering.captures().cloned().collect(),
+    };
+    let loads_nothing = keys.extensions.is_empty() && keys.skills.is_empty();
+    if loads_nothing && script.entries.is_empty() && script.expect.is_none() {
+        let message = "the scenario is empty: it needs a `script`, `extensions` or an `expect`";
+        return Err(keys.node.problem(message));
+    }
+    Ok((script, lowering.needs().clone()))
 }
 
 fn check_version(node: &Node) -> Result<(), Problem> {
@@ -172,6 +215,14 @@ fn inherit(parent: &Node, own: &Node, top: bool) -> Result<Node, Problem> {
 pub(crate) fn file_stem(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     FILE_ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+}
+
+/// A name as a part of a file's name.
+pub(crate) fn slug(name: &str) -> String {
+    let words =
+        name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
+    let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
+    slug[..slug.floor_char_boundary(120)].to_owned()
 }
 
 fn folder_of(path: &Path) -> PathBuf {

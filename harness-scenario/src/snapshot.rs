@@ -10,7 +10,7 @@ use harness_core::{Failure, FailureKind, Mode, Record};
 use harness_process::write_file;
 use similar::TextDiff;
 
-use crate::scenario::{Scenario, file_stem};
+use crate::scenario::{Scenario, file_stem, slug};
 
 const SHOWN_DIFF_LINES: usize = 80;
 
@@ -31,14 +31,6 @@ pub enum Snapshots {
 /// [`Snapshots::Update`], or repeats and other Pi versions would each pass by overwriting the last.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Settled(Arc<Mutex<HashSet<PathBuf>>>);
-
-/// A name as a part of a file's name.
-pub(crate) fn slug(name: &str) -> String {
-    let words =
-        name.split(|character: char| !character.is_alphanumeric()).filter(|word| !word.is_empty());
-    let slug = words.collect::<Vec<_>>().join("-").to_lowercase();
-    slug[..slug.floor_char_boundary(120)].to_owned()
-}
 
 impl Scenario {
     /// The file that holds the scenario's snapshot for `mode`.

@@ -169,3 +169,22 @@ impl Document {
         Invalid { source: self.source.clone(), problem }
     }
 }
+
+impl From<harness_core::Failure> for Problem {
+    fn from(failure: harness_core::Failure) -> Self {
+        let span = if let Some(harness_core::Place::Source(span)) = failure.place {
+            Some(span)
+        } else {
+            None
+        };
+        Self { span, message: failure.message }
+    }
+}
+
+impl From<Problem> for harness_core::Failure {
+    fn from(problem: Problem) -> Self {
+        let mut failure = harness_core::FailureKind::Invalid.because(problem.message);
+        failure.place = problem.span.map(harness_core::Place::Source);
+        failure
+    }
+}

@@ -3,7 +3,8 @@ use serde_json::Value;
 
 use super::template::Template;
 use super::*;
-use crate::document::Document;
+use crate::document::{Document, Node};
+use crate::lower::Lowering;
 use crate::variables::Variables;
 
 fn user(text: &str) -> Value {
@@ -252,18 +253,18 @@ fn only_the_working_directory_itself_becomes_a_variable() {
 }
 
 /// What a scenario makes of `written`, in the same working directory.
-fn read_back<T>(written: Value, read: impl Fn(&Variables, &crate::document::Node) -> T) -> T {
+fn read_back<T>(written: Value, read: impl Fn(&Lowering, &Node, &Variables) -> T) -> T {
     let variables = Variables::default();
-    variables.set("cwd", Some("/w/app".to_owned()));
+    variables.set("cwd", "/w/app");
     let document = parse(&yaml::write(&Map::from_iter([("it".to_owned(), written)])));
-    read(&variables, &document.root.field("it").unwrap().1)
+    read(&Lowering::new("/".into()), &document.root.field("it").unwrap().1, &variables)
 }
 
 fn matches(recorded: &Value, actual: &Value) -> bool {
     let pattern = Template { cwd: "/w/app" }.pattern(recorded, &mut false);
-    read_back(pattern, |variables, node| {
-        let shape = harness_core::pattern::Shape::Any;
-        variables.pattern(node, &shape).unwrap().pattern.matches(actual)
+    read_back(pattern, |lowering, node, variables| {
+        let pattern = lowering.any_pattern(node, harness_core::pattern::Shape::Any).unwrap();
+        pattern.expand(variables).unwrap().pattern.matches(actual)
     })
 }
 
@@ -319,7 +320,7 @@ proptest! {
     #[test]
     fn any_value_is_read_back_exactly_and_matches_its_own_pattern(value in awkward_value()) {
         let written = Template { cwd: "/w/app" }.value(&value);
-        prop_assert_eq!(&read_back(written, |variables, node| variables.value(node).unwrap()), &value);
+        prop_assert_eq!(&read_back(written, |lowering, node, variables| lowering.value(node).expand(variables).unwrap()), &value);
         prop_assert!(matches(&value, &value));
     }
 }

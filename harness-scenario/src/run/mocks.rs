@@ -1,179 +1,144 @@
-//! Turns a scenario's mocks into the library's.
+//! Turns a script's mocks into the library's.
 
 use std::future::ready;
-use std::time::Duration;
+use std::path::Path;
+use std::sync::Arc;
 
-use harness_core::pattern::Shape;
 use harness_core::{Choice, Failure, MockUi, ToolMock, ToolResult};
-use harness_mockpi::{CommandReply, PiReply};
+use harness_mockpi::{MockPi, StandIn};
+use harness_process::Home;
 
-use crate::document::{Kind, Node, Problem};
-use crate::format::{AnswerKeys, CommandReplyKeys, PiReplyKeys, ResultKeys};
-use crate::schema::Text;
+use crate::script::{
+    Answers, CommandReply, MockResult, Named, OptionChoice, PiOutput, PiReply, ResultContent,
+    Template,
+};
 use crate::variables::Variables;
 
-pub(crate) fn at_least_one(node: &Node) -> Result<&[Node], Problem> {
-    Some(node.items())
-        .filter(|items| !items.is_empty())
-        .ok_or_else(|| node.problem("this list needs at least one item"))
+/// Serves the items of a list that is not empty in order, and then the last for ever.
+struct InOrder<T> {
+    items: Arc<[T]>,
+    served: usize,
 }
 
-/// Gives the items of a list that is not empty in order, and then the last for ever.
-fn in_order<T: Clone>(items: Vec<T>) -> impl FnMut() -> T {
-    let mut served = 0;
-    move || {
-        served += 1;
-        items[served.min(items.len()) - 1].clone()
+impl<T> InOrder<T> {
+    fn of(mock: &Named<T>) -> Self {
+        Self { items: mock.items.clone(), served: 0 }
+    }
+
+    fn next(&mut self) -> &T {
+        self.served += 1;
+        &self.items[self.served.min(self.items.len()) - 1]
     }
 }
 
-pub(super) fn tool(name: &str, results: &Node, variables: &Variables) -> Result<ToolMock, Failure> {
-    let (mut next, variables) = (in_order(at_least_one(results)?.to_vec()), variables.clone());
-    Ok(ToolMock::new(name, move |input| ready(tool_result(&next(), &variables.with_input(input)))))
+pub(super) fn tool(mock: &Named<MockResult>, variables: &Variables) -> ToolMock {
+    let (mut results, variables) = (InOrder::of(mock), variables.clone());
+    ToolMock::new(&mock.name, move |input| {
+        ready(tool_result(results.next(), &variables.with_input(input)))
+    })
 }
 
-pub(crate) fn tool_result(node: &Node, variables: &Variables) -> Result<ToolResult, Failure> {
-    if node.as_text().is_some() {
-        return variables.text(node).map(ToolResult::text);
-    }
-    let keys: ResultKeys = node.read()?;
-    if let Some(Text(message)) = keys.throws {
-        if node.fields().len() > 1 {
-            return Err(node
-                .problem("a mock that `throws` has no result, so it takes no other key")
-                .into());
-        }
-        return variables.text(&message.node).map(ToolResult::throws);
-    }
-    let mut result = match &keys.content {
-        Some(text) if text.as_text().is_some() => ToolResult::text(variables.text(text)?),
-        Some(blocks) => {
-            let blocks: Vec<Node> = blocks.read()?;
-            ToolResult::content(
-                blocks
-                    .iter()
-                    .map(|block| content_block(block, variables))
-                    .collect::<Result<Vec<_>, _>>()?,
-            )
-        }
-        None => ToolResult::content([]),
+fn tool_result(result: &MockResult, variables: &Variables) -> Result<ToolResult, Failure> {
+    let (content, details, is_error) = match result {
+        MockResult::Throws(message) => return message.expand(variables).map(ToolResult::throws),
+        MockResult::Returns { content, details, is_error } => (content, details, *is_error),
     };
-    if let Some(details) = &keys.details {
-        result = result.details(variables.value(details)?);
-    }
-    Ok(if keys.is_error { result.error() } else { result })
-}
-
-fn content_block(node: &Node, variables: &Variables) -> Result<serde_json::Value, Failure> {
-    let mut block = variables.value(node)?;
-    match (block["type"].as_str(), node.field("text")) {
-        (Some("text"), Some((_, text))) if text.as_text().is_some() => {
-            block["text"] = variables.text(text)?.into()
-        }
-        (None | Some("text"), _) => {
-            return Err(node
-                .problem("expected a content block, such as `{ type: text, text: … }`")
-                .into());
-        }
-        _ => {}
-    }
-    Ok(block)
-}
-
-/// The answers in `node`, with `None` for each that cancels.
-fn answers<T>(
-    node: &Node,
-    read: fn(&Node) -> Result<T, Problem>,
-) -> Result<Vec<Option<T>>, Problem> {
-    let answer = |node: &Node| {
-        if matches!(node.kind(), Kind::Null) { Ok(None) } else { read(node).map(Some) }
+    let mut result = match content {
+        ResultContent::Text(text) => ToolResult::text(text.expand(variables)?),
+        ResultContent::Blocks(blocks) => ToolResult::content(
+            blocks.iter().map(|block| block.expand(variables)).collect::<Result<Vec<_>, _>>()?,
+        ),
     };
-    at_least_one(node)?.iter().map(answer).collect()
+    if let Some(details) = details {
+        result = result.details(details.expand(variables)?);
+    }
+    Ok(if is_error { result.error() } else { result })
 }
 
 /// The mock user. An answer is expanded when it is given, so it can use captures.
-pub(crate) fn ui(node: &Node, variables: &Variables) -> Result<MockUi, Failure> {
-    let keys: AnswerKeys = node.read()?;
-    let mut ui = MockUi::new();
-    let own = variables.clone();
-    let expand = move |node: &Node| own.text(node).unwrap_or_else(|failure| failure.raise());
-    if let Some(node) = &keys.confirm {
-        let mut next = in_order(answers(node, Node::read::<bool>)?);
-        ui = ui.confirm_with(move |_, _| next().unwrap_or(false));
+pub(super) fn user(answers: &Answers, variables: &Variables) -> MockUi {
+    let mut user = MockUi::new();
+    let variables = variables.clone();
+    let expand =
+        move |text: &Template| text.expand(&variables).unwrap_or_else(|failure| failure.raise());
+    if let Some(mut answers) = answers.confirm.as_ref().map(InOrder::of) {
+        user = user.confirm_with(move |_, _| answers.next().unwrap_or(false));
     }
-    if let Some(node) = &keys.select {
-        let option = |node: &Node| match node.kind() {
-            Kind::Number(..) => node.read().map(Ok),
-            _ => node.read().map(|Text(text)| Err(text.node)),
-        };
-        let (mut next, expand) = (in_order(answers(node, option)?), expand.clone());
-        ui = ui.select_with(move |_, _| {
-            next()
-                .map(|option| option.map_or_else(|text| Choice::Text(expand(&text)), Choice::Index))
+    if let Some(mut answers) = answers.select.as_ref().map(InOrder::of) {
+        let expand = expand.clone();
+        user = user.select_with(move |_, _| match answers.next() {
+            Some(OptionChoice::Index(index)) => Choice::Index(*index),
+            Some(OptionChoice::Text(text)) => Choice::Text(expand(text)),
+            None => Choice::Cancel,
         });
     }
-    let texts = |node: &Node| {
-        let (mut next, expand) = (in_order(answers(node, Node::read::<Text>)?), expand.clone());
-        Ok::<_, Problem>(move |_: &str, _: Option<&str>| {
-            next().map(|Text(text)| expand(&text.node))
-        })
+    let texts = |answers: &Named<Option<Template>>| {
+        let (mut answers, expand) = (InOrder::of(answers), expand.clone());
+        move |_: &str, _: Option<&str>| answers.next().as_ref().map(&expand)
     };
-    if let Some(node) = &keys.input {
-        ui = ui.input_with(texts(node)?);
+    if let Some(answers) = &answers.input {
+        user = user.input_with(texts(answers));
     }
-    if let Some(node) = &keys.editor {
-        ui = ui.editor_with(texts(node)?);
+    if let Some(answers) = &answers.editor {
+        user = user.editor_with(texts(answers));
     }
-    Ok(ui)
+    user
 }
 
-fn optional_text(text: Option<&Text>, variables: &Variables) -> Result<String, Failure> {
-    text.map_or(Ok(String::new()), |Text(text)| variables.text(&text.node))
+fn text_or_empty(text: &Option<Template>, variables: &Variables) -> Result<String, Failure> {
+    text.as_ref().map_or(Ok(String::new()), |text| text.expand(variables))
 }
 
-pub(crate) fn pi_reply(keys: &PiReplyKeys, variables: &Variables) -> Result<PiReply, Failure> {
-    let mut reply = match (&keys.output, &keys.jsonl) {
-        (_, Some(events)) => PiReply::jsonl(
-            events.iter().map(|event| variables.value(event)).collect::<Result<Vec<_>, _>>()?,
-        ),
-        (Some(Text(output)), None) => PiReply::output(variables.text(&output.node)?),
-        (None, None) => PiReply::echo(),
-    };
-    if let Some(delay) = keys.delay.as_ref().filter(|_| keys.delay_ms.is_some()) {
-        return Err(delay
-            .node
-            .problem("`delay` is another name for `delayMs`: give one of them")
-            .into());
-    }
-    if let Some(pattern) = &keys.pattern {
-        reply = reply.matching_pattern(variables.pattern(pattern, &Shape::SPAWN)?.pattern);
-    }
-    let files =
-        keys.write_files.iter().flat_map(|files| files.node.fields()).map(|(path, text)| {
-            let path = variables.text(path)?;
-            let path = path
-                .strip_prefix("~/")
-                .map_or(path.clone(), |rest| format!("{}/{rest}", variables.home()));
-            Ok((path, variables.text(text)?))
-        });
-    let delay = keys.delay_ms.or(keys.delay.as_deref().copied()).unwrap_or_default();
-    Ok(reply
-        .write_files(files.collect::<Result<Vec<_>, Failure>>()?)
-        .stderr(optional_text(keys.stderr.as_ref(), variables)?)
-        .exit_code(keys.exit_code)
-        .delay(Duration::from_millis(delay)))
+/// The two kinds of reply have the same builder methods, and no trait for them.
+macro_rules! with_program_reply {
+    ($reply:expr, $program:expr, $variables:expr) => {{
+        let reply = $reply
+            .stderr(text_or_empty(&$program.stderr, $variables)?)
+            .exit_code($program.exit_code)
+            .delay($program.delay);
+        match &$program.pattern {
+            Some(pattern) => reply.matching_pattern(pattern.expand($variables)?.pattern.clone()),
+            None => reply,
+        }
+    }};
 }
 
-pub(crate) fn command_reply(
-    keys: &CommandReplyKeys,
+pub(super) fn fake_pi(
+    mock: &Named<PiReply>,
+    home: &Home,
     variables: &Variables,
-) -> Result<CommandReply, Failure> {
-    let mut reply = CommandReply::stdout(optional_text(keys.stdout.as_ref(), variables)?);
-    if let Some(pattern) = &keys.pattern {
-        reply = reply.matching_pattern(variables.pattern(pattern, &Shape::SPAWN)?.pattern);
+) -> Result<MockPi, Failure> {
+    let fake = MockPi::new()?;
+    fake.imitate(&home.toolchain().pi().version).confine_writes([home.cwd(), home.path()]);
+    for PiReply { output, files, program } in mock.items.iter() {
+        let reply = match output {
+            PiOutput::Echo => harness_mockpi::PiReply::echo(),
+            PiOutput::Text(text) => harness_mockpi::PiReply::output(text.expand(variables)?),
+            PiOutput::Events(events) => harness_mockpi::PiReply::jsonl(
+                events
+                    .iter()
+                    .map(|event| event.expand(variables))
+                    .collect::<Result<Vec<_>, _>>()?,
+            ),
+        };
+        // A relative path stays so, since it starts from the spawn's own directory.
+        let files = files.iter().map(|(path, text)| {
+            Ok((variables.locate(&path.expand(variables)?, Path::new("")), text.expand(variables)?))
+        });
+        let reply = reply.write_files(files.collect::<Result<Vec<_>, Failure>>()?);
+        fake.on_call(with_program_reply!(reply, program, variables));
     }
-    Ok(reply
-        .stderr(optional_text(keys.stderr.as_ref(), variables)?)
-        .exit_code(keys.exit_code)
-        .delay(Duration::from_millis(keys.delay_ms.unwrap_or_default())))
+    Ok(fake)
+}
+
+pub(super) fn stand_in(
+    mock: &Named<CommandReply>,
+    variables: &Variables,
+) -> Result<StandIn, Failure> {
+    let stand_in = StandIn::new(&mock.name)?;
+    for CommandReply { stdout, program } in mock.items.iter() {
+        let reply = harness_mockpi::CommandReply::stdout(text_or_empty(stdout, variables)?);
+        stand_in.on_call(with_program_reply!(reply, program, variables));
+    }
+    Ok(stand_in)
 }

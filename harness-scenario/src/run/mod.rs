@@ -1,7 +1,7 @@
 //! Runs one scenario in one mode.
 
-mod files;
-pub(crate) mod mocks;
+mod folders;
+mod mocks;
 mod places;
 mod script;
 mod setup;
@@ -9,22 +9,18 @@ mod setup;
 use std::sync::Arc;
 use std::time::Instant;
 
-use harness_core::pattern::Shape;
 use harness_core::playbook::Condition;
 use harness_core::record::Mark;
-use harness_core::{Entry, Failure, Mode, Place, Record};
+use harness_core::{Failure, Mode, Place, Record};
 use harness_driver::TestPi;
 use harness_driver::internal::{Observer, Phase, TestPiInternals};
 use harness_process::{Home, Toolchain};
 
-use files::Folders;
-pub(crate) use files::observed_paths;
-pub(crate) use script::{action, fault};
+use folders::Folders;
 
-use crate::document::{At, Node};
-use crate::format::EntryKeys;
 use crate::result::{CaseResult, Status};
 use crate::scenario::Scenario;
+use crate::script::{Entry, PatternTemplate};
 use crate::snapshot::{self, Snapshots};
 use crate::variables::Variables;
 
@@ -96,21 +92,19 @@ impl Scenario {
             Err(error) => error.failures().to_vec(),
         };
         for mut failure in failures {
-            let span =
-                failure.place.as_ref().and_then(|place| places::span_of(place, self, &variables));
+            let span = failure.place.as_ref().and_then(|place| {
+                places::span_of(place, &self.script().settings, &self.script().entries, &variables)
+            });
             failure.place = Some(Place::Source(span.unwrap_or_else(|| self.node().span())));
             result.fail(failure);
         }
         let passed = result.status == Status::Passed;
-        if let Some((record, key)) = result
-            .record
-            .as_ref()
-            .zip(self.keys().snapshot.as_ref())
-            .filter(|(_, key)| passed && key.value)
+        if let Some((record, key)) =
+            result.record.as_ref().zip(self.snapshot_key()).filter(|_| passed)
         {
             match snapshot::compare(self, record, options.snapshots, &options.settled) {
                 Ok(written) => result.updated_snapshot = written,
-                Err(failure) => result.fail(failure.at(Place::Source(key.node.span()))),
+                Err(failure) => result.fail(failure.at(Place::Source(key.clone()))),
             }
         }
         result.duration = started.elapsed();
@@ -127,8 +121,13 @@ struct Expectations {
 }
 
 impl Expectations {
-    fn check(&self, pattern: &Node, record: &Record, since: Mark) -> Result<(), Failure> {
-        let placed = self.variables.pattern(pattern, &Shape::RECORD)?;
+    fn check(
+        &self,
+        pattern: &PatternTemplate,
+        record: &Record,
+        since: Mark,
+    ) -> Result<(), Failure> {
+        let placed = pattern.expand(&self.variables)?;
         let document = self.folders.document(record, since, &placed)?;
         self.observer.describe(&placed.pattern, &document, since);
         placed.check(&document, "the record")
@@ -158,14 +157,19 @@ impl<'a> Run<'a> {
             ("dir", &scenario.folder()),
             ("pi", &toolchain.pi().dir),
         ];
-        paths.iter().for_each(|(name, path)| {
-            variables.set(name, Some(path.to_string_lossy().into_owned()))
-        });
-        scenario.captures().iter().for_each(|name| variables.set(name, None));
-        let mut builder =
-            setup::builder(scenario, mode, &home, options.package.as_deref(), variables)?
-                .track_sources(options.track_sources)
-                .inspect(options.inspect);
+        paths.iter().for_each(|(name, path)| variables.set(name, path.to_string_lossy()));
+        scenario.script().captures.iter().for_each(|name| variables.declare(name));
+        let mut builder = setup::builder(
+            &scenario.script().settings,
+            mode,
+            &home,
+            options.package.as_deref(),
+            variables,
+        )?
+        .track_sources(options.track_sources).inspect(options.inspect)
+        .total_timeout(
+            scenario.script().settings.timeout.unwrap_or_else(harness_process::default_timeout),
+        );
         if options.installed.is_some() {
             builder = builder.discover(true);
         }
@@ -177,13 +181,13 @@ impl<'a> Run<'a> {
 
     /// Every failure, in the order in which they happened.
     async fn play(&mut self) -> Vec<Failure> {
-        let keys = self.scenario.keys();
+        let keys = self.scenario.script();
         let mut failures = failures_of(self.pi.launch().await);
-        for entry in &keys.script {
+        for entry in &keys.entries {
             if !failures.is_empty() {
                 break;
             }
-            let span = entry.node.span();
+            let span = entry.span.clone();
             let failed = self.entry(entry).await.into_iter();
             failures.extend(failed.map(|failure| failure.at(Place::Source(span.clone()))));
         }
@@ -200,24 +204,23 @@ impl<'a> Run<'a> {
         let (early, late): (Vec<_>, Vec<_>) = (self.pi.take_undescribed().into_iter())
             .partition(|(phase, _)| *phase != Phase::Shutdown || first_failures == 0);
         let placed = |(phase, failure): (Phase, Failure)| match phase {
-            Phase::Script(entry) => failure.at(Place::Source(keys.script[entry].node.span())),
+            Phase::Script(entry) => failure.at(Place::Source(keys.entries[entry].span.clone())),
             Phase::StartUp | Phase::Shutdown => failure,
         };
         early.into_iter().map(placed).chain(failures).chain(late.into_iter().map(placed)).collect()
     }
 
-    async fn entry(&mut self, entry: &At<EntryKeys>) -> Vec<Failure> {
+    async fn entry(&mut self, entry: &Entry) -> Vec<Failure> {
         let variables = &self.expectations.variables;
-        let until = |pattern: &Node| {
+        let until = |pattern: &PatternTemplate| {
             let (expectations, pattern) = (self.expectations.clone(), pattern.clone());
             Condition::new(move |record| expectations.check(&pattern, record, Mark::default()))
         };
-        let action = match action(entry, variables, until) {
+        let action = match script::entry(entry, variables, until) {
             Ok(action) => action,
             Err(failure) => return vec![failure],
         };
-        let replies = entry.then.iter().map(|reply| script::reply(reply, variables));
-        let mut failures = failures_of(self.pi.run([Entry::from(action).then(replies)]).await);
+        let mut failures = failures_of(self.pi.run([action]).await);
         if let Some(pattern) = &entry.expect {
             let (record, since) = self.pi.last_run();
             failures.extend(

@@ -1,46 +1,53 @@
-//! Finds the line of a scenario that a failure is about.
+//! Finds the part of a script that a failure is about.
 
-use std::ops::Range;
+use std::path::Path;
 
 use harness_core::Place;
 
-use super::setup::locate;
-use crate::document::Node;
-use crate::scenario::Scenario;
+use crate::script::{Entry, Named, ReplyKind, Settings, Span, User};
 use crate::variables::Variables;
 
 pub(super) fn span_of(
     place: &Place,
-    scenario: &Scenario,
+    settings: &Settings,
+    entries: &[Entry],
     variables: &Variables,
-) -> Option<Range<usize>> {
-    let keys = scenario.keys();
-    let reply = |step: &usize| keys.script.iter().flat_map(|entry| &entry.then).nth(*step);
-    let key_in = |setting: &str, name: &str| {
-        scenario.node().field(setting)?.1.field(name).map(|(key, _)| key)
-    };
-    let node: &Node = match place {
-        Place::Source(span) => return Some(span.clone()),
-        Place::Step(step) => &reply(step)?.node,
-        Place::Call { step, index } => {
-            let reply = reply(step)?;
-            &reply.parallel.as_ref().and_then(|calls| calls.get(*index)).unwrap_or(reply).node
+) -> Option<Span> {
+    let reply = |step: &usize| entries.iter().flat_map(|entry| &entry.replies).nth(*step);
+    let mocks = &settings.mocks;
+    let span = match place {
+        Place::Source(span) => span,
+        Place::Step(step) => &reply(step)?.span,
+        Place::Call { step, index } => match &reply(step)?.kind {
+            ReplyKind::Calls(calls) => &calls.get(*index)?.span,
+            _ => &reply(step)?.span,
+        },
+        Place::Child(index) => &settings.children.get(*index)?.span,
+        Place::ToolMock(tool) => named(&mocks.tools, tool)?,
+        Place::UiMock(method) => {
+            let User::Answers(answers) = &mocks.user else { return None };
+            named(&answers.confirm, method)
+                .or(named(&answers.select, method))
+                .or(named(&answers.input, method))
+                .or(named(&answers.editor, method))?
         }
-        Place::Child(index) => &keys.children.get(*index)?.node,
-        Place::ToolMock(tool) => key_in("mockTools", tool)?,
-        Place::UiMock(method) => key_in("mockUI", method)?,
-        Place::StandIn(command) => key_in("mockCommands", command).or(keys.mock_pi.as_ref())?,
-        Place::Extension(path) => {
-            keys.extensions.iter().chain(&keys.skills).map(|text| &text.0.node).find(|node| {
-                let given = locate(
-                    &variables.text(node).unwrap_or_default(),
-                    &scenario.folder(),
-                    variables,
-                );
-                *path == given || given.canonicalize().is_ok_and(|given| path.starts_with(given))
-            })?
-        }
+        Place::StandIn(command) => named(&mocks.commands, command).or(named(&mocks.pi, "pi"))?,
+        Place::Extension(path) => resource(path, settings, variables)?,
         _ => return None,
     };
-    Some(node.span())
+    Some(span.clone())
+}
+
+fn named<'a, T: 'a>(mocks: impl IntoIterator<Item = &'a Named<T>>, name: &str) -> Option<&'a Span> {
+    mocks.into_iter().find(|mock| mock.name == name).map(|mock| &mock.span)
+}
+
+/// The extension or skill that `path` is, or is inside.
+fn resource<'a>(path: &Path, settings: &'a Settings, variables: &Variables) -> Option<&'a Span> {
+    let found = settings.extensions.iter().chain(&settings.skills).find(|written| {
+        let given =
+            variables.locate(&written.expand(variables).unwrap_or_default(), &settings.folder);
+        path == given || given.canonicalize().is_ok_and(|given| path.starts_with(given))
+    });
+    found.map(|written| &written.span)
 }

@@ -1,211 +1,152 @@
-//! Turns a scenario's entries and replies into the playbook's.
+//! Turns a script's entries and replies into the playbook's.
 
-use std::time::Duration;
+use std::sync::Arc;
 
-use harness_core::pattern::Shape;
-use harness_core::playbook::{Action, Child, Condition, calls, fails, parallel, says};
+use harness_core::playbook::{self, Condition, calls, fails, parallel, says};
 use harness_core::text::head;
-use harness_core::{Failure, FailureKind, Fault, Key, ModelRequest, Reply};
+use harness_core::{Failure, FailureKind, ModelRequest};
 use serde_json::json;
 
-use crate::document::{At, Kind, Node};
-use crate::format::{ChildKeys, EntryKeys, Map, Operation, ReplyKeys, StatusKeys, StreamFault};
-use crate::schema::Text;
-use crate::variables::{Variables, at};
+use crate::script::{
+    Action, Call, Capture, Child, Entry, Fault, PatternTemplate, Reply, ReplyKind, at,
+};
+use crate::variables::Variables;
 
-/// What an entry does. `until` makes the condition of a wait from its pattern.
-pub(crate) fn action(
-    entry: &At<EntryKeys>,
+/// The entry as it is now. `until` makes the condition of a wait from its pattern.
+pub(super) fn entry(
+    entry: &Entry,
     variables: &Variables,
-    until: impl FnOnce(&Node) -> Condition,
-) -> Result<Action, Failure> {
-    let needs = |what: &str| Failure::from(entry.node.problem(format!("this entry needs {what}")));
-    let text = |text: &Option<Text>, what| {
-        variables.text(&text.as_ref().ok_or_else(|| needs(what))?.0.node)
-    };
-    let Some(operation) = &entry.operation else {
-        return Ok(Action::Prompt(text(&entry.when, "`when` or `do`")?));
-    };
-    Ok(match operation.value {
-        Operation::NewSession => Action::NewSession,
-        Operation::Reload => Action::Reload,
-        Operation::Fork => Action::Fork,
-        Operation::Compact => Action::Compact,
-        Operation::Restart => Action::Restart,
-        Operation::Emit => Action::Emit {
-            channel: text(&entry.channel, "`channel`")?,
-            data: entry
-                .data
-                .as_ref()
-                .map(|data| variables.value(data))
-                .transpose()?
-                .unwrap_or_default(),
+    until: impl FnOnce(&PatternTemplate) -> Condition,
+) -> Result<playbook::Entry, Failure> {
+    let action = match &entry.action {
+        Action::Prompt(text) => playbook::Action::Prompt(text.expand(variables)?),
+        Action::NewSession => playbook::Action::NewSession,
+        Action::Reload => playbook::Action::Reload,
+        Action::Fork => playbook::Action::Fork,
+        Action::Compact => playbook::Action::Compact,
+        Action::Restart => playbook::Action::Restart,
+        Action::Emit { channel, data } => playbook::Action::Emit {
+            channel: channel.expand(variables)?,
+            data: data.as_ref().map_or(Ok(json!(null)), |data| data.expand(variables))?,
         },
-        Operation::Wait => match (entry.ms, &entry.until) {
-            (Some(ms), None) => Action::Pause(Duration::from_millis(ms)),
-            (None, Some(pattern)) => Action::Wait(until(pattern)),
-            _ => return Err(needs("either `ms` or `until`")),
-        },
-        Operation::Type => Action::Type(text(&entry.text, "`text`")?),
-        Operation::Press => {
-            let keys = entry
-                .keys
-                .as_ref()
-                .map(Node::items)
-                .filter(|keys| !keys.is_empty())
-                .ok_or_else(|| needs("`keys`"))?;
-            let key = |node: &Node| {
-                node.read::<String>()?.parse::<Key>().map_err(|message| node.problem(message))
-            };
-            Action::Press(keys.iter().map(key).collect::<Result<_, _>>()?)
-        }
-        Operation::Resize => {
-            let (cols, rows) =
-                entry.cols.zip(entry.rows).ok_or_else(|| needs("`cols` and `rows`"))?;
-            Action::Resize { cols: cols.0, rows: rows.0 }
-        }
-    })
+        Action::Pause(duration) => playbook::Action::Pause(*duration),
+        Action::Wait(pattern) => playbook::Action::Wait(until(pattern)),
+        Action::Type(text) => playbook::Action::Type(text.expand(variables)?),
+        Action::Press(keys) => playbook::Action::Press(keys.clone()),
+        &Action::Resize { cols, rows } => playbook::Action::Resize { cols, rows },
+    };
+    let replies = entry.replies.iter().map(|reply| when_due(reply, variables));
+    Ok(playbook::Entry::from(action).then(replies))
 }
 
-pub(crate) fn fault(node: &Node, variables: &Variables) -> Result<Fault, Failure> {
-    if !matches!(node.kind(), Kind::Object(_)) {
-        let named = node
-            .read()
-            .map_err(|problem| node.problem(format!("{problem}, or `{{ status, message }}`")));
-        return Ok(match named? {
-            StreamFault::Cut => Fault::Cut,
-            StreamFault::Stall => Fault::Stall,
-            StreamFault::Overflow => Fault::Overflow,
-        });
-    }
-    let StatusKeys { status, message } = node.read()?;
-    if !(400..600).contains(&status.value) {
-        return Err(status.node.problem("the status of a fault is from 400 to 599").into());
-    }
-    let message = message.map(|message| variables.text(&message.0.node)).transpose()?;
-    Ok(Fault::status(status.value, message.unwrap_or_else(|| "scripted fault".to_owned())))
-}
-
-/// A reply that is made when it is due, since it may use what was captured just before.
-pub(super) fn reply(keys: &At<ReplyKeys>, variables: &Variables) -> Reply {
-    let (node, variables) = (keys.node.clone(), variables.clone());
-    Reply::try_from_request(move |request| make_reply(&node.read()?, request, &variables))
-}
-
-pub(super) fn child(keys: &ChildKeys, variables: &Variables) -> Child {
-    let (pattern, own) = (keys.pattern.clone(), variables.clone());
+pub(super) fn child(child: &Child, variables: &Variables) -> playbook::Child {
+    let (pattern, own) = (child.pattern.clone(), variables.clone());
     let claims = move |request: &ModelRequest| {
         pattern.as_ref().map_or(Ok(true), |pattern| matches(pattern, request, &own))
     };
-    Child::new(claims, keys.then.iter().map(|keys| reply(keys, variables)))
+    playbook::Child::new(claims, child.replies.iter().map(|reply| when_due(reply, variables)))
 }
 
-fn matches(pattern: &Node, request: &ModelRequest, variables: &Variables) -> Result<bool, Failure> {
-    let pattern = variables.pattern(pattern, &Shape::REQUEST)?.pattern;
-    Ok(pattern.matches(&request.document(&pattern)))
+/// A reply is made only when it is due, since it may use what was captured just before.
+fn when_due(reply: &Arc<Reply>, variables: &Variables) -> playbook::Reply {
+    let (reply, variables) = (reply.clone(), variables.clone());
+    playbook::Reply::try_from_request(move |request| reply_to(request, &reply, &variables))
 }
 
-fn make_reply(
-    keys: &ReplyKeys,
+fn matches(
+    pattern: &PatternTemplate,
     request: &ModelRequest,
     variables: &Variables,
-) -> Result<Reply, Failure> {
-    if let Some(captures) = &keys.capture_request {
-        capture(captures, &request.text(), Source::Request, variables)?;
+) -> Result<bool, Failure> {
+    let pattern = &pattern.expand(variables)?.pattern;
+    Ok(pattern.matches(&request.document(pattern)))
+}
+
+fn reply_to(
+    request: &ModelRequest,
+    reply: &Reply,
+    variables: &Variables,
+) -> Result<playbook::Reply, Failure> {
+    if !reply.captures.is_empty() {
+        capture(&reply.captures, &request.text(), Searched::Request, variables)?;
     }
-    if let Some(pattern) = &keys.sees {
-        let placed = variables.pattern(pattern, &Shape::REQUEST)?;
-        placed.check(&request.document(&placed.pattern), "the request")?;
+    if let Some(sees) = &reply.sees {
+        let sees = sees.expand(variables)?;
+        sees.check(&request.document(&sees.pattern), "the request")?;
     }
-    let mut reply = match keys {
-        ReplyKeys { says: Some(text), .. } => says(variables.text(&text.0.node)?),
-        ReplyKeys { fails: Some(node), .. } => fails(fault(node, variables)?),
-        ReplyKeys { parallel: Some(list), .. } => {
-            parallel(list.iter().map(|keys| call(keys, variables)).collect::<Result<Vec<_>, _>>()?)
+    let mut made = match &reply.kind {
+        ReplyKind::Says(text) => says(text.expand(variables)?),
+        ReplyKind::Calls(list) => {
+            parallel(list.iter().map(|one| call(one, variables)).collect::<Result<Vec<_>, _>>()?)
         }
-        ReplyKeys {
-            condition: Some(pattern),
-            then: Some(then),
-            otherwise: Some(otherwise),
-            ..
-        } => make_reply(
-            if matches(pattern, request, variables)? { then } else { otherwise },
-            request,
-            variables,
-        )?,
-        _ => call(keys, variables)?,
+        ReplyKind::Fails(Fault::Stream(fault)) => fails(fault.clone()),
+        ReplyKind::Fails(Fault::Status { status, message }) => {
+            let message = message.as_ref().map(|text| text.expand(variables)).transpose()?;
+            let message = message.as_deref().unwrap_or("scripted fault");
+            fails(harness_core::Fault::status(*status, message))
+        }
+        ReplyKind::If { condition, then, otherwise } => {
+            let chosen = if matches(condition, request, variables)? { then } else { otherwise };
+            reply_to(request, chosen, variables)?
+        }
     };
-    if let Some(thinking) = &keys.thinks {
-        reply = reply.thinks(variables.text(&thinking.0.node)?);
+    if let Some(thinking) = &reply.thinks {
+        made = made.thinks(thinking.expand(variables)?);
     }
-    if let Some(usage) = keys.usage {
-        reply = reply.usage(usage.input, usage.output);
+    if let Some(usage) = reply.usage {
+        made = made.usage(usage.input, usage.output);
     }
-    if let Some(ms) = keys.delay_ms {
-        reply = reply.delay(Duration::from_millis(ms));
+    if let Some(delay) = reply.delay {
+        made = made.delay(delay);
     }
-    Ok(if keys.abort.as_ref().is_some_and(|abort| abort.value) { reply.abort() } else { reply })
+    Ok(if reply.abort { made.abort() } else { made })
 }
 
-fn call(keys: &ReplyKeys, variables: &Variables) -> Result<Reply, Failure> {
-    let tool = keys
-        .calls
-        .as_ref()
-        .map(|tool| variables.text(&tool.0.node))
-        .transpose()?
-        .unwrap_or_default();
-    let arguments = keys.with.as_ref().map(|with| variables.value(&with.node)).transpose()?;
-    let mut reply = calls(tool, arguments.unwrap_or_else(|| json!({})));
-    if let Some(captures) = keys.capture.clone() {
+fn call(call: &Arc<Call>, variables: &Variables) -> Result<playbook::Reply, Failure> {
+    let tool = call.tool.expand(variables)?;
+    let arguments = call.arguments.as_ref().map_or(Ok(json!({})), |with| with.expand(variables))?;
+    let mut reply = calls(tool, arguments);
+    if !call.captures.is_empty() {
+        let (call, variables) = (call.clone(), variables.clone());
+        reply = reply.check_result(move |finished| {
+            capture(&call.captures, &finished.text, Searched::Result, &variables)
+        });
+    }
+    if let Some(pattern) = call.expect.clone() {
         let variables = variables.clone();
-        reply = reply
-            .check_result(move |call| capture(&captures, &call.text, Source::Result, &variables));
+        reply = reply.check_result(move |finished| {
+            pattern.expand(&variables)?.check(&json!(finished), "the call")
+        });
     }
-    let Some(pattern) = keys.expect.clone() else { return Ok(reply) };
-    if names_the_outcome(&pattern) {
-        reply = reply.may_fail();
-    }
-    let variables = variables.clone();
-    Ok(reply.check_result(move |call| {
-        variables.pattern(&pattern, &Shape::TOOL_CALL)?.check(&json!(call), "the call")
-    }))
-}
-
-/// Read from the file, since the pattern may use a name that the call itself has yet to capture.
-fn names_the_outcome(pattern: &Node) -> bool {
-    pattern.fields().iter().any(|(key, value)| match key.as_text() {
-        Some("outcome" | "isError") => true,
-        Some("$not" | "$all" | "$any" | "$equals") => value.items().iter().any(names_the_outcome),
-        _ => false,
-    })
+    Ok(if call.may_fail { reply.may_fail() } else { reply })
 }
 
 #[derive(Clone, Copy)]
-enum Source {
+enum Searched {
     Request,
     Result,
 }
 
 fn capture(
-    captures: &Map<Text>,
+    captures: &[Capture],
     text: &str,
-    source: Source,
+    searched: Searched,
     variables: &Variables,
 ) -> Result<(), Failure> {
-    for (name, Text(expression)) in captures {
-        let regex = variables.regex(&expression.node)?;
-        let (found, searched) = match source {
-            Source::Request => (regex.captures_iter(text).last(), "the request's text"),
-            Source::Result => (regex.captures(text), "the result's text"),
+    for Capture { name, expression } in captures {
+        let regex = expression.expand(variables)?;
+        let (found, searched) = match searched {
+            Searched::Request => (regex.captures_iter(text).last(), "the request's text"),
+            Searched::Result => (regex.captures(text), "the result's text"),
         };
         let value = found.and_then(|found| found.get(1).or(found.get(0))).ok_or_else(|| {
             let message = format!(
                 "cannot capture `{name}`: /{regex}/ finds nothing in {searched}, {:?}",
                 head(text, 300)
             );
-            at(&expression.node, FailureKind::Expectation.because(message))
+            at(&expression.written.span, FailureKind::Expectation.because(message))
         })?;
-        variables.set(name, Some(value.as_str().to_owned()));
+        variables.set(name, value.as_str());
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use harness_core::Mode;
 
+use super::discover::discover;
 use crate::document::Invalid;
 use crate::scenario::Scenario;
 
@@ -56,6 +57,18 @@ pub struct Case {
 }
 
 /// Everything that a run of some files would do.
+///
+/// ```
+/// use harness_scenario::{Filter, Reporter, Schedule, Suite, Verdict};
+///
+/// # #[tokio::main]
+/// # async fn main() {
+/// let suite = Suite::find(&["../examples/gate".into()], &Filter::default());
+/// let mut reporters: Vec<Box<dyn Reporter>> = Vec::new();
+/// let summary = suite.run(&Schedule::default(), &mut reporters, std::future::pending()).await;
+/// assert_eq!(summary.verdict(), Verdict::Passed);
+/// # }
+/// ```
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Suite {
@@ -76,7 +89,7 @@ pub struct Suite {
 impl Suite {
     /// [Discovers](crate::discover) the files in `paths`, reads them and applies `filter`.
     pub fn find(paths: &[PathBuf], filter: &Filter) -> Self {
-        super::discover(paths).map_or_else(Self::refused, |files| Self::load(&files, filter))
+        discover(paths).map_or_else(Self::refused, |files| Self::load(&files, filter))
     }
 
     /// A suite whose run does nothing but tell reporters of `error`.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use harness_core::Mode;
 
-use super::Suite;
+use super::select::Suite;
 use crate::result::{CaseResult, Status};
 
 /// How a whole run came out.

@@ -8,9 +8,9 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::Value;
 
-use crate::schema::Text;
-use crate::suite::Case;
-use crate::suite::discover::walk;
+use crate::script::Template;
+use crate::suite::discover::{is_scenario_file, walk};
+use crate::suite::select::Case;
 use crate::variables::Variables;
 
 /// What a Pi package may hold beside extensions, as keys of its manifest and as folders.
@@ -62,7 +62,7 @@ impl Input {
     /// Whether only a person would write it.
     pub(super) fn is_code(&self) -> bool {
         let is_json = self.path().extension().is_some_and(|end| end == "json");
-        matches!(self, Self::File(path) if !is_json || crate::is_scenario_file(path))
+        matches!(self, Self::File(path) if !is_json || is_scenario_file(path))
     }
 
     /// Looks at the disk. `reports` are the run's own, and never part of a folder.
@@ -142,18 +142,19 @@ fn is_output(path: &Path, reports: &[PathBuf]) -> bool {
 
 /// The inputs that a case names. What those import shows only when it runs.
 pub(super) fn declared(case: &Case) -> BTreeSet<Input> {
-    let (keys, folder) = (case.scenario.keys(), case.scenario.folder());
+    let settings = &case.scenario.script().settings;
+    let folder = &settings.folder;
     let variables = Variables::default();
-    variables.set("dir", Some(folder.to_string_lossy().into_owned()));
+    variables.set("dir", folder.to_string_lossy());
     // The rest is in Pi's package or in the run's own folders.
-    let own = |Text(path): &Text| {
-        let path = variables.text(&path.node).ok()?;
+    let own = |path: &Template| {
+        let path = path.expand(&variables).ok()?;
         let elsewhere = ["~/", "{{pi}}", "{{cwd}}", "{{home}}"];
         (!elsewhere.iter().any(|start| path.starts_with(start))).then(|| folder.join(path))
     };
-    let trees = keys.skills.iter().chain(&keys.fixture).filter_map(own).map(Input::Tree);
-    let extensions = keys.extensions.iter().filter_map(own).flat_map(of_extension);
-    let snapshot = case.scenario.has_snapshot().then(|| case.scenario.snapshot_path(case.mode));
+    let trees = settings.skills.iter().chain(&settings.fixture).filter_map(own).map(Input::Tree);
+    let extensions = settings.extensions.iter().filter_map(own).flat_map(of_extension);
+    let snapshot = case.scenario.snapshot_key().map(|_| case.scenario.snapshot_path(case.mode));
     trees.chain(extensions).chain(snapshot.map(Input::Snapshot)).collect()
 }
 

@@ -14,8 +14,11 @@ use std::time::SystemTime;
 use harness_process::{Cache, SetupError};
 use indexmap::IndexMap;
 
-use super::discover::search;
-use super::{Case, Event, Filter, Reporter, Schedule, Suite, Summary, discover};
+use super::discover::{discover, search};
+use super::event::{Event, Reporter};
+use super::schedule::Schedule;
+use super::select::{Case, Filter, Suite};
+use super::summary::Summary;
 use crate::document::Invalid;
 use crate::result::Status;
 use alarm::Alarm;

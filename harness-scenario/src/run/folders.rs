@@ -2,57 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use globset::{GlobBuilder, GlobMatcher};
 use harness_core::record::Mark;
 use harness_core::{Failure, FailureKind, Record};
 use harness_process::jsonl;
 use serde_json::Value;
 
-use crate::variables::{Placed, at};
-
-/// The paths that a record's pattern names under `field`.
-pub(crate) fn observed_paths<'a>(pattern: &'a Value, field: &str) -> Result<Vec<&'a str>, String> {
-    let mut paths = Vec::new();
-    for (_, files) in keys(pattern).into_iter().filter(|(key, _)| *key == field) {
-        let named = keys(files);
-        if !files.is_object() || named.iter().any(|(path, _)| path.starts_with('$')) {
-            return Err(format!("`{field}` maps each path to a pattern on its content"));
-        }
-        paths.extend(named.into_iter().map(|(path, _)| path));
-    }
-    paths.iter().filter(|path| is_surely_glob(path)).try_for_each(|path| glob(path).map(drop))?;
-    Ok(paths)
-}
-
-/// Brackets and braces also occur in real names, such as `[id].ts`.
-fn is_surely_glob(path: &str) -> bool {
-    let encloses = |open, close, mark| {
-        path.split(open).skip(1).any(|rest: &str| {
-            rest.split_once(close).is_some_and(|(inner, _): (&str, _)| inner.contains(mark))
-        })
-    };
-    path.contains(['*', '?']) || encloses('{', '}', ',') || encloses('[', ']', '-')
-}
-
-fn glob(path: &str) -> Result<GlobMatcher, String> {
-    let parts: Vec<_> = path.split('/').filter(|part| !matches!(*part, "" | ".")).collect();
-    if parts.contains(&"..") {
-        return Err("a glob cannot have `..` in it".to_owned());
-    }
-    let glob = GlobBuilder::new(&parts.join("/")).literal_separator(true).build();
-    Ok(glob.map_err(|error| format!("bad glob: {}", error.kind()))?.compile_matcher())
-}
-
-/// The keys of an object's pattern, with those inside its logical operators.
-fn keys(pattern: &Value) -> Vec<(&str, &Value)> {
-    let fields = pattern.as_object().into_iter().flatten();
-    let all = fields.flat_map(|(key, value)| match (key.as_str(), value) {
-        ("$not" | "$equals", _) => keys(value),
-        ("$all" | "$any", Value::Array(parts)) => parts.iter().flat_map(keys).collect(),
-        (key, _) => vec![(key, value)],
-    });
-    all.collect()
-}
+use crate::script::{ExpandedPattern, at, glob, is_surely_glob, observed_paths};
 
 /// A run's working directory and home.
 #[derive(Clone)]
@@ -62,20 +17,16 @@ pub(super) struct Folders {
 }
 
 impl Folders {
-    /// What `placed` reads of the record since `mark`, and of the files as they are now.
+    /// What `pattern` reads of the record since `mark`, and of the files as they are now.
     pub(super) fn document(
         &self,
         record: &Record,
         since: Mark,
-        placed: &Placed,
+        pattern: &ExpandedPattern,
     ) -> Result<Value, Failure> {
-        let mut document = record.document(since, &placed.pattern);
+        let mut document = record.document(since, &pattern.pattern);
         for field in ["files", "json"] {
-            let place = placed.node.field(field).map_or(&placed.node, |(_, paths)| paths);
-            for path in
-                observed_paths(&placed.source, field).map_err(|message| place.problem(message))?
-            {
-                let place = place.field(path).map_or(place, |(key, _)| key);
+            for (path, place) in observed_paths(pattern, field)? {
                 let content = self.content(path, field == "json");
                 document[field][path] = content
                     .map_err(|message| at(place, FailureKind::Expectation.because(message)))?;
