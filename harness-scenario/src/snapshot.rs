@@ -44,7 +44,7 @@ impl Scenario {
 /// Tells `cargo insta test --unreferenced` that the snapshot is in use, whatever the verdict will be.
 pub(crate) fn note_reference(scenario: &Scenario, mode: Mode) {
     let list =
-        std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE").filter(|_| scenario.has_snapshot());
+        std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE").filter(|_| scenario.snapshot_key().is_some());
     let Some((list, path)) = list.zip(std::path::absolute(scenario.snapshot_path(mode)).ok())
     else {
         return;
