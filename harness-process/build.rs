@@ -7,7 +7,8 @@ use std::process::Command;
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=supervisor");
-    println!("cargo::rerun-if-changed=src/platform/tree.rs");
+    println!("cargo::rerun-if-changed=src/platform");
+    println!("cargo::metadata=platform={}/src/platform", env::var("CARGO_MANIFEST_DIR")?);
     if env::var_os("CARGO_CFG_UNIX").is_none() {
         return Err("pi-harness runs on Linux and macOS; on Windows, use WSL".into());
     }

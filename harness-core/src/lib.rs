@@ -13,12 +13,9 @@ mod mode;
 pub mod pattern;
 pub mod playbook;
 pub mod record;
-#[doc(hidden)]
-pub mod text;
+mod text;
 
 pub use answer::{Answer, AnswerCall, Api, Fault, Usage};
-#[doc(hidden)]
-pub use callback::{Pending, at_once, catch_panic, guarded};
 pub use failure::{Error, Failure, FailureKind, Place};
 pub use key::Key;
 pub use mock_tool::{ToolMock, ToolResult};
@@ -43,4 +40,16 @@ pub mod prelude {
         Api, Choice, Error, Failure, FailureKind, Fault, MockUi, Mode, Pattern, ToolResult,
     };
     pub use serde_json::{Value, json};
+}
+
+/// For the other crates of this workspace. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::callback::{Pending, at_once, catch_panic, guarded};
+    pub use crate::pattern::parse::compile_regex;
+    pub use crate::playbook::children::Children;
+    pub use crate::playbook::cursor::{Cursor, Served};
+    pub use crate::playbook::due::{Due, Resolved, ResultChecks};
+    pub use crate::playbook::reply::Interjection;
+    pub use crate::text::*;
 }

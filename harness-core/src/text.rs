@@ -41,6 +41,11 @@ pub fn tail(text: &str, limit: usize) -> String {
     }
 }
 
+/// Whether a character reorders the text around it, or is one that XML forbids.
+pub fn is_deceptive(character: char) -> bool {
+    matches!(character, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+}
+
 /// `text` with its control characters, line feeds and tabs aside, written as escapes.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
@@ -52,6 +57,13 @@ pub fn printable(text: &str) -> String {
         }
     }
     shown
+}
+
+/// A terminal's text in a frame of at least `width` columns.
+pub fn framed(screen: &str, width: usize) -> String {
+    let rule = "─".repeat(screen.lines().map(|row| row.chars().count()).fold(width, usize::max));
+    let rows: String = screen.lines().map(|row| format!("│{row}\n")).collect();
+    format!("┌{rule}\n{rows}└{rule}")
 }
 
 /// A count with its noun: `1 reply`, `2 replies`.

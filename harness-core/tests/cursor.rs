@@ -4,7 +4,7 @@
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
 
-use harness_core::playbook::{Children, Cursor};
+use harness_core::internal::{Children, Cursor};
 use harness_core::prelude::*;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

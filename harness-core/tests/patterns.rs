@@ -186,9 +186,114 @@ proptest! {
         let matching = items.iter().filter(|item| holds(&pattern, item)).count();
         let with = |operator: &str, operand: Value| holds(&json!({ operator: operand }), &json!(items));
         prop_assert_eq!(with("$contains", pattern.clone()), matching > 0);
-        prop_assert_eq!(with("$none", pattern.clone()), matching == 0);
+        prop_assert!(!with("$none", pattern.clone()) || matching == 0);
         prop_assert_eq!(with("$every", pattern.clone()), matching > 0 && matching == items.len());
         let counted = json!({ "where": pattern, "is": matching });
         prop_assert!(with("$count", counted));
     }
+}
+
+/// One value of each type.
+fn of_each_type() -> [Value; 5] {
+    [json!("a"), json!(1), json!(true), json!(["a"]), json!({ "k": "a" })]
+}
+
+/// Each operator and each plain form, with the values in `of_each_type` that it can apply to.
+fn forms() -> Vec<(Value, Vec<usize>)> {
+    let on_lists =
+        ["$every", "$none", "$first", "$last"].map(|operator| (json!({ operator: "b" }), vec![3]));
+    let others = [
+        (json!({ "$contains": "b" }), vec![0, 3]),
+        (json!({ "$matches": "b" }), vec![0]),
+        (json!({ "$len": 9 }), vec![0, 3]),
+        (json!({ "$min": 9 }), vec![1]),
+        (json!({ "$max": 0 }), vec![1]),
+        (json!({ "$count": { "where": "b", "is": 9 } }), vec![3]),
+        (json!({ "$equals": "b" }), vec![0, 1, 2]),
+        (json!("b"), vec![0, 1, 2]),
+        (json!(["b"]), vec![3]),
+        (json!({ "k": "b" }), vec![4]),
+    ];
+    on_lists.into_iter().chain(others).collect()
+}
+
+/// Puts a pattern and its value one level further down, without changing whether it holds.
+fn nested((pattern, value): (Value, Value), way: usize) -> (Value, Value) {
+    match way {
+        0 => (json!({ "x": pattern }), json!({ "x": value })),
+        1 => (json!([pattern]), json!([value])),
+        2 => (json!({ "$all": [pattern] }), value),
+        3 => (json!({ "$any": [pattern] }), value),
+        4 => (json!({ "$not": { "$not": pattern } }), value),
+        _ => (
+            json!({ ["$contains", "$every", "$first", "$last"][way - 5]: pattern }),
+            json!([value]),
+        ),
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), failure_persistence: None, cases: 300, ..ProptestConfig::default() })]
+
+    #[test]
+    fn no_negative_form_holds_because_of_a_wrong_type(ways in prop::collection::vec(0..9_usize, 0..4)) {
+        for (form, applies_to) in forms() {
+            for (_, value) in of_each_type().into_iter().enumerate().filter(|(at, _)| !applies_to.contains(at)) {
+                let (pattern, value) = ways.iter().copied().fold((form.clone(), value), nested);
+                for negative in [
+                    json!({ "$none": pattern }),
+                    json!({ "$count": { "where": pattern, "is": 0 } }),
+                    json!({ "$count": { "where": pattern, "is": { "$max": 0 } } }),
+                    json!({ "$not": { "$contains": pattern } }),
+                    json!({ "$every": { "$not": pattern } }),
+                ] {
+                    let is_refused_or_fails = Pattern::new(&negative).map_or(true, |parsed| !parsed.matches(&json!([value])));
+                    prop_assert!(is_refused_or_fails, "{negative} holds for [{value}]");
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_wrong_type_under_a_negation_says_how_to_write_the_pattern() {
+    let calls = json!([{ "input": { "command": "rm -rf build" } }]);
+    let pattern =
+        Pattern::new(&json!({ "$none": { "input": { "$contains": "rm -rf" } } })).unwrap();
+    let mismatch = pattern.check(&calls).unwrap_err();
+    assert_eq!(mismatch.field, "[0].input");
+    assert!(
+        mismatch.problem.contains("name the key to look at, as in `{ command: PATTERN }`"),
+        "{}",
+        mismatch.problem
+    );
+}
+
+#[test]
+fn a_missing_value_or_an_item_that_another_key_rules_out_is_no_wrong_type() {
+    let calls = json!([{ "name": "read", "input": {} }, { "name": "n", "input": { "command": 1 } }, { "name": "bash", "input": { "command": "ls" } }]);
+    assert!(holds(
+        &json!({ "$none": { "name": { "$any": ["bash", "read"] }, "input": { "command": { "$contains": "rm" } } } }),
+        &calls
+    ));
+    assert!(holds(
+        &json!({ "$count": { "where": { "input": { "command": { "$contains": "ls" } } }, "is": { "$min": 1 } } }),
+        &calls
+    ));
+    assert!(holds(&json!({ "$not": { "$contains": "b" } }), &json!(["title", ["a"]])));
+}
+
+#[test]
+fn a_list_with_no_matching_item_shows_the_closest_and_a_screen_is_shown_as_one() {
+    let problem =
+        |pattern, value| Pattern::new(&pattern).unwrap().check(&value).unwrap_err().problem;
+    let ui =
+        json!([{ "method": "select", "args": ["a"] }, { "method": "notify", "args": ["Saved."] }]);
+    let near = problem(json!({ "$contains": { "method": "notify", "args": ["Saved!"] } }), ui);
+    assert!(
+        near.ends_with("\nthe closest is item 1, whose args[0] was \"Saved.\", not \"Saved!\""),
+        "{near}"
+    );
+    let screen = problem(json!({ "screen": { "$contains": "c" } }), json!({ "screen": "a\nbb" }));
+    assert_eq!(screen, "does not contain `c`: it was as below\n┌──\n│a\n│bb\n└──");
 }

@@ -1,6 +1,6 @@
 //! The flags that extensions register.
 
-use harness_core::text::suggest;
+use harness_core::internal::suggest;
 use harness_core::{Failure, FailureKind};
 
 use crate::protocol::Flag;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use harness_core::Failure;
-use harness_core::text::head;
+use harness_core::internal::head;
 use regex::Regex;
 
 const MOST_FRAMES: usize = 8;
@@ -113,7 +113,8 @@ mod tests {
         let root = harness_process::Scratch::new().unwrap();
         let at = |path: &str| root.path().join(path).display().to_string();
         let source = "one\r\ntwo\r\nthree\r\nfour\r\n";
-        harness_process::write_file(&root.path().join("my (app)/lib.ts"), source).unwrap();
+        harness_process::internal::write_file(&root.path().join("my (app)/lib.ts"), source)
+            .unwrap();
         let stack = [
             "TypeError: no".to_owned(),
             format!("    at parse ({}:7:1)", at("my (app)/node_modules/dep/index.js")),

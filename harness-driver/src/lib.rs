@@ -19,6 +19,7 @@ mod protocol;
 mod query;
 mod responder;
 mod runner;
+mod scripts;
 mod test_pi;
 #[cfg(test)]
 mod tests;
@@ -54,13 +55,13 @@ pub mod internal {
 
     pub use crate::builder::{BuilderInternals, builder};
     pub use crate::driver::Driver;
-    pub use crate::embed_js;
     pub use crate::engine::Phase;
     pub use crate::link::{DriveError, Link, StdoutHandler};
     pub use crate::observer::Observer;
     pub use crate::plan::Plan;
     pub use crate::plug_in::{Consequences, Messages, PlugIn};
     pub use crate::protocol::*;
+    pub use crate::scripts::{BRIDGE, Scripts};
     pub use crate::test_pi::TestPiInternals;
     pub use crate::transport::{FarEnd, Memory, Socket, Transport};
 }

@@ -3,65 +3,9 @@
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use harness_core::Mode;
-use harness_process::{Cache, Launch, SetupError, Toolchain};
-
-/// The names and the text of JavaScript files in the calling crate's `js` folder.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! embed_js {
-    ($($name:literal),* $(,)?) => {
-        &[$(($name, include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/js/", $name)))),*]
-    };
-}
-
-const BRIDGE: &[(&str, &str)] = embed_js![
-    "bridge.mjs",
-    "channel.mjs",
-    "debugger.mjs",
-    "handle.mjs",
-    "index.mjs",
-    "inventory.mjs",
-    "launch.mjs",
-    "output.mjs",
-    "pipes.mjs",
-    "plain.mjs",
-    "plug-ins.mjs",
-    "renderers.mjs",
-    "run.mjs",
-    "session.mjs",
-    "socket.mjs",
-    "sources.mjs",
-    "terminal.mjs",
-    "thrown.mjs",
-    "tools.mjs",
-    "ui.mjs",
-    "work.mjs",
-    "wrap.mjs",
-];
-
-pub(crate) fn bridge_folder(cache: &Cache) -> Result<PathBuf, SetupError> {
-    embedded(cache, "bridge", BRIDGE)
-}
-
-/// The folder in the cache that holds embedded files.
-pub(crate) fn embedded(
-    cache: &Cache,
-    name: &'static str,
-    files: &[(&str, &str)],
-) -> Result<PathBuf, SetupError> {
-    // Hashing the files for every test would take milliseconds in a debug build.
-    static WRITTEN: Mutex<BTreeMap<&str, PathBuf>> = Mutex::new(BTreeMap::new());
-    let mut written = WRITTEN.lock().unwrap_or_else(PoisonError::into_inner);
-    match written.get(name).filter(|folder| folder.starts_with(cache.root()) && folder.exists()) {
-        Some(folder) => Ok(folder.clone()),
-        None => {
-            cache.files(name, files).inspect(|folder| drop(written.insert(name, folder.clone())))
-        }
-    }
-}
+use harness_process::{Launch, Toolchain};
 
 /// How Pi is to be started.
 #[derive(Debug)]

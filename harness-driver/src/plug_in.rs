@@ -8,12 +8,14 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::scripts::Scripts;
+
 /// The Rust half of a plug-in. Its methods do no I/O and run none of the test's closures.
 pub trait PlugIn: Send + 'static {
     /// Its name on the wire.
     const NAME: &str;
-    /// The names and the text of its files. The first is its module.
-    const FILES: &[(&str, &str)];
+    /// Its module: the embedded folder, and the file in it.
+    const MODULE: (&'static Scripts, &'static str);
     /// What its module is told when a run starts.
     type Settings: Serialize + JsonSchema;
     /// What its module can be made to do.
@@ -59,7 +61,7 @@ pub struct Messages<P: PlugIn> {
 /// A [`PlugIn`] whose messages are plain JSON, so that the engine can hold a list of them.
 pub(crate) trait AnyPlugIn: Send {
     fn name(&self) -> &'static str;
-    fn files(&self) -> &'static [(&'static str, &'static str)];
+    fn module(&self) -> (&'static Scripts, &'static str);
     fn settings(&self) -> Value;
     fn on_fact(&mut self, fact: Value, run: &mut Consequences<Value>) -> Result<Value, Failure>;
     fn leftovers(&self) -> Vec<Failure>;
@@ -70,8 +72,8 @@ impl<P: PlugIn> AnyPlugIn for P {
         P::NAME
     }
 
-    fn files(&self) -> &'static [(&'static str, &'static str)] {
-        P::FILES
+    fn module(&self) -> (&'static Scripts, &'static str) {
+        P::MODULE
     }
 
     fn settings(&self) -> Value {

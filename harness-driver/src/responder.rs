@@ -1,7 +1,7 @@
 //! Answers the model's requests from the playbook.
 
 use async_trait::async_trait;
-use harness_core::playbook::Interjection;
+use harness_core::internal::Interjection;
 use harness_core::{Answer, Failure, FailureKind, Fault, ModelRequest};
 use harness_model::{Incoming, Responder};
 

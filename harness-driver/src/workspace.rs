@@ -4,7 +4,8 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use harness_core::{Failure, FailureKind};
-use harness_process::{Context, SetupError, write_file};
+use harness_process::SetupError;
+use harness_process::internal::{Context, write_file};
 use serde_json::Value;
 
 /// `path` from the working directory, or from the home if it starts with `~/`, with no `..` left.

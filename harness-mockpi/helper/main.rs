@@ -1,7 +1,9 @@
 //! The program behind the fake `pi` and every stand-in. It decides nothing: it reports its call to
 //! the test process, does as it is told, and dies when the connection does.
 
-mod platform;
+mod platform {
+    include!(concat!(env!("DEP_HARNESS_PROCESS_PLATFORM"), "/stand_in.rs"));
+}
 #[path = "../src/wire.rs"]
 mod wire;
 

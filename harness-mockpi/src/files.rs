@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 use std::{fs, io};
 
 use harness_core::{Failure, FailureKind};
-use harness_process::{Context, write_file};
+use harness_process::internal::{Context, write_file};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness_core::{Error, Failure, Spawn};
-use harness_process::{Overlay, OverlayObserver, SetupError, write_file};
+use harness_process::internal::write_file;
+use harness_process::{Overlay, OverlayObserver, SetupError};
 
 use crate::ledger::Role;
 use crate::reply::{CommandReply, PiReply};

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use harness_core::Pattern;
+use harness_core::internal::suggest;
 use harness_core::pattern::Shape;
-use harness_core::text::suggest;
 use harness_process::Signal;
 use serde::de::{DeserializeOwned, Error};
 use serde::{Deserialize, Deserializer};

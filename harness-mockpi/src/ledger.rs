@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use harness_core::text::{count, head};
+use harness_core::internal::{count, head};
 use harness_core::{Failure, FailureKind, Place, Spawn};
 use harness_process::{DEFAULT_PI, OverlayEvent, OverlayObserver};
 use tokio::sync::Notify;

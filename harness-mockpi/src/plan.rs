@@ -4,7 +4,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_core::{Failure, FailureKind, Pattern, Spawn, catch_panic};
+use harness_core::internal::catch_panic;
+use harness_core::{Failure, FailureKind, Pattern, Spawn};
 use harness_process::Signal;
 
 use crate::gate::Gate;

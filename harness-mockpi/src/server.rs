@@ -9,7 +9,8 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use harness_core::FailureKind;
-use harness_process::{Cache, Context, Scratch, SetupError, write_file};
+use harness_process::internal::{Context, write_file};
+use harness_process::{Cache, Scratch, SetupError};
 
 use crate::ledger::{Ledger, Role};
 use crate::{call, wire};

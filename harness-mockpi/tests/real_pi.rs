@@ -5,10 +5,8 @@ use std::sync::Arc;
 
 use harness_mockpi::{MockPi, Overlay, PiReply, Signal, json};
 use harness_model::{Api, ModelServer, Script, says};
-use harness_process::{
-    Exit, Finished, Home, ISOLATION_FLAGS, Launch, Selection, Toolchain, default_timeout,
-    write_file,
-};
+use harness_process::internal::{ISOLATION_FLAGS, write_file};
+use harness_process::{Exit, Finished, Home, Launch, Selection, Toolchain, default_timeout};
 use serde_json::Value;
 
 const ANSWER: &str = "Hello.";

@@ -7,7 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
-use harness_core::{Answer, Api, Failure, FailureKind, Fault, ModelRequest, catch_panic};
+use harness_core::internal::catch_panic;
+use harness_core::{Answer, Api, Failure, FailureKind, Fault, ModelRequest};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
 use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};

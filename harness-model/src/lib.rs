@@ -21,8 +21,7 @@ mod request;
 mod responder;
 mod script;
 mod server;
-#[doc(hidden)]
-pub mod shortcut;
+mod shortcut;
 mod wire;
 
 pub use async_trait::async_trait;
@@ -41,6 +40,12 @@ pub const PROVIDER: &str = "harness";
 
 /// The model's id in [`ModelServer::models_json`].
 pub const MODEL: &str = "scripted";
+
+/// For the other crates of this workspace. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::shortcut::{Outcome, Post, Shortcut};
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/model.md")]

@@ -3,7 +3,7 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use async_trait::async_trait;
-use harness_core::playbook::Cursor;
+use harness_core::internal::Cursor;
 use harness_core::{Answer, Error, Failure, FailureKind, Fault, ModelRequest, Reply};
 
 use crate::responder::{Incoming, Responder};

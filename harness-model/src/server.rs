@@ -16,7 +16,6 @@ use tokio::sync::watch;
 use crate::body::Socket;
 use crate::exchange::{Exchange, Settings};
 use crate::responder::Responder;
-use crate::shortcut::Shortcut;
 use crate::{MODEL, PROVIDER};
 
 /// Sets up a [`ModelServer`].
@@ -62,8 +61,8 @@ impl ModelServerBuilder {
 
 /// A model that answers as a [`Responder`] says. Dropping it stops it and its connections.
 pub struct ModelServer {
-    address: SocketAddr,
-    exchange: Arc<Exchange>,
+    pub(crate) address: SocketAddr,
+    pub(crate) exchange: Arc<Exchange>,
     _running: watch::Sender<()>,
 }
 
@@ -100,14 +99,6 @@ impl ModelServer {
         json!({ "providers": { PROVIDER: {
             "baseUrl": url, "api": api, "apiKey": key, "models": [model],
         } } })
-    }
-
-    #[doc(hidden)]
-    pub fn shortcut(&self) -> Shortcut {
-        Shortcut {
-            origin: format!("http://{}", self.address),
-            exchange: Arc::downgrade(&self.exchange),
-        }
     }
 
     /// How many summary requests have been answered.

@@ -1,20 +1,21 @@
 //! Takes requests that came by some other way than the socket.
 
 use std::collections::BTreeMap;
-use std::sync::Weak;
+use std::sync::{Arc, Weak};
 
 use hyper::header::{HeaderName, HeaderValue};
 use serde::{Deserialize, Serialize};
 
 use crate::exchange::{Exchange, TICKET};
+use crate::server::ModelServer;
 
-/// A [`ModelServer`](crate::ModelServer) without HTTP, which is a fifth of a short session.
+/// A [`ModelServer`] without HTTP, which is a fifth of a short session.
 #[derive(Clone)]
 pub struct Shortcut {
     /// The scheme, address and port that it stands in for.
     pub origin: String,
     /// Weak, since a responder may hold its server's shortcut.
-    pub(crate) exchange: Weak<Exchange>,
+    exchange: Weak<Exchange>,
 }
 
 /// A `POST`.
@@ -37,6 +38,14 @@ pub enum Outcome {
 }
 
 impl Shortcut {
+    /// The shortcut to `server`.
+    pub fn to(server: &ModelServer) -> Self {
+        Self {
+            origin: format!("http://{}", server.address),
+            exchange: Arc::downgrade(&server.exchange),
+        }
+    }
+
     /// Answers as the server would.
     pub async fn post(&self, post: Post) -> Outcome {
         // What cannot be answered here gets its refusal from the socket.

@@ -9,7 +9,7 @@ use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Context, SetupError};
-use crate::home::write_file;
+use crate::files::write_file;
 
 /// Written last. An entry without it was interrupted, and is built again.
 const COMPLETE: &str = ".complete";

@@ -108,11 +108,3 @@ impl Toolchain {
         variables
     }
 }
-
-/// Writes a file, creating the folders above it.
-pub fn write_file(path: &Path, content: impl AsRef<[u8]>) -> Result<(), SetupError> {
-    path.parent()
-        .map_or(Ok(()), fs::create_dir_all)
-        .and_then(|()| fs::write(path, content))
-        .cannot("write", path)
-}

@@ -4,7 +4,7 @@
 
 use std::io::BufRead;
 
-use harness_core::text::{head, repair_surrogates};
+use harness_core::internal::{head, repair_surrogates};
 use harness_core::{Failure, FailureKind};
 use serde::de::DeserializeOwned;
 
@@ -72,21 +72,20 @@ pub fn quote(bytes: &[u8]) -> String {
 }
 
 /// Decodes a byte stream as text, holding back a character that a chunk cuts in two.
-#[derive(Debug, Default)]
-pub struct TextDecoder {
-    held: Vec<u8>,
+pub struct TextDecoder(encoding_rs::Decoder);
+
+impl Default for TextDecoder {
+    fn default() -> Self {
+        Self(encoding_rs::UTF_8.new_decoder_without_bom_handling())
+    }
 }
 
 impl TextDecoder {
     /// The text that `chunk` completes. Bytes that are not UTF-8 become U+FFFD.
     pub fn push(&mut self, chunk: &[u8]) -> String {
-        self.held.extend_from_slice(chunk);
-        let end = self.held.len();
-        let is_cut = |&start: &usize| {
-            std::str::from_utf8(&self.held[start..])
-                .is_err_and(|error| error.valid_up_to() == 0 && error.error_len().is_none())
-        };
-        let rest = self.held.split_off((end.saturating_sub(3)..end).find(is_cut).unwrap_or(end));
-        String::from_utf8_lossy(&std::mem::replace(&mut self.held, rest)).into_owned()
+        let mut text =
+            String::with_capacity(self.0.max_utf8_buffer_length(chunk.len()).unwrap_or_default());
+        let _ = self.0.decode_to_string(chunk, &mut text, false);
+        text
     }
 }

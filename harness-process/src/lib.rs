@@ -5,9 +5,9 @@
 
 mod cache;
 mod error;
+mod files;
 mod home;
-#[doc(hidden)]
-pub mod jsonl;
+mod jsonl;
 mod overlay;
 mod platform;
 mod process;
@@ -16,12 +16,8 @@ mod timeout;
 mod toolchain;
 
 pub use cache::Cache;
-#[doc(hidden)]
-pub use error::Context;
 pub use error::SetupError;
 pub use home::Home;
-#[doc(hidden)]
-pub use home::{ISOLATION_FLAGS, write_file};
 pub use overlay::{Overlay, OverlayEvent, OverlayObserver};
 pub use process::{Descendant, Exit, Finished, Input, Launch, Output, Process, Signal};
 pub use scratch::{Scratch, remove_file_if_possible};
@@ -30,3 +26,16 @@ pub use toolchain::{DEFAULT_PI, Node, OLDEST_PI, Pi, Selection, Toolchain, find_
 
 /// The most that a run keeps of one of Pi's output streams.
 pub const MAX_OUTPUT_BYTES: usize = 256 << 20;
+
+/// For the other crates of this workspace. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::error::Context;
+    pub use crate::files::write_file;
+    pub use crate::home::ISOLATION_FLAGS;
+    pub use crate::platform::fits_on_path;
+
+    pub mod jsonl {
+        pub use crate::jsonl::*;
+    }
+}

@@ -23,7 +23,7 @@ impl Scratch {
     /// Creates a folder.
     pub fn new() -> Result<Self, SetupError> {
         static SWEEP: Once = Once::new();
-        let parent = std::env::temp_dir();
+        let parent = crate::platform::temporary_folder();
         SWEEP.call_once(|| sweep(&parent));
         Self::within(&parent).cannot("create a temporary folder in", parent)
     }
@@ -95,7 +95,7 @@ mod tests {
         let live = Scratch::within(parent.path()).unwrap();
         let (abandoned, strangers) =
             (parent.path().join("pi-harness-dead"), parent.path().join("pi-harness-src"));
-        crate::write_file(&abandoned.join(MARKER), "").unwrap();
+        crate::files::write_file(&abandoned.join(MARKER), "").unwrap();
         fs::create_dir(&strangers).unwrap();
         sweep(parent.path());
         assert_eq!(

@@ -1,73 +1,116 @@
 //! Runs one program, and kills all that it started once the test has gone.
 //!
-//! Killing a process group is not enough, since Pi's `bash` tool detaches. As a subreaper this
-//! process inherits every orphan, and the socket on descriptor 5 closes however the test ends.
+//! Killing a process group is not enough, since Pi's `bash` tool detaches. The socket on descriptor 5
+//! closes however the test ends. This is two processes, a guard and its child the keeper, so that
+//! either cleans up when the other is killed.
 //!
-//! Usage: `supervisor pipes|terminal PROGRAM [ARG…]`. It reports `started PID`, `failed REASON` and
-//! `exited WAIT_STATUS` on the socket, and takes one signal number a line from it.
+//! Usage: `supervisor linux|portable pipes|terminal PROGRAM [ARG…]`. It reports `started PID KEEPER`,
+//! `failed REASON` and `exited WAIT_STATUS` on the socket, and takes one signal number a line from it.
 
-#![allow(unsafe_code, reason = "built from std alone, which has none of these calls")]
-
+#[path = "../src/platform/system.rs"]
+mod system;
 #[path = "../src/platform/tree.rs"]
 mod tree;
 
-use std::ffi::{c_int, c_ulong};
-use std::io::{self, BufRead, BufReader, Write};
-use std::os::fd::FromRawFd;
+use std::ffi::c_int;
+use std::fs::{self, File};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::CommandExt;
-use std::process::{Command, exit};
+use std::process::{self, Command, exit};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
+use system::{SIGHUP, SIGINT, SIGKILL, SIGSTOP, SIGTERM, send_signal};
+use tree::Tree;
+
 const CONTROL: c_int = 5;
-const SIGHUP: c_int = 1;
-const SIGINT: c_int = 2;
-const SIGKILL: c_int = 9;
-const SIGTERM: c_int = 15;
-const TIOCSCTTY: c_ulong = if cfg!(target_os = "linux") { 0x540E } else { 0x2000_7461 };
 /// A process that is stuck in the kernel must not hold the test up for ever.
 const PATIENCE: Duration = Duration::from_secs(5);
 
 /// Set once the program has been reaped, after which its id may belong to a stranger.
 static REAPED: AtomicBool = AtomicBool::new(false);
 
-unsafe extern "C" {
-    fn close(descriptor: c_int) -> c_int;
-    fn ioctl(descriptor: c_int, request: c_ulong, ...) -> c_int;
-    fn kill(pid: c_int, signal: c_int) -> c_int;
-    #[cfg(target_os = "linux")]
-    fn prctl(option: c_int, ...) -> c_int;
-    fn setsid() -> c_int;
-    fn signal(signal: c_int, handler: extern "C" fn(c_int)) -> usize;
-    fn waitpid(pid: c_int, status: *mut c_int, options: c_int) -> c_int;
-}
-
 /// A handler, unlike `SIG_IGN`, is not passed on to the program.
 extern "C" fn outlive(_signal: c_int) {}
 
 fn main() -> io::Result<()> {
-    // SAFETY: the library hands the socket over on this descriptor. The copy closes on exec.
-    let mut control = unsafe { UnixStream::from_raw_fd(CONTROL) }.try_clone()?;
+    let tree = if env::args_os().nth(1).is_some_and(|tree| tree == "linux") {
+        Tree::Linux
+    } else {
+        Tree::Portable
+    };
+    close_strays();
+    let mut control = system::inherited_socket(CONTROL)?;
+    for signal in [SIGHUP, SIGINT, SIGTERM] {
+        system::handle_signal(signal, outlive);
+    }
+    let (to_keeper, to_guard) = UnixStream::pair()?;
+    if tree == Tree::Linux {
+        system::adopt_orphans();
+    }
+    match system::fork() {
+        Ok(Some(keeper)) => {
+            drop((control, to_guard));
+            guard(tree, keeper, to_keeper)
+        }
+        Ok(None) => {
+            drop(to_keeper);
+            keep(tree, control, to_guard)
+        }
+        Err(error) => writeln!(control, "failed {error}"),
+    }
+}
+
+/// Where descriptors are not opened as close-on-exec in one step, another thread's may have come along.
+fn close_strays() {
+    let listed = fs::read_dir("/dev/fd").into_iter().flatten().flatten();
+    let open: Vec<c_int> =
+        listed.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    open.into_iter().filter(|descriptor| *descriptor > CONTROL).for_each(system::close);
+}
+
+/// The program's pipes must end when the program closes them. The files keep their numbers taken.
+fn release_streams() -> Vec<File> {
+    (0..CONTROL).for_each(system::close);
+    (0..CONTROL).filter_map(|_| File::open("/dev/null").ok()).collect()
+}
+
+fn guard(tree: Tree, keeper: c_int, mut to_keeper: UnixStream) -> ! {
+    let _placeholders = release_streams();
+    let mut program = String::new();
+    let _ = to_keeper.read_to_string(&mut program);
+    if system::wait_for(keeper).is_none_or(|(_, status)| status != 0) {
+        kill_all(tree, program.parse().ok(), system::reap);
+    }
+    exit(0)
+}
+
+fn keep(tree: Tree, mut control: UnixStream, mut to_guard: UnixStream) -> io::Result<()> {
+    if tree == Tree::Linux {
+        system::adopt_orphans();
+    }
     let program = match start() {
         Ok(pid) => pid,
         Err(error) => return writeln!(control, "failed {error}"),
     };
-    // If the test has gone already, the reader below sees it.
-    let _ = writeln!(control, "started {program}");
-    let commands = BufReader::new(control.try_clone()?);
-    let obeying = thread::spawn(move || obey(commands, program));
-    loop {
-        let mut status = 0;
-        // SAFETY: `status` outlives the call.
-        match unsafe { waitpid(-1, &mut status, 0) } {
-            pid if pid == program => {
-                REAPED.store(true, Ordering::SeqCst);
-                let _ = writeln!(control, "exited {status}");
-            }
-            -1 if io::Error::last_os_error().kind() != io::ErrorKind::Interrupted => break,
-            _ => {}
+    let _placeholders = release_streams();
+    // If the test or the guard has gone already, a reader below sees it.
+    let _ = write!(to_guard, "{program}");
+    let _ = writeln!(control, "started {program} {}", process::id());
+    let (commands, own_end) = (BufReader::new(control.try_clone()?), control.try_clone()?);
+    let obeying = thread::spawn(move || obey(tree, commands, program));
+    thread::spawn(move || {
+        let _ = to_guard.read(&mut [0]);
+        // The test must not take the kill that follows for the program's own end.
+        own_end.shutdown(std::net::Shutdown::Both)
+    });
+    // Waiting for any child would also reap the `ps` that lists the tree.
+    while let Some((pid, status)) = system::wait_for(if tree == Tree::Linux { -1 } else { program })
+    {
+        if pid == program {
+            REAPED.store(true, Ordering::SeqCst);
+            let _ = writeln!(control, "exited {status}");
         }
     }
     let _ = obeying.join();
@@ -75,55 +118,58 @@ fn main() -> io::Result<()> {
 }
 
 fn start() -> io::Result<c_int> {
-    let mut args = env::args_os().skip(1);
+    let mut args = env::args_os().skip(2);
     let on_terminal = args.next().is_some_and(|mode| mode == "terminal");
     let mut command = Command::new(args.next().ok_or(io::ErrorKind::InvalidInput)?);
-    // SAFETY: these calls take no pointers, and those after the fork are async-signal-safe.
-    unsafe {
-        #[cfg(target_os = "linux")]
-        prctl(36 /* PR_SET_CHILD_SUBREAPER */, 1 as c_ulong);
-        for number in [SIGHUP, SIGINT, SIGTERM] {
-            signal(number, outlive);
+    Ok(system::in_own_session(command.args(args), on_terminal).spawn()?.id().cast_signed())
+}
+
+fn obey(tree: Tree, commands: impl BufRead, program: c_int) -> ! {
+    for number in commands.lines().map_while(Result::ok).filter_map(|line| line.parse().ok()) {
+        if !REAPED.load(Ordering::SeqCst) {
+            send_signal(program, number);
         }
-        command.args(args).pre_exec(move || {
-            if setsid() == -1 || on_terminal && ioctl(0, TIOCSCTTY, 0) == -1 {
-                return Err(io::Error::last_os_error());
+    }
+    kill_all(tree, Some(program), || {});
+    exit(0)
+}
+
+/// `reap` collects the dead, unless another thread is doing that.
+fn kill_all(tree: Tree, program: Option<c_int>, reap: fn()) {
+    let deadline = Instant::now() + PATIENCE;
+    let frozen =
+        program.filter(|_| tree == Tree::Portable).map(|program| freeze(program, deadline));
+    // A descendant may fork while it is being killed, so look again until none is left.
+    while Instant::now() < deadline {
+        let left = match &frozen {
+            Some(frozen) => {
+                tree.table().iter().map(|row| row.pid).filter(|pid| frozen.contains(pid)).collect()
             }
-            Ok(())
-        });
-        let pid = command.spawn()?.id();
-        // The program's pipes must end when the program closes them.
-        for descriptor in 0..CONTROL {
-            close(descriptor);
+            None => tree.descendants(process::id()),
+        };
+        // Without a subreaper, the group is the only way to the program's orphans.
+        if let Some(program) = program.filter(|_| frozen.is_some()) {
+            send_signal(-program, SIGKILL);
         }
-        Ok(pid as c_int)
+        if left.is_empty() {
+            return;
+        }
+        left.iter().for_each(|pid| send_signal(pid.cast_signed(), SIGKILL));
+        thread::sleep(Duration::from_micros(500));
+        reap();
     }
 }
 
-fn obey(commands: impl BufRead, program: c_int) -> ! {
-    let send = |pid, signal| {
-        // SAFETY: `kill` takes no pointers.
-        unsafe { kill(pid, signal) }
-    };
-    for number in commands.lines().map_while(Result::ok).filter_map(|line| line.parse().ok()) {
-        if !REAPED.load(Ordering::SeqCst) {
-            send(program, number);
-        }
+/// Stops the program and all below it, since killing a parent first would cut its children loose.
+fn freeze(program: c_int, deadline: Instant) -> Vec<u32> {
+    let mut frozen = Vec::new();
+    let mut found =
+        Vec::from_iter((!REAPED.load(Ordering::SeqCst)).then_some(program.cast_unsigned()));
+    while !found.is_empty() && Instant::now() < deadline {
+        found.iter().for_each(|pid| send_signal(pid.cast_signed(), SIGSTOP));
+        frozen.append(&mut found);
+        found = Tree::Portable.descendants(program.cast_unsigned());
+        found.retain(|pid| !frozen.contains(pid));
     }
-    let started = Instant::now();
-    // A descendant may fork while it is being killed, so look again until none is left.
-    loop {
-        let descendants = tree::descendants(std::process::id());
-        // Without a subreaper, the group is the only way to the program's orphans.
-        if !cfg!(target_os = "linux") {
-            send(-program, SIGKILL);
-        }
-        if descendants.is_empty() || started.elapsed() > PATIENCE {
-            exit(0);
-        }
-        for pid in descendants {
-            send(pid as c_int, SIGKILL);
-        }
-        thread::sleep(Duration::from_micros(500));
-    }
+    frozen
 }

@@ -2,7 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 use harness_core::FailureKind;
-use harness_process::jsonl::{Framer, TextDecoder, parse, quote};
+use harness_process::internal::jsonl::{Framer, TextDecoder, parse, quote};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use serde_json::{Value, json};

@@ -37,7 +37,7 @@ async fn a_child_that_holds_the_pipes_does_not_hide_the_exit() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn dropping_a_process_kills_a_detached_orphan() {
+async fn on_linux_dropping_a_process_kills_a_detached_orphan() {
     let process = shell("(setsid sh -c 'echo $$; while :; do sleep 600; done' &); read line")
         .spawn()
         .unwrap();
@@ -72,4 +72,62 @@ async fn a_terminal_has_the_size_that_it_is_given() {
     process.resize(40, 10).unwrap();
     process.stdin().send("\n");
     assert_eq!(first_line(&process).await, "10 40");
+}
+
+fn column_of(pid: u32, column: &str) -> String {
+    let ps =
+        std::process::Command::new("/bin/ps").args(["-o", column, "-p", &pid.to_string()]).output();
+    String::from_utf8(ps.unwrap().stdout).unwrap().trim().to_owned()
+}
+
+fn is_alive(pid: u32) -> bool {
+    !matches!(column_of(pid, "stat=").chars().next(), None | Some('Z'))
+}
+
+/// A program whose child has a session of its own, as a command of Pi's `bash` tool has.
+async fn with_detached_child() -> (Process, u32) {
+    let detach = r#"perl -MPOSIX -e 'setsid; $| = 1; print "$$\n"; sleep 600' & read line"#;
+    let process = shell(detach).spawn().unwrap();
+    let child = first_line(&process).await.parse().unwrap();
+    (process, child)
+}
+
+#[tokio::test]
+async fn a_detached_child_never_survives_a_kill() {
+    for _ in 0..40 {
+        let (process, child) = with_detached_child().await;
+        assert_eq!(Vec::from_iter(process.descendants().iter().map(|one| one.pid)), [child]);
+        process.kill();
+        assert!(!is_alive(child) && !is_alive(process.pid()));
+    }
+}
+
+#[tokio::test]
+async fn nothing_survives_when_either_half_of_the_supervisor_is_killed() {
+    for levels in [1, 2] {
+        let (process, child) = with_detached_child().await;
+        let half =
+            (0..levels).fold(process.pid(), |pid, _| column_of(pid, "ppid=").parse().unwrap());
+        assert!(column_of(half, "command=").contains("supervisor"));
+        assert!(shell(&format!("kill -9 {half}")).finish().await.unwrap().exit.success());
+        while let Some(output) = process.next().await {
+            assert!(!matches!(output, Output::Exited(_)), "{output:?}");
+        }
+        // Nothing announces the end of a process that is no child of ours.
+        let deadline = std::time::Instant::now() + std::time::Duration::from_secs(30);
+        while is_alive(child) || is_alive(process.pid()) {
+            assert!(std::time::Instant::now() < deadline, "{child} survived");
+        }
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn programs_that_start_at_once_do_not_hold_each_others_pipes() {
+    let runs = (0..24)
+        .map(|_| tokio::spawn(async { shell("cat; ls /dev/fd/").finish().await.unwrap().stdout }));
+    for run in runs.collect::<Vec<_>>() {
+        let listed = run.await.unwrap();
+        // Five are the program's own, and the last is the listing's.
+        assert_eq!(listed.lines().count(), 6, "{listed}");
+    }
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use harness_process::Context;
+use harness_process::internal::Context;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 

@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use harness_process::Context;
+use harness_process::internal::Context;
 use serde::Serialize;
 
 use crate::error::Error;

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::Path;
 
-use harness_scenario::document::Document;
+use harness_document::Document;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -160,7 +160,7 @@ impl Trial {
     }
 
     pub(crate) fn unresolved(reason: Reason, detail: &str) -> Self {
-        use harness_core::text::{head, printable};
+        use harness_core::internal::{head, printable};
         let detail = Some(printable(&head(detail.trim(), 400))).filter(|text| !text.is_empty());
         Self { reason: Some(reason), detail, ..Self::new(Verdict::Unresolved) }
     }

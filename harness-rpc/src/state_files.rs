@@ -5,7 +5,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use harness_core::{Error, FailureKind};
-use harness_process::{MAX_OUTPUT_BYTES, jsonl};
+use harness_process::MAX_OUTPUT_BYTES;
+use harness_process::internal::jsonl;
 use serde::de::DeserializeOwned;
 
 /// The files below a folder, such as an isolated home. Every error names its file.

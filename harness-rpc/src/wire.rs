@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use harness_core::{Dialog, Failure, FailureKind};
 use harness_process::Input;
-use harness_process::jsonl::{self, Framer};
+use harness_process::internal::jsonl::{self, Framer};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 

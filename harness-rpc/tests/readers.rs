@@ -1,7 +1,7 @@
 //! Session logs and state files.
 #![allow(clippy::unwrap_used)]
 
-use harness_process::write_file;
+use harness_process::internal::write_file;
 use harness_rpc::{SessionLog, StateFiles, Value, json};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

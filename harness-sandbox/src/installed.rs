@@ -7,7 +7,8 @@ use std::sync::Arc;
 
 use harness_core::{Entry, Error, Failure, FailureKind, Record};
 use harness_driver::Builder;
-use harness_process::{Context, Home, Pi, Scratch, Selection, SetupError, Toolchain, write_file};
+use harness_process::internal::{Context, write_file};
+use harness_process::{Home, Pi, Scratch, Selection, SetupError, Toolchain};
 use serde_json::json;
 
 use crate::evidence::{Evidence, Run};

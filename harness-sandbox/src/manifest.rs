@@ -163,7 +163,7 @@ mod tests {
         let (installed, source) = (root.path().join("a/installed"), root.path().join("b/source"));
         let files = packed.iter().map(|file| installed.join(file));
         for file in files.chain(packed.iter().chain(left_out).map(|file| source.join(file))) {
-            harness_process::write_file(&file, "").unwrap();
+            harness_process::internal::write_file(&file, "").unwrap();
         }
         let manifest = Manifest(serde_json::from_value(manifest).unwrap());
         let gaps = manifest.gaps(&installed, Some(&source));

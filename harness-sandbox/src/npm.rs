@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{env, fs};
 
-use harness_core::text::tail;
+use harness_core::internal::tail;
 use harness_core::{Failure, FailureKind};
-use harness_process::{Context, Launch, SetupError, Toolchain, write_file};
+use harness_process::internal::{Context, write_file};
+use harness_process::{Launch, SetupError, Toolchain};
 use tokio::time::timeout;
 
 use crate::manifest::Manifest;

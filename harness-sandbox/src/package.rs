@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_core::{Error, Failure, FailureKind};
-use harness_process::{Context, Scratch, Selection, Toolchain};
+use harness_process::internal::Context;
+use harness_process::{Scratch, Selection, Toolchain};
 
 use crate::installed::{Installed, NPM_ROOT};
 use crate::manifest::Manifest;

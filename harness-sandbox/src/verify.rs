@@ -1,6 +1,6 @@
 //! What a package brought, against what was expected of it.
 
-use harness_core::text::{count, suggest};
+use harness_core::internal::{count, suggest};
 use harness_core::{Error, Failure, FailureKind};
 use harness_driver::Resource;
 use serde::Serialize;

@@ -6,11 +6,10 @@
 use std::borrow::Cow;
 
 use harness_core::{Api, Mode};
+use harness_document::{At, Node};
 use indexmap::IndexMap;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
-
-use crate::document::{At, Node};
 
 pub(crate) type Map<T> = IndexMap<String, T>;
 

@@ -10,8 +10,6 @@
 //! # Ok::<(), harness_scenario::Invalid>(())
 //! ```
 
-#[doc(hidden)]
-pub mod document;
 mod format;
 mod libtest;
 mod lower;
@@ -26,9 +24,9 @@ mod snapshot;
 mod suite;
 mod variables;
 
-pub use document::Invalid;
-pub use harness_core::{FailureKind, Mode, Record};
-pub use harness_process::{Selection, SetupError, Toolchain};
+pub use harness_core::{Error, FailureKind, Mode, Record};
+pub use harness_document::{self as document, Invalid};
+pub use harness_process::{Home, Selection, SetupError, Toolchain};
 pub use libtest::run_as_tests;
 pub use recording::{Note, Recording};
 pub use result::{CaseFailure, CaseResult, Status};

@@ -7,10 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use harness_core::{Failure, FailureKind, Mode, Place, Record};
+use harness_document::{Invalid, Source};
 use harness_process::Toolchain;
 use serde::{Serialize, Serializer};
 
-use crate::document::{Invalid, Source};
 use crate::scenario::{Scenario, file_stem};
 
 /// How a scenario came out.
@@ -126,7 +126,7 @@ impl CaseResult {
 }
 
 impl From<Invalid> for CaseResult {
-    fn from(Invalid { source, problem }: Invalid) -> Self {
+    fn from(Invalid { source, problem, .. }: Invalid) -> Self {
         let mut result = Self::blank(&source, file_stem(source.path()));
         result.fail(problem.into());
         result

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_core::Mode;
+use harness_document::{At, Document, Invalid, Kind, Node, Problem, Source};
 
-use crate::document::{At, Document, Invalid, Kind, Node, Problem, Source};
 use crate::format::ScenarioKeys;
 use crate::lower::{Lowering, Needs};
 use crate::script::{Script, Span};
@@ -73,7 +73,7 @@ impl Scenario {
         Self::all_of(document).map_err(|problem| document.invalid(problem))
     }
 
-    fn all_of(Document { source, root }: &Document) -> Result<Vec<Self>, Problem> {
+    fn all_of(Document { source, root, .. }: &Document) -> Result<Vec<Self>, Problem> {
         // First, since a later format may have keys that would be reported as misspelt.
         check_version(root)?;
         let file: ScenarioKeys = root.read()?;
@@ -143,7 +143,7 @@ impl Scenario {
     /// Refuses a mode that lacks an operation or a field that the scenario uses.
     pub fn check_mode(&self, mode: Mode) -> Result<(), Invalid> {
         let checked = self.0.needs.check(mode);
-        checked.map_err(|problem| Invalid { source: self.source().clone(), problem })
+        checked.map_err(|problem| Invalid::new(self.source().clone(), problem))
     }
 
     pub(crate) fn script(&self) -> &Script {

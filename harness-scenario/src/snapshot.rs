@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use harness_core::{Failure, FailureKind, Mode, Record};
-use harness_process::write_file;
+use harness_process::internal::write_file;
 use similar::TextDiff;
 
 use crate::scenario::{Scenario, file_stem, slug};
@@ -43,8 +43,8 @@ impl Scenario {
 
 /// Tells `cargo insta test --unreferenced` that the snapshot is in use, whatever the verdict will be.
 pub(crate) fn note_reference(scenario: &Scenario, mode: Mode) {
-    let list =
-        std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE").filter(|_| scenario.snapshot_key().is_some());
+    let list = std::env::var_os("INSTA_SNAPSHOT_REFERENCES_FILE")
+        .filter(|_| scenario.snapshot_key().is_some());
     let Some((list, path)) = list.zip(std::path::absolute(scenario.snapshot_path(mode)).ok())
     else {
         return;
@@ -135,7 +135,8 @@ fn diff(stored: &str, actual: &str) -> String {
     let diff =
         TextDiff::configure().timeout(std::time::Duration::from_secs(1)).diff_lines(stored, actual);
     let text = diff.unified_diff().header("snapshot", "this run").to_string();
-    let mut lines: Vec<_> = text.lines().map(|line| harness_core::text::head(line, 400)).collect();
+    let mut lines: Vec<_> =
+        text.lines().map(|line| harness_core::internal::head(line, 400)).collect();
     if let Some(extra @ 1..) = lines.len().checked_sub(SHOWN_DIFF_LINES) {
         lines.splice(SHOWN_DIFF_LINES.., [format!("… {extra} more lines")]);
     }

@@ -81,10 +81,10 @@ async function warmUp(env) {
   const eventBus = pi.createEventBus();
   /** @type {import("./isolation.mjs").Lent | undefined} */
   let lent;
-  eventBus.on("lent", (data) => {
+  eventBus.on("shared", (data) => {
     lent = /** @type {any} */ (data);
   });
-  const { errors } = await loadAside([join(import.meta.dirname, "lend.ts")], eventBus);
+  const { errors } = await loadAside([join(import.meta.dirname, "shared-modules.ts")], eventBus);
   if (typeof lent?.resetProviders !== "function") {
     const what = `Pi ${pi.VERSION} does not lend extensions resetApiProviders ${errors[0]?.error ?? ""}`.trim();
     channel.send("unsupported", { what });

@@ -6,20 +6,11 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use harness_driver::internal::Plan;
+use harness_driver::internal::{Plan, Scripts};
 use harness_process::{Launch, Process, SetupError};
+use include_dir::include_dir;
 
-const HOST: &[(&str, &str)] = &[
-    ("host.mjs", include_str!("../js/host.mjs")),
-    ("isolation.mjs", include_str!("../js/isolation.mjs")),
-    // Pi lends its modules only to what it compiles.
-    ("lend.ts", include_str!("../js/lend.mjs")),
-    ("models.mjs", include_str!("../js/models.mjs")),
-    ("modules.mjs", include_str!("../js/modules.mjs")),
-    ("properties.mjs", include_str!("../js/properties.mjs")),
-    ("resources.mjs", include_str!("../js/resources.mjs")),
-    ("shortcut.mjs", include_str!("../js/shortcut.mjs")),
-];
+static HOST: Scripts = Scripts::new("host", include_dir!("$CARGO_MANIFEST_DIR/js"));
 
 /// What a host is fixed to when it starts.
 #[derive(PartialEq)]
@@ -66,7 +57,7 @@ pub(crate) fn take(plan: &Plan) -> Result<Arc<Process>, SetupError> {
         }
     }
     let toolchain = &plan.toolchain;
-    let folder = toolchain.cache().files("host", HOST)?;
+    let folder = HOST.folder(toolchain.cache())?;
     let launch = Launch::new(&toolchain.node().path)
         .args([folder.join("host.mjs"), plan.bridge.join("index.mjs"), toolchain.pi().sdk()])
         .args(plan.track_sources.then_some("track"))

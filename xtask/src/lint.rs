@@ -31,8 +31,13 @@ pub(crate) fn all() -> Result<()> {
             "--out-dir=target/lint",
             program,
         ];
-        run(&mut command("clippy-driver", &options))?;
+        let platform = root().join("harness-process/src/platform");
+        run(command("clippy-driver", &options).env("DEP_HARNESS_PROCESS_PLATFORM", platform))?;
     }
+    run(&mut command(
+        "rustfmt",
+        &["--check", "--edition=2024", "harness-process/src/platform/stand_in.rs"],
+    ))?;
     let documented = ["doc", "--locked", "--workspace", "--no-deps", "--lib"];
     run(cargo(&documented).env("RUSTDOCFLAGS", "--deny=warnings"))
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use harness_core::text::count;
+use harness_core::internal::count;
 use harness_sandbox::{Finding, Installed, Rule, Severity};
 use serde_json::json;
 

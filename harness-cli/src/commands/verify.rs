@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use harness_core::text::printable;
+use harness_core::internal::printable;
 use harness_sandbox::{Expect, Failure, FailureKind, Installed, Loaded};
 use harness_scenario::report::explain;
 use harness_scenario::{CaseResult, Filter, RunOptions, Status, Suite, discover};

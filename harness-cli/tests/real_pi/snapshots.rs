@@ -71,8 +71,12 @@ fn a_snapshot_of_each_format_passes_until_update_moves_it_to_the_newest() {
         let project = Project::new();
         project.write("stored.pi.yaml", fixture("stored.pi.yaml")).write(STORED, fixture(stored));
         let references = project.path("references");
-        Ran::of(project.command(&["test"]).env("INSTA_SNAPSHOT_REFERENCES_FILE", &references)).exits(0);
-        assert_eq!(project.read("references"), format!("{}\n", project.path(STORED).canonicalize().unwrap().display()));
+        Ran::of(project.command(&["test"]).env("INSTA_SNAPSHOT_REFERENCES_FILE", &references))
+            .exits(0);
+        assert_eq!(
+            project.read("references"),
+            format!("{}\n", project.path(STORED).canonicalize().unwrap().display())
+        );
         assert_eq!(project.read(STORED), fixture(stored));
         project.run(&["test", "--update"]).exits(0);
         assert!(project.read(STORED).contains("\"format\": 2"));
@@ -97,13 +101,28 @@ fn a_change_to_anything_that_the_model_is_told_fails_the_snapshot() {
     }"#;
     let changes = ["description", "snippet", "guideline", "schema", "start", "end"];
     let scenario = |value: fn(&str) -> &str| {
-        let tests = changes.map(|change| serde_json::json!({ "name": change, "env": { "CHANGE": value(change) } }));
+        let tests = changes.map(
+            |change| serde_json::json!({ "name": change, "env": { "CHANGE": value(change) } }),
+        );
         let script = serde_json::json!([{ "when": "Hi", "then": [{ "says": "Hi." }] }]);
         serde_json::json!({ "extensions": ["a.ts"], "snapshot": true, "script": script, "tests": tests }).to_string()
     };
     let project = Project::new();
-    project.write("a.ts", EXTENSION).write("a.pi.json", scenario(|_| "none")).run(&["test", "--update"]).exits(0);
-    let report = project.write("a.pi.json", scenario(|change| change)).run(&["test", "--json"]).exits(1).json();
-    let kinds: Vec<_> = report["results"].as_array().unwrap().iter().map(|result| &result["failures"][0]["kind"]).collect();
+    project
+        .write("a.ts", EXTENSION)
+        .write("a.pi.json", scenario(|_| "none"))
+        .run(&["test", "--update"])
+        .exits(0);
+    let report = project
+        .write("a.pi.json", scenario(|change| change))
+        .run(&["test", "--json"])
+        .exits(1)
+        .json();
+    let kinds: Vec<_> = report["results"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|result| &result["failures"][0]["kind"])
+        .collect();
     assert_eq!(kinds, ["snapshot"; 6]);
 }

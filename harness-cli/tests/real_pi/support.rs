@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use harness_process::{Selection, Toolchain, write_file};
+use harness_process::internal::write_file;
+use harness_process::{Selection, Toolchain};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -79,7 +80,7 @@ impl Ran {
             self.code,
             Some(code),
             "\n{}\n{}",
-            harness_core::text::head(&self.stdout, 6000),
+            harness_core::internal::head(&self.stdout, 6000),
             self.stderr
         );
         self

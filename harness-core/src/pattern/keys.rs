@@ -2,16 +2,9 @@
 
 use serde_json::Value;
 
-use super::{Node, Pattern, Term};
+use super::syntax::{Node, Term};
 
-impl Pattern {
-    /// Whether `key` is written in the pattern, at any depth.
-    pub(crate) fn has_key(&self, key: &str) -> bool {
-        in_node(&self.0, key)
-    }
-}
-
-fn in_node(node: &Node, key: &str) -> bool {
+pub(super) fn in_node(node: &Node, key: &str) -> bool {
     match node {
         Node::Scalar(_) => false,
         Node::List(items) => items.iter().any(|item| in_node(item, key)),

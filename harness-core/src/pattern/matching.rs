@@ -1,106 +1,31 @@
-//! Decides whether a value matches, and why not.
+//! Decides whether a value matches.
 //!
-//! There are three verdicts. An operator that meets a missing value or the wrong type is
-//! *inapplicable*: it does not hold, and no `$not` around it turns that into a pass.
+//! A match may hold, fail, or be undecided because a value has the wrong type. An undecided part
+//! does not hold, and neither does any negation of it.
+
+use std::cmp::Reverse;
 
 use serde_json::Value;
 
-use super::{Mismatch, Node, Segment, Term};
-use crate::text::{count, head};
+use super::miss::{Miss, Problem, show};
+use super::outcome::Segment;
+use super::syntax::{Node, Term};
 
-const SHOWN_CHARACTERS: usize = 300;
-
-/// A mismatch that is not yet put into words, since most are discarded by `$none` and its like.
-pub(super) struct Miss<'a> {
-    inapplicable: bool,
-    /// Both paths run from the fault back to the root.
-    pattern_path: Vec<Segment>,
-    value_path: Vec<Segment>,
-    actual: &'a Value,
-    problem: Problem<'a>,
-}
-
-enum Problem<'a> {
-    Differs(&'a Value),
-    Needs(&'static str),
-    Length(usize),
-    Lacks(&'a Value),
-    Other(String),
-    Says(&'static str),
-}
-
-type Verdict<'a> = Result<(), Miss<'a>>;
-
-fn miss<'a>(actual: &'a Value, problem: Problem<'a>) -> Miss<'a> {
-    let (pattern_path, value_path) = (Vec::new(), Vec::new());
-    Miss { inapplicable: false, pattern_path, value_path, actual, problem }
-}
+type Match<'a> = Result<(), Miss<'a>>;
 
 fn inapplicable<'a>(actual: &'a Value, needed: &'static str) -> Miss<'a> {
-    Miss { inapplicable: true, ..miss(actual, Problem::Needs(needed)) }
+    Miss::needs(actual, needed).inapplicable(true)
 }
 
-fn require<'a>(
-    holds: bool,
-    actual: &'a Value,
-    problem: impl FnOnce() -> Problem<'a>,
-) -> Verdict<'a> {
-    if holds { Ok(()) } else { Err(miss(actual, problem())) }
+fn require<'a>(holds: bool, actual: &'a Value, problem: impl FnOnce() -> Problem<'a>) -> Match<'a> {
+    if holds { Ok(()) } else { Err(Miss::new(actual, problem())) }
 }
 
-impl Miss<'_> {
-    fn in_pattern(mut self, segment: Segment) -> Self {
-        self.pattern_path.push(segment);
-        self
-    }
-
-    fn in_value(mut self, segment: Segment) -> Self {
-        self.value_path.push(segment);
-        self
-    }
-
-    pub(super) fn explain(self) -> Mismatch {
-        let actual = show(self.actual);
-        let problem = match self.problem {
-            Problem::Differs(expected) => format!("was {actual}, not {}", show(expected)),
-            Problem::Needs(kind) => format!("was {actual}, but the pattern needs {kind}"),
-            Problem::Length(expected) => {
-                let items = count(self.actual.as_array().map_or(0, Vec::len), "item", "items");
-                format!("had {items}, not {expected}: {actual}")
-            }
-            Problem::Lacks(part) => format!("does not contain {}: it was {actual}", show(part)),
-            Problem::Other(text) => format!("{text}: it was {actual}"),
-            Problem::Says(text) => format!("{text}: it was {actual}"),
-        };
-        let mut field = String::new();
-        for segment in self.value_path.iter().rev() {
-            match segment {
-                Segment::Index(index) => field += &format!("[{index}]"),
-                Segment::Key(key) if field.is_empty() => field += key,
-                Segment::Key(key) if key.chars().all(char::is_alphanumeric) => {
-                    field += &format!(".{key}")
-                }
-                Segment::Key(key) => field += &format!("[{key:?}]"),
-            }
-        }
-        Mismatch { path: self.pattern_path.into_iter().rev().collect(), field, problem }
-    }
-}
-
-fn show(value: &Value) -> String {
-    match value {
-        Value::Null => "missing (null)".to_owned(),
-        // A bare word reads best, unless it could be taken for a number or a boolean.
-        Value::String(word)
-            if word.len() < 40
-                && word.starts_with(char::is_alphabetic)
-                && word.chars().all(char::is_alphanumeric)
-                && !matches!(word.as_str(), "true" | "false" | "null") =>
-        {
-            format!("`{word}`")
-        }
-        _ => head(&value.to_string(), SHOWN_CHARACTERS),
-    }
+fn compare<'a>(expected: &'a Value, actual: &'a Value) -> Match<'a> {
+    let form = |value: &Value| (value.is_array(), value.is_object());
+    let wrong_type = !expected.is_null() && !actual.is_null() && form(expected) != form(actual);
+    require(equal(expected, actual), actual, || Problem::Differs(expected))
+        .map_err(|miss| miss.of_type(wrong_type))
 }
 
 fn equal(left: &Value, right: &Value) -> bool {
@@ -120,32 +45,26 @@ fn equal(left: &Value, right: &Value) -> bool {
     }
 }
 
-/// Holds if all do. An inapplicable part outranks a plain mismatch, so that `$not` sees it.
-fn all<'a>(verdicts: impl Iterator<Item = Verdict<'a>>) -> Verdict<'a> {
-    let mut first = None;
-    for miss in verdicts.filter_map(Result::err) {
-        let first: &mut Miss = match &mut first {
-            None => first.insert(miss),
-            Some(first) => {
-                first.inapplicable |= miss.inapplicable;
-                first
-            }
-        };
-        if first.inapplicable {
-            break;
-        }
+/// Holds if all do. One part that plainly fails decides the whole, whatever types the others met.
+fn all<'a>(parts: impl Iterator<Item = Match<'a>>) -> Match<'a> {
+    let mut misses = parts.enumerate().filter_map(|(index, part)| Some((index, part.err()?)));
+    let Some((index, mut first)) = misses.next() else { return Ok(()) };
+    first.held_before += index;
+    for (_, miss) in misses {
+        first.inapplicable |= miss.inapplicable;
+        first.wrong_type &= miss.wrong_type;
+        first.faults += miss.faults;
     }
-    first.map_or(Ok(()), Err)
+    Err(first)
 }
 
-fn any<'a>(verdicts: impl Iterator<Item = Verdict<'a>>, mut otherwise: Miss<'a>) -> Verdict<'a> {
-    for verdict in verdicts {
-        match verdict {
-            Ok(()) => return Ok(()),
-            Err(miss) => otherwise.inapplicable |= miss.inapplicable,
-        }
-    }
-    Err(otherwise)
+/// How a pattern fares on each item of a list.
+struct Survey<'a> {
+    matching: Vec<usize>,
+    undecided: usize,
+    inapplicable: bool,
+    /// An undecided item if there is one, since all else in it matched.
+    closest: Option<Miss<'a>>,
 }
 
 impl Node {
@@ -153,14 +72,11 @@ impl Node {
         self.check(value).is_ok()
     }
 
-    pub(super) fn check<'a>(&'a self, value: &'a Value) -> Verdict<'a> {
+    pub(super) fn check<'a>(&'a self, value: &'a Value) -> Match<'a> {
         match self {
-            Self::Scalar(expected) => {
-                require(equal(expected, value), value, || Problem::Differs(expected))
-            }
+            Self::Scalar(expected) => compare(expected, value),
             Self::List(patterns) => {
-                let items =
-                    value.as_array().ok_or_else(|| miss(value, Problem::Needs("a list")))?;
+                let items = value.as_array().ok_or_else(|| Miss::needs(value, "a list"))?;
                 require(items.len() == patterns.len(), value, || Problem::Length(patterns.len()))?;
                 all(patterns.iter().enumerate().map(|(index, pattern)| {
                     pattern
@@ -169,93 +85,75 @@ impl Node {
                 }))
             }
             Self::Object(terms) => {
-                let verdict = all(terms.iter().map(|(key, term)| {
+                let matched = all(terms.iter().map(|(key, term)| {
                     term.check(key, value)
                         .map_err(|miss| miss.in_pattern(Segment::Key(key.clone())))
                 }));
-                let names_keys = terms.iter().any(|(_, term)| matches!(term, Term::Field(_)));
-                if (names_keys || terms.is_empty()) && !value.is_object() {
-                    let inapplicable = verdict.is_err_and(|miss| miss.inapplicable);
-                    return Err(Miss { inapplicable, ..miss(value, Problem::Needs("an object")) });
+                if (self.names_keys() || terms.is_empty()) && !value.is_object() {
+                    let inapplicable = matched.is_err_and(|miss| miss.inapplicable);
+                    return Err(Miss::needs(value, "an object").inapplicable(inapplicable));
                 }
-                verdict
+                matched
             }
         }
     }
 
-    fn check_item<'a>(&'a self, items: &'a [Value], index: usize) -> Verdict<'a> {
+    fn names_keys(&self) -> bool {
+        matches!(self, Self::Object(terms) if terms.iter().any(|(_, term)| matches!(term, Term::Field(_))))
+    }
+
+    fn check_item<'a>(&'a self, items: &'a [Value], index: usize) -> Match<'a> {
         self.check(&items[index]).map_err(|miss| miss.in_value(Segment::Index(index)))
     }
 
-    fn check_number<'a>(&self, number: usize, of: &'a Value, what: &str) -> Verdict<'a> {
+    fn survey<'a>(&'a self, items: &'a [Value]) -> Survey<'a> {
+        // A list such as a call's `args` holds several types, and a plain value speaks of its own.
+        let is_its_type = |item: &Value| match self {
+            Self::Scalar(_) => !item.is_array() && !item.is_object() && !item.is_null(),
+            Self::List(_) => item.is_array(),
+            Self::Object(_) => self.names_keys() && item.is_object(),
+        };
+        let picks_its_type = items.iter().any(is_its_type);
+        let mut survey =
+            Survey { matching: Vec::new(), undecided: 0, inapplicable: false, closest: None };
+        let distance = |miss: &Miss| (!miss.wrong_type, miss.faults, Reverse(miss.held_before));
+        for (index, item) in items.iter().enumerate() {
+            match self.check_item(items, index) {
+                Ok(()) => survey.matching.push(index),
+                Err(miss) => {
+                    survey.inapplicable |= miss.inapplicable;
+                    if picks_its_type && !is_its_type(item) {
+                        continue;
+                    }
+                    survey.undecided += usize::from(miss.wrong_type);
+                    if survey.closest.as_ref().is_none_or(|best| distance(&miss) < distance(best)) {
+                        survey.closest = Some(miss);
+                    }
+                }
+            }
+        }
+        survey
+    }
+
+    fn check_number<'a>(&self, number: usize, of: &'a Value, what: &str) -> Match<'a> {
         self.check(&number.into()).map_err(|inner| {
-            let inapplicable = inner.inapplicable;
             let wanted = match inner.problem {
                 Problem::Differs(expected) => format!("not {}", show(expected)),
                 Problem::Other(text) => format!("which {text}"),
                 _ => "which does not match".to_owned(),
             };
             let problem = Problem::Other(format!("had {what} of {number}, {wanted}"));
-            Miss { inapplicable, ..miss(of, problem) }
+            Miss::new(of, problem).inapplicable(inner.inapplicable).of_type(inner.wrong_type)
         })
-    }
-
-    /// Whether `field` is named. A part that takes the value as a whole counts as `whole`.
-    pub(super) fn mentions(&self, field: &str, whole: bool) -> bool {
-        let Self::Object(terms) = self else { return whole };
-        terms.iter().any(|(key, term)| match term {
-            Term::Field(_) => key == field,
-            Term::Not(inner) => inner.mentions(field, whole),
-            Term::All(parts) | Term::Any(parts) => {
-                parts.iter().any(|part| part.mentions(field, whole))
-            }
-            Term::Equals(value) => whole || value.get(field).is_some(),
-            _ => whole,
-        })
-    }
-
-    pub(super) fn described_in(&self, value: &Value, field: &str) -> Vec<usize> {
-        let Self::Object(terms) = self else { return Vec::new() };
-        let described = terms.iter().flat_map(|(key, term)| match term {
-            Term::Field(list) if key == field => list.described(&value[field]),
-            Term::All(parts) => {
-                parts.iter().flat_map(|part| part.described_in(value, field)).collect()
-            }
-            Term::Any(parts) => {
-                let holding = parts.iter().filter(|part| part.holds(value));
-                holding.flat_map(|part| part.described_in(value, field)).collect()
-            }
-            _ => Vec::new(),
-        });
-        described.collect()
-    }
-
-    fn described(&self, list: &Value) -> Vec<usize> {
-        let Some(items) = list.as_array().filter(|_| self.holds(list)) else { return Vec::new() };
-        let Self::Object(terms) = self else { return (0..items.len()).collect() };
-        let described = terms.iter().flat_map(|(_, term)| match term {
-            Term::Contains(item) | Term::Every(item) | Term::Count { filter: item, .. } => {
-                (0..items.len()).filter(|&index| item.holds(&items[index])).collect()
-            }
-            Term::First(_) => vec![0],
-            Term::Last(_) => vec![items.len() - 1],
-            Term::Equals(_) => (0..items.len()).collect(),
-            Term::All(parts) | Term::Any(parts) => {
-                parts.iter().flat_map(|part| part.described(list)).collect()
-            }
-            _ => Vec::new(),
-        });
-        described.collect()
     }
 }
 
 impl Term {
-    fn check<'a>(&'a self, key: &str, value: &'a Value) -> Verdict<'a> {
+    fn check<'a>(&'a self, key: &str, value: &'a Value) -> Match<'a> {
         let items = || value.as_array().ok_or_else(|| inapplicable(value, "a list"));
         let number = || value.as_f64().ok_or_else(|| inapplicable(value, "a number"));
-        let last = || {
-            items()?.len().checked_sub(1).ok_or_else(|| inapplicable(value, "at least one item"))
-        };
+        let empty = || Miss::new(value, Problem::Needs("at least one item"));
+        let last = || items()?.len().checked_sub(1).ok_or_else(|| empty().inapplicable(true));
         match self {
             Self::Field(pattern) => pattern
                 .check(&value[key])
@@ -281,27 +179,17 @@ impl Term {
             Self::Max(bound) => {
                 require(number()? <= *bound, value, || Problem::Other(format!("is above {bound}")))
             }
-            Self::Every(pattern) => {
-                let items = items()?;
-                require(!items.is_empty(), value, || Problem::Needs("at least one item"))?;
-                all((0..items.len()).map(|index| pattern.check_item(items, index)))
-            }
-            Self::None(pattern) => {
-                let found = items()?.iter().enumerate().find(|(_, item)| pattern.holds(item));
-                found.map_or(Ok(()), |(index, item)| {
-                    Err(miss(item, Problem::Says("matches, and none should"))
-                        .in_value(Segment::Index(index)))
-                })
-            }
+            Self::Every(pattern) => match items()? {
+                items if items.is_empty() => Err(empty()),
+                items => all((0..items.len()).map(|index| pattern.check_item(items, index))),
+            },
+            Self::None(pattern) => none(pattern, items()?),
             Self::First(pattern) => pattern.check_item(items()?, last().map(|_| 0)?),
             Self::Last(pattern) => pattern.check_item(items()?, last()?),
-            Self::Count { filter, is } => {
-                let matching = items()?.iter().filter(|item| filter.holds(item)).count();
-                is.check_number(matching, value, "a count of matching items")
-                    .map_err(|miss| miss.in_pattern(Segment::Key("is".to_owned())))
-            }
+            Self::Count { filter, is } => count(filter.survey(items()?), is, value),
             Self::Not(pattern) => match pattern.check(value) {
-                Ok(()) => Err(miss(value, Problem::Says("matches, and should not"))),
+                Ok(()) => Err(Miss::new(value, Problem::Says("matches, and should not"))),
+                Err(miss) if miss.wrong_type => Err(miss.negated()),
                 Err(miss) if miss.inapplicable => Err(miss),
                 // Only a scalar can be compared with nothing.
                 Err(_) if value.is_null() && !matches!(pattern, Node::Scalar(_)) => {
@@ -312,28 +200,58 @@ impl Term {
             Self::All(patterns) => all(patterns.iter().enumerate().map(|(index, pattern)| {
                 pattern.check(value).map_err(|miss| miss.in_pattern(Segment::Index(index)))
             })),
-            Self::Any(patterns) => any(
-                patterns.iter().map(|pattern| pattern.check(value)),
-                miss(value, Problem::Says("matches none of the alternatives")),
-            ),
-            Self::Equals(expected) => {
-                require(equal(expected, value), value, || Problem::Differs(expected))
-            }
+            Self::Any(patterns) => any(patterns, value),
+            Self::Equals(expected) => compare(expected, value),
         }
     }
 }
 
-fn contains<'a>(pattern: &'a Node, value: &'a Value) -> Verdict<'a> {
-    let problem = || match pattern {
-        Node::Scalar(part) => Problem::Lacks(part),
-        _ => Problem::Says("has no item that matches"),
-    };
+fn any<'a>(patterns: &'a [Node], value: &'a Value) -> Match<'a> {
+    let mut none = Miss::new(value, Problem::Says("matches none of the alternatives"));
+    for pattern in patterns {
+        let Err(miss) = pattern.check(value) else { return Ok(()) };
+        none.inapplicable |= miss.inapplicable;
+        none.wrong_type |= miss.wrong_type;
+    }
+    Err(none)
+}
+
+fn none<'a>(pattern: &'a Node, items: &'a [Value]) -> Match<'a> {
+    let survey = pattern.survey(items);
+    if let Some(&index) = survey.matching.first() {
+        let miss = Miss::new(&items[index], Problem::Says("matches, and none should"));
+        return Err(miss.in_value(Segment::Index(index)));
+    }
+    survey.closest.filter(|miss| miss.wrong_type).map_or(Ok(()), |miss| Err(miss.negated()))
+}
+
+/// The count is decided if it makes no difference how many of the undecided items match.
+fn count<'a>(survey: Survey<'a>, is: &Node, list: &'a Value) -> Match<'a> {
+    let least = survey.matching.len();
+    let check = |number| is.check_number(number, list, "a count of matching items");
+    let matched = check(least).map_err(|miss| miss.in_pattern(Segment::Key("is".to_owned())));
+    let is_decided = (least + 1..=least + survey.undecided)
+        .all(|number| check(number).is_ok() == matched.is_ok());
+    match survey.closest.filter(|_| !is_decided) {
+        Some(undecided) => Err(undecided.negated().in_pattern(Segment::Key("where".to_owned()))),
+        None => matched,
+    }
+}
+
+fn contains<'a>(pattern: &'a Node, value: &'a Value) -> Match<'a> {
     match (value, pattern) {
-        (Value::String(text), Node::Scalar(Value::String(part))) => {
-            require(text.contains(part), value, problem)
+        (Value::String(text), Node::Scalar(part @ Value::String(wanted))) => {
+            require(text.contains(wanted), value, || Problem::Lacks(part))
         }
         (Value::Array(items), _) => {
-            any(items.iter().map(|item| pattern.check(item)), miss(value, problem()))
+            let survey = pattern.survey(items);
+            let wrong_type = survey.undecided > 0;
+            let problem = || match pattern {
+                Node::Scalar(part) if !wrong_type => Problem::Lacks(part),
+                _ => Problem::NoItem(survey.closest.map(Box::new)),
+            };
+            require(!survey.matching.is_empty(), value, problem)
+                .map_err(|miss| miss.inapplicable(survey.inapplicable).of_type(wrong_type))
         }
         (_, Node::Scalar(Value::String(_))) => Err(inapplicable(value, "text or a list")),
         _ => Err(inapplicable(value, "a list")),

@@ -3,7 +3,9 @@
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::{Node, PatternError, Segment, Shape, Term};
+use super::outcome::{PatternError, Segment};
+use super::shape::Shape;
+use super::syntax::{Node, Term};
 use crate::text::{closest, head, suggest};
 
 const OPERATORS: [&str; 14] = [

@@ -10,7 +10,8 @@ use crate::failure::{Failure, FailureKind, Place};
 use crate::record::ModelRequest;
 use crate::text::head;
 
-type Claim = Box<dyn Fn(&ModelRequest) -> Result<bool, Failure> + Send>;
+/// Gives why a request is not this child's, or nothing if it is.
+type Claim = Box<dyn Fn(&ModelRequest) -> Result<Option<Failure>, Failure> + Send>;
 
 /// The script of one child agent.
 #[must_use]
@@ -23,7 +24,13 @@ pub struct Child {
 pub fn child(pattern: Value, replies: impl IntoIterator<Item = Reply>) -> Child {
     match request_pattern(&pattern) {
         Ok(pattern) => {
-            Child::new(move |request| Ok(pattern.matches(&request.document(&pattern))), replies)
+            let differs = move |request: &ModelRequest| {
+                Ok(pattern
+                    .check(&request.document(&pattern))
+                    .err()
+                    .map(|mismatch| mismatch.failure("the request")))
+            };
+            Child::unless(differs, replies)
         }
         Err(failure) => Child { claims: Err(failure), replies: Vec::new() },
     }
@@ -35,7 +42,16 @@ impl Child {
         claims: impl Fn(&ModelRequest) -> Result<bool, Failure> + Send + 'static,
         replies: impl IntoIterator<Item = Reply>,
     ) -> Self {
-        Self { claims: Ok(Box::new(claims)), replies: replies.into_iter().collect() }
+        let refusal = || FailureKind::Expectation.because("its closure did not accept the request");
+        Self::unless(move |request| Ok((!claims(request)?).then(refusal)), replies)
+    }
+
+    /// Like [`new`](Self::new), but `differs` gives why a request is not this child's, which a failure then shows.
+    pub fn unless(
+        differs: impl Fn(&ModelRequest) -> Result<Option<Failure>, Failure> + Send + 'static,
+        replies: impl IntoIterator<Item = Reply>,
+    ) -> Self {
+        Self { claims: Ok(Box::new(differs)), replies: replies.into_iter().collect() }
     }
 }
 
@@ -44,6 +60,8 @@ struct Script {
     cursor: Cursor,
     /// The last request of the conversation that took this script, and its answer.
     last: Option<(ModelRequest, Answer)>,
+    /// Why it did not take the last request that it was offered.
+    mismatch: Option<Failure>,
 }
 
 impl Script {
@@ -75,7 +93,7 @@ impl Children {
         child.replies.iter().try_for_each(Reply::validate)?;
         let mut cursor = Cursor::for_child(self.0.len());
         cursor.begin_turn(child.replies);
-        self.0.push(Script { claims: child.claims?, cursor, last: None });
+        self.0.push(Script { claims: child.claims?, cursor, last: None, mismatch: None });
         Ok(())
     }
 
@@ -94,7 +112,7 @@ impl Children {
         Ok(Some(served.answer))
     }
 
-    fn route(&self, request: &ModelRequest) -> Result<Option<usize>, Failure> {
+    fn route(&mut self, request: &ModelRequest) -> Result<Option<usize>, Failure> {
         let scripts = || self.0.iter().enumerate();
         let continued = scripts().rev().filter_map(|(index, script)| {
             Some((index, (script.continuity(request)?, script.cursor.has_replies())))
@@ -102,8 +120,11 @@ impl Children {
         if let Some((index, _)) = continued.max_by_key(|(_, rank)| *rank) {
             return Ok(Some(index));
         }
-        for (index, script) in scripts().filter(|(_, script)| script.last.is_none()) {
-            if catch_panic("the match of a child", || (script.claims)(request))?? {
+        for (index, script) in
+            self.0.iter_mut().enumerate().filter(|(_, script)| script.last.is_none())
+        {
+            script.mismatch = catch_panic("the match of a child", || (script.claims)(request))??;
+            if script.mismatch.is_none() {
                 return Ok(Some(index));
             }
         }
@@ -111,11 +132,19 @@ impl Children {
     }
 
     /// The failure for a child agent that asked the model and has no script.
-    pub fn unscripted(request: &ModelRequest) -> Failure {
-        FailureKind::PlaybookExhausted.because(format!(
+    pub fn unscripted(&self, request: &ModelRequest) -> Failure {
+        let mut failure = FailureKind::PlaybookExhausted.because(format!(
             "a child agent asked the model, and no unused child script matches its request\nit was sent: {:?}",
             head(&request.text(), 300)
-        ))
+        ));
+        for (index, script) in self.0.iter().enumerate().filter(|(_, script)| script.last.is_none())
+        {
+            if let Some(mismatch) = &script.mismatch {
+                failure.message += &format!("\nchild script {index}: {}", mismatch.message);
+                failure.place = failure.place.or(mismatch.place.clone());
+            }
+        }
+        failure
     }
 
     /// A failure for each script that was not used to its end.
@@ -123,8 +152,15 @@ impl Children {
         let unconsumed = self.0.iter().enumerate().filter_map(|(index, script)| {
             let failure = match script.last {
                 Some(_) => script.cursor.unconsumed("it ended")?,
-                None => FailureKind::PlaybookUnconsumed
-                    .because("no child agent's first request matched it"),
+                None => {
+                    let mut failure = FailureKind::PlaybookUnconsumed
+                        .because("no child agent's first request matched it");
+                    if let Some(mismatch) = &script.mismatch {
+                        failure.message += &format!("\n{}", mismatch.message);
+                        failure.place.clone_from(&mismatch.place);
+                    }
+                    failure
+                }
             };
             Some(of_child(index, failure))
         });

@@ -9,26 +9,18 @@
 //! ];
 //! ```
 
-mod children;
-mod cursor;
-mod due;
+pub(crate) mod children;
+pub(crate) mod cursor;
+pub(crate) mod due;
 mod entry;
-mod reply;
+pub(crate) mod reply;
 
-#[doc(hidden)]
-pub use children::Children;
 pub use children::{Child, child};
 pub use cursor::Progress;
-#[doc(hidden)]
-pub use cursor::{Cursor, Served};
-#[doc(hidden)]
-pub use due::{Due, Resolved, ResultChecks};
 pub use entry::{
     Action, Condition, Entry, compact, emit, fork, new_session, pause, press, reload, resize,
     restart, type_text, wait_for, wait_until, when,
 };
-#[doc(hidden)]
-pub use reply::Interjection;
 pub use reply::{
     Reply, branch, calls, calls_with, calls_with_async, fails, parallel, reply_with, says,
 };

@@ -68,9 +68,10 @@ impl Screen {
 
     /// The visible text in a frame, as failures show it.
     pub fn framed(&self) -> String {
-        let rule = "─".repeat(self.rows.first().map_or(0, |row| row_text(row).chars().count()));
-        let rows: String = self.text().lines().map(|row| format!("│{row}\n")).collect();
-        format!("┌{rule}\n{rows}└{rule}")
+        crate::text::framed(
+            &self.text(),
+            self.rows.first().map_or(0, |row| row_text(row).chars().count()),
+        )
     }
 
     /// The style of the first character of `text`, where it first appears within a row.

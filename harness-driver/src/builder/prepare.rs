@@ -4,22 +4,25 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
+use harness_core::internal::Children;
 use harness_core::pattern::Shape;
-use harness_core::playbook::Children;
 use harness_core::record::Redactions;
 use harness_core::{Failure, FailureKind, Mode, Pattern, Place, Record};
+use harness_model::internal::Shortcut;
 use harness_model::{MODEL, ModelServer, PROVIDER};
-use harness_process::{Context, Home, ISOLATION_FLAGS, Toolchain, default_timeout, write_file};
+use harness_process::internal::{Context, ISOLATION_FLAGS, write_file};
+use harness_process::{Home, Toolchain, default_timeout};
 use serde_json::{Value, json};
 
 use super::setup::{Extension, MakeDriver, Setup};
 use crate::engine::{Engine, Rules};
 use crate::flag::FlagValue;
 use crate::link::{Closures, Link};
-use crate::plan::{Plan, bridge_folder, embedded};
+use crate::plan::Plan;
 use crate::protocol::{Config, PlugInConfig};
 use crate::responder::Playbook;
 use crate::runner::Runner;
+use crate::scripts::BRIDGE;
 use crate::test_pi::TestPi;
 use crate::time_limit::TimeLimit;
 use crate::workspace::{copy_into, merge, read_object, write_inside};
@@ -61,7 +64,7 @@ pub(super) async fn prepare(
         Some(live) => (None, live.models_json()?),
         None => {
             let server = start_model(setup.summary.take(), &settings, &link).await?;
-            link.use_model(server.shortcut());
+            link.use_model(Shortcut::to(&server));
             let models = server.models_json(setup.api, setup.context_window);
             (Some(server), models)
         }
@@ -154,7 +157,7 @@ fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<(Plan, C
     let extensions = extensions.collect::<Result<Vec<_>, _>>()?;
     let skills =
         setup.skills.iter().map(|path| existing(path, "skill")).collect::<Result<Vec<_>, _>>()?;
-    let bridge = bridge_folder(home.toolchain().cache())?;
+    let bridge = BRIDGE.folder(home.toolchain().cache())?;
     let (provider, id) =
         setup.live.as_ref().map_or(Ok((PROVIDER, MODEL)), |live| live.provider_and_id())?;
 
@@ -185,6 +188,15 @@ fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<(Plan, C
     }));
 
     let prefix: Vec<_> = setup.overlays.iter().map(|overlay| overlay.path_prefix()).collect();
+    if let Some(folder) =
+        prefix.iter().find(|folder| !harness_process::internal::fits_on_path(folder))
+    {
+        let message = format!(
+            "{} has a colon, so PATH cannot hold it and the real commands would run",
+            folder.display()
+        );
+        return Err(FailureKind::Setup.because(message));
+    }
     let mut environment = home.environment(&prefix);
     // With another HOME, Pi must still find the model and the settings.
     if setup.env.iter().any(|(name, _)| name == "HOME") {
@@ -214,8 +226,8 @@ fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<(Plan, C
     let text = |text: &std::ffi::OsStr| text.to_string_lossy().into_owned();
     let off = setup.flags.iter().filter(|(_, value)| **value == FlagValue::Switch(false));
     let plug_ins = setup.plug_ins.iter().map(|plug_in| {
-        let (name, files) = (plug_in.name(), plug_in.files());
-        let module = embedded(home.toolchain().cache(), name, files)?.join(files[0].0);
+        let (name, (scripts, file)) = (plug_in.name(), plug_in.module());
+        let module = scripts.folder(home.toolchain().cache())?.join(file);
         Ok(PlugInConfig {
             name: name.to_owned(),
             module: text(module.as_ref()),

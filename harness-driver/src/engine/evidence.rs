@@ -1,7 +1,7 @@
 //! What Pi was doing and last wrote, for the message of a crash or a timeout.
 
 use harness_core::Mode;
-use harness_core::text::{head, tail};
+use harness_core::internal::{head, tail};
 
 use super::life::Life;
 use super::recorder::Recorder;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
+use harness_core::internal::{head, suggest};
 use harness_core::record::{ExtensionError, Mark, Message};
-use harness_core::text::{head, suggest};
 use harness_core::{Failure, FailureKind, Mode, Outcome, Pattern, Place, Record, ToolCall};
 use harness_process::{DEFAULT_PI, Exit, OLDEST_PI};
 use serde_json::{Value, json};

@@ -11,11 +11,11 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use harness_core::playbook::{Cursor, ResultChecks};
+use harness_core::internal::{Cursor, ResultChecks};
 use harness_core::record::{Event, Moment};
 use harness_core::{Failure, FailureKind, Record, ToolCall};
 use harness_process::Exit;
-use harness_process::jsonl::quote;
+use harness_process::internal::jsonl::quote;
 use serde_json::Value;
 
 pub use judge::Phase;

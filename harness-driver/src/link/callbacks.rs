@@ -7,11 +7,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Waker};
 
-use harness_core::playbook::{Children, Interjection, ResultChecks};
+use harness_core::internal::{Children, Interjection, ResultChecks, catch_panic};
 use harness_core::record::Moment;
 use harness_core::{
     Answer, Dialog, Failure, FailureKind, MockUi, ModelRequest, Reply, ToolCall, ToolMock,
-    ToolResult, catch_panic,
+    ToolResult,
 };
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -161,7 +161,7 @@ impl Closures {
             }
             // Without tools it is an extension's own question to the model, and so the turn's.
             if !request.tools.is_empty() && self.improviser.is_none() {
-                return Err(Children::unscripted(&request));
+                return Err(self.children.unscripted(&request));
             }
         }
         let has_replies = engine.read(|engine| engine.cursor.has_replies());

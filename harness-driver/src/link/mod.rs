@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use harness_core::playbook::Action;
 use harness_core::record::Screen;
 use harness_core::{Dialog, Failure, FailureKind, Mode};
-use harness_model::shortcut::Shortcut;
+use harness_model::internal::Shortcut;
 use harness_process::{Descendant, Exit, OverlayEvent, OverlayObserver};
 use serde_json::Value;
 use tokio::task::JoinHandle;

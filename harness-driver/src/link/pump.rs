@@ -4,8 +4,8 @@ use std::io::Write;
 use std::sync::Arc;
 
 use harness_core::{Failure, FailureKind};
-use harness_model::shortcut::Shortcut;
-use harness_process::jsonl::{self, Framer, TextDecoder};
+use harness_model::internal::Shortcut;
+use harness_process::internal::jsonl::{self, Framer, TextDecoder};
 use harness_process::{Exit, Output};
 use serde_json::json;
 use tokio::task::JoinSet;

@@ -1,7 +1,7 @@
 //! What the bridge asks the engine.
 
 use harness_core::{Dialog, ToolResult};
-use harness_model::shortcut::{Outcome, Post};
+use harness_model::internal::{Outcome, Post};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;

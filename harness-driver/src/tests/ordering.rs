@@ -23,8 +23,10 @@ async fn a_request_that_overtakes_a_result_waits_for_it_and_for_its_check() {
         Ok(())
     });
     let second = says("a").on_request(move |_| asked.lock().unwrap().push("asked"));
-    let turn = [vec![Step::AskModel, Step::AskModelEarly(3)], call("ran", None), vec![Step::AskModel]];
-    let outcome = Rig::default().play(vec![first, second, says("b")], run_with(turn.concat())).await;
+    let turn =
+        [vec![Step::AskModel, Step::AskModelEarly(3)], call("ran", None), vec![Step::AskModel]];
+    let outcome =
+        Rig::default().play(vec![first, second, says("b")], run_with(turn.concat())).await;
     assert_eq!(outcome.failures, []);
     assert_eq!(*order.lock().unwrap(), ["checked", "asked"]);
 }
@@ -36,7 +38,10 @@ async fn a_turn_is_not_over_until_its_last_check_is() {
         Err(FailureKind::Expectation.because("late"))
     });
     let steps = run_with([vec![Step::AskModel], call("ran", None)].concat());
-    assert_eq!(Rig::default().play(vec![slow], steps).await.headlines(), ["expectation at step 0: late"]);
+    assert_eq!(
+        Rig::default().play(vec![slow], steps).await.headlines(),
+        ["expectation at step 0: late"]
+    );
 }
 
 #[tokio::test]
@@ -54,5 +59,8 @@ async fn an_error_at_any_point_up_to_the_last_reply_fails_the_run() {
 async fn a_line_may_arrive_in_pieces() {
     let Step::Line(line) = extension_error() else { unreachable!() };
     let pieces = format!("{line}\n").into_bytes().into_iter().map(|byte| Step::Bytes(vec![byte]));
-    assert_eq!(Rig::default().play(vec![], run_with(pieces)).await.record.extension_errors.len(), 1);
+    assert_eq!(
+        Rig::default().play(vec![], run_with(pieces)).await.record.extension_errors.len(),
+        1
+    );
 }

@@ -47,7 +47,9 @@ pub(super) fn done(value: Value) -> Step {
 }
 
 pub(super) fn answer(stop_reason: &str) -> Step {
-    event(json!({ "type": "message_end", "message": { "role": "assistant", "stopReason": stop_reason } }))
+    event(
+        json!({ "type": "message_end", "message": { "role": "assistant", "stopReason": stop_reason } }),
+    )
 }
 
 pub(super) fn extension_error() -> Step {
@@ -69,8 +71,13 @@ pub(super) fn call(stage: &str, parent: Option<&str>) -> Vec<Step> {
         }),
     };
     vec![
-        event(json!({ "type": "tool_execution_start", "toolCallId": id, "toolName": "t", "parentToolCallId": parent })),
-        fact("callEnded", json!({ "id": id, "stage": stage, "mocked": false, "aborted": false, "interrupted": false })),
+        event(
+            json!({ "type": "tool_execution_start", "toolCallId": id, "toolName": "t", "parentToolCallId": parent }),
+        ),
+        fact(
+            "callEnded",
+            json!({ "id": id, "stage": stage, "mocked": false, "aborted": false, "interrupted": false }),
+        ),
         event(result),
     ]
 }
@@ -79,7 +86,12 @@ pub(super) fn call(stage: &str, parent: Option<&str>) -> Vec<Step> {
 pub(super) fn run_with(turn: impl IntoIterator<Item = Step>) -> Vec<Step> {
     let settle = [Step::Await("settle"), done(json!({ "needsKeys": false }))];
     let start = [Step::Await("open"), fact("ready", json!({})), done(json!(null))];
-    let close = [Step::Await("close"), fact("disposing", json!({})), fact("disposed", json!({})), done(json!(null))];
+    let close = [
+        Step::Await("close"),
+        fact("disposing", json!({})),
+        fact("disposed", json!({})),
+        done(json!(null)),
+    ];
     let prompt = [Step::Await("prompt")].into_iter().chain(turn).chain([done(json!(null))]);
     start.into_iter().chain(settle.clone()).chain(prompt).chain(settle).chain(close).collect()
 }
@@ -116,7 +128,10 @@ pub(super) struct Outcome {
 impl Outcome {
     /// Each failure's kind and first line.
     pub(super) fn headlines(&self) -> Vec<String> {
-        self.failures.iter().map(|failure| failure.to_string().lines().next().unwrap().to_owned()).collect()
+        self.failures
+            .iter()
+            .map(|failure| failure.to_string().lines().next().unwrap().to_owned())
+            .collect()
     }
 }
 
@@ -128,7 +143,8 @@ impl Rig {
         let link = Link::new(Config::new(Mode::Session), engine, self.closures);
         let bridge = tokio::spawn(play_back(steps, far, link.clone()));
         let limit = TimeLimit::each(self.limit.unwrap_or(Duration::from_secs(30)));
-        let mut runner = Runner::new(Box::new(MemoryDriver(Arc::new(near))), link.clone(), limit, Vec::new());
+        let mut runner =
+            Runner::new(Box::new(MemoryDriver(Arc::new(near))), link.clone(), limit, Vec::new());
         let is_alive = || !link.engine().read(|engine| engine.judge.is_dead());
         runner.start().await;
         if is_alive() {
@@ -137,7 +153,8 @@ impl Rig {
         if is_alive() {
             runner.finish().await;
         }
-        let (mut failures, record) = link.engine().update(|engine| (engine.judge.take_failures(), engine.record().clone()));
+        let (mut failures, record) =
+            link.engine().update(|engine| (engine.judge.take_failures(), engine.record().clone()));
         if failures.is_empty() {
             failures = runner.leftovers();
         }
@@ -164,7 +181,9 @@ async fn play_back(steps: Vec<Step>, mut far: FarEnd, link: Link) -> Option<()> 
             Step::Reply(result) => json!({ "reply": { "id": command["id"], "result": result } }),
             Step::Await(name) => {
                 while command["command"].get(name).is_none() {
-                    command = serde_json::from_str::<Value>(&far.lines.recv().await?).unwrap()["command"].take();
+                    command =
+                        serde_json::from_str::<Value>(&far.lines.recv().await?).unwrap()["command"]
+                            .take();
                 }
                 command["command"].take();
                 continue;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use harness_core::playbook::Children;
+use harness_core::internal::Children;
 use harness_core::prelude::*;
 use harness_core::record::Mark;
 
@@ -30,9 +30,12 @@ fn with(rules: Rules) -> Rig {
 
 #[tokio::test]
 async fn a_sound_turn_passes_and_is_recorded() {
-    let outcome = Rig::default().play(vec![t().expect(json!({ "text": "result" }))], run_with(nesting("ran"))).await;
+    let outcome = Rig::default()
+        .play(vec![t().expect(json!({ "text": "result" }))], run_with(nesting("ran")))
+        .await;
     assert_eq!(outcome.failures, []);
-    let nested = json!([{ "step": 0, "outcome": "ok", "text": "result", "parentToolCallId": "call_0_0" }]);
+    let nested =
+        json!([{ "step": 0, "outcome": "ok", "text": "result", "parentToolCallId": "call_0_0" }]);
     outcome.record.expect(json!({ "toolSequence": ["t"], "nestedCalls": nested })).unwrap();
 }
 
@@ -40,7 +43,11 @@ async fn a_sound_turn_passes_and_is_recorded() {
 async fn each_fault_in_a_turn_gets_its_verdict() {
     let broken = json!({ "errors": [{ "path": "a.ts", "error": "no" }], "flags": [] });
     let cases = [
-        (vec![], vec![Step::AskModel], "playbook-exhausted: the model was asked for step 0, but this turn has no reply left"),
+        (
+            vec![],
+            vec![Step::AskModel],
+            "playbook-exhausted: the model was asked for step 0, but this turn has no reply left",
+        ),
         (
             vec![says("a")],
             vec![event(json!({ "type": "agent_start" }))],
@@ -48,8 +55,16 @@ async fn each_fault_in_a_turn_gets_its_verdict() {
         ),
         (vec![t()], calling("threw"), "tool-error at step 0: `t` threw: result"),
         (vec![t()], calling("hookThrew"), "tool-error at step 0: a hook threw on `t`: result"),
-        (vec![t()], calling("rejected"), "tool-error at step 0: Pi rejected the call of `t`: result"),
-        (vec![t()], nesting("threw"), "tool-error at step 0: in a call that a tool made, `t` threw: result"),
+        (
+            vec![t()],
+            calling("rejected"),
+            "tool-error at step 0: Pi rejected the call of `t`: result",
+        ),
+        (
+            vec![t()],
+            nesting("threw"),
+            "tool-error at step 0: in a call that a tool made, `t` threw: result",
+        ),
         (
             vec![t()],
             calling("allowed"),
@@ -65,7 +80,11 @@ async fn each_fault_in_a_turn_gets_its_verdict() {
             calling("ran"),
             "panic at step 0: the callback on a call's result panicked: no",
         ),
-        (vec![calls("t", json!(1))], vec![Step::AskModel], "invalid at step 0: the arguments of `t` must be an object, not 1"),
+        (
+            vec![calls("t", json!(1))],
+            vec![Step::AskModel],
+            "invalid at step 0: the arguments of `t` must be an object, not 1",
+        ),
         (vec![], vec![extension_error()], "extension-error: a handler of `agent_end` threw: boom"),
         (vec![], vec![fact("loaded", broken)], "load-error: no"),
         (
@@ -73,14 +92,26 @@ async fn each_fault_in_a_turn_gets_its_verdict() {
             vec![Step::AskModel, answer("error")],
             "protocol: the model's answer ended in an error that was not scripted: no message",
         ),
-        (vec![], vec![Step::Bytes(b"ding\n".to_vec())], "protocol: something wrote to the bridge's descriptor: \"ding\""),
-        (vec![], vec![Step::Reply(json!({ "refused": "busy" }))], "expectation: Pi refused `prompt`: busy"),
+        (
+            vec![],
+            vec![Step::Bytes(b"ding\n".to_vec())],
+            "protocol: something wrote to the bridge's descriptor: \"ding\"",
+        ),
+        (
+            vec![],
+            vec![Step::Reply(json!({ "refused": "busy" }))],
+            "expectation: Pi refused `prompt`: busy",
+        ),
         (
             vec![],
             vec![Step::Reply(json!({ "fault": "TypeError" }))],
             "protocol: pi-harness's own code in Pi failed at `prompt`: TypeError",
         ),
-        (vec![], vec![Step::Bytes(vec![b' '; 400 << 20])], "limit: Pi's events came to more than 402653184 bytes"),
+        (
+            vec![],
+            vec![Step::Bytes(vec![b' '; 400 << 20])],
+            "limit: Pi's events came to more than 402653184 bytes",
+        ),
     ];
     for (replies, turn, wanted) in cases {
         let mut steps = run_with(turn);
@@ -94,8 +125,12 @@ async fn each_fault_in_a_turn_gets_its_verdict() {
 
 #[tokio::test]
 async fn a_fact_with_a_renamed_field_is_refused() {
-    let outcome = Rig::default().play(vec![], run_with([fact("mockable", json!({ "name": "t" }))])).await;
-    assert!(outcome.headlines()[0].starts_with("protocol: cannot read what Pi reported (missing field `tool`"));
+    let outcome =
+        Rig::default().play(vec![], run_with([fact("mockable", json!({ "name": "t" }))])).await;
+    assert!(
+        outcome.headlines()[0]
+            .starts_with("protocol: cannot read what Pi reported (missing field `tool`")
+    );
     let mut steps = run_with([]);
     steps[4] = done(json!({ "needKeys": false }));
     steps.drain(5..9);
@@ -110,13 +145,27 @@ async fn what_the_test_named_and_pi_never_had_fails() {
     let mut children = Children::default();
     children.add(child(json!({}), [says("a")])).unwrap();
     let cases = [
-        (with(Rules { mocked_tools: ["bsah".into()].into(), ..Rules::default() }), "unused-mock: the mocked tool `bsah` never existed: did you mean `bash`?"),
-        (with(Rules { given: vec!["empty".into()], ..Rules::default() }), "load-error: Pi loaded nothing from empty"),
-        (with(Rules { flags: [("plan".into(), true.into())].into(), ..Rules::default() }), "load-error: no extension registers the flag `plan`"),
-        (Rig { closures: Closures { children, ..Closures::default() }, ..Rig::default() }, "playbook-unconsumed: child script 0: no child agent"),
+        (
+            with(Rules { mocked_tools: ["bsah".into()].into(), ..Rules::default() }),
+            "unused-mock: the mocked tool `bsah` never existed: did you mean `bash`?",
+        ),
+        (
+            with(Rules { given: vec!["empty".into()], ..Rules::default() }),
+            "load-error: Pi loaded nothing from empty",
+        ),
+        (
+            with(Rules { flags: [("plan".into(), true.into())].into(), ..Rules::default() }),
+            "load-error: no extension registers the flag `plan`",
+        ),
+        (
+            Rig { closures: Closures { children, ..Closures::default() }, ..Rig::default() },
+            "playbook-unconsumed: child script 0: no child agent",
+        ),
     ];
     for (rig, wanted) in cases {
-        let outcome = rig.play(vec![], run_with([fact("loaded", json!({ "errors": [], "flags": [] }))])).await;
+        let outcome = rig
+            .play(vec![], run_with([fact("loaded", json!({ "errors": [], "flags": [] }))]))
+            .await;
         assert!(outcome.headlines()[0].starts_with(wanted), "{:?}", outcome.failures);
     }
 }
@@ -124,7 +173,10 @@ async fn what_the_test_named_and_pi_never_had_fails() {
 #[tokio::test]
 async fn silence_ends_as_a_timeout() {
     let rig = Rig { limit: Some(Duration::from_millis(20)), ..Rig::default() };
-    assert_eq!(rig.play(vec![], vec![]).await.headlines(), ["timeout: timed out after 20 ms, waiting for Pi to start"]);
+    assert_eq!(
+        rig.play(vec![], vec![]).await.headlines(),
+        ["timeout: timed out after 20 ms, waiting for Pi to start"]
+    );
 }
 
 #[tokio::test]
@@ -136,7 +188,11 @@ async fn what_the_test_allows_is_no_failure() {
         (Rules::default(), vec![fails(Fault::Cut)], vec![Step::AskModel, answer("error")]),
         (Rules { tolerates_tool_errors: true, ..Rules::default() }, vec![t()], nesting("threw")),
         (Rules { allowed_nested_errors: any(), ..Rules::default() }, vec![t()], nesting("threw")),
-        (Rules { allowed_extension_errors: any(), ..Rules::default() }, vec![], vec![extension_error()]),
+        (
+            Rules { allowed_extension_errors: any(), ..Rules::default() },
+            vec![],
+            vec![extension_error()],
+        ),
     ];
     for (rules, replies, turn) in cases {
         assert_eq!(with(rules).play(replies, run_with(turn)).await.failures, []);
@@ -146,16 +202,31 @@ async fn what_the_test_allows_is_no_failure() {
 #[tokio::test]
 async fn a_held_error_fails_unless_a_pattern_describes_that_very_item() {
     for (pattern, left) in [
-        (json!({ "extensionErrors": [{ "error": "boom" }], "nestedCalls": [{ "outcome": "threw" }] }), vec![]),
-        (json!({ "extensionErrors": { "$len": 1 }, "nestedCalls": [{ "outcome": "threw" }] }), vec![FailureKind::ExtensionError]),
-        (json!({ "extensionErrors": [{}], "nestedCalls": { "$none": { "toolName": "x" } } }), vec![FailureKind::ToolError]),
+        (
+            json!({ "extensionErrors": [{ "error": "boom" }], "nestedCalls": [{ "outcome": "threw" }] }),
+            vec![],
+        ),
+        (
+            json!({ "extensionErrors": { "$len": 1 }, "nestedCalls": [{ "outcome": "threw" }] }),
+            vec![FailureKind::ExtensionError],
+        ),
+        (
+            json!({ "extensionErrors": [{}], "nestedCalls": { "$none": { "toolName": "x" } } }),
+            vec![FailureKind::ToolError],
+        ),
     ] {
         let steps = run_with(nesting("threw").into_iter().chain([extension_error()]));
-        let outcome = with(Rules { awaits_descriptions: true, ..Rules::default() }).play(vec![t()], steps).await;
+        let outcome = with(Rules { awaits_descriptions: true, ..Rules::default() })
+            .play(vec![t()], steps)
+            .await;
         assert_eq!(outcome.failures, []);
         let pattern = Pattern::new(&pattern).unwrap();
         let undescribed = outcome.link.engine().update(|engine| {
-            engine.judge.describe(&pattern, &outcome.record.document(Mark::default(), &pattern), Mark::default());
+            engine.judge.describe(
+                &pattern,
+                &outcome.record.document(Mark::default(), &pattern),
+                Mark::default(),
+            );
             engine.judge.take_undescribed()
         });
         assert_eq!(undescribed.iter().map(|(_, failure)| failure.kind).collect::<Vec<_>>(), left);

@@ -9,8 +9,8 @@ mod part;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use harness_core::internal::repair_surrogates;
 use harness_core::record::RequestMessage;
-use harness_core::text::repair_surrogates;
 use harness_core::{Api, ModelRequest};
 use serde::Deserialize;
 use serde_json::value::RawValue;

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use harness_core::internal::head;
 use harness_core::record::RequestMessage;
-use harness_core::text::head;
 use serde::Deserialize;
 
 pub(super) const USER: &str = "user";

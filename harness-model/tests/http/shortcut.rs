@@ -10,7 +10,11 @@ const PATH: &str = "/v1/chat/completions";
 async fn ask(server: &ModelServer, key: &str, body: &Value) -> Value {
     let headers = json!({ "authorization": format!("Bearer {key}") });
     let post = json!({ "path": PATH, "headers": headers, "body": body.to_string() });
-    json!(server.shortcut().post(serde_json::from_value(post).unwrap()).await)
+    json!(
+        harness_model::internal::Shortcut::to(&server)
+            .post(serde_json::from_value(post).unwrap())
+            .await
+    )
 }
 
 async fn repost(server: &ModelServer, outcome: &Value) -> client::Response {

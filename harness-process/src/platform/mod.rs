@@ -1,4 +1,4 @@
-//! What differs between Linux and macOS. Only Linux is tested.
+//! What differs between Linux and macOS. No other file of the libraries names a system.
 
 mod tree;
 
@@ -7,12 +7,51 @@ use std::fs::{File, OpenOptions};
 use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use rustix::fs::OFlags;
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
 
-pub(crate) use tree::descendants;
+pub(crate) use tree::Tree;
+
+const SHORT_TEMPORARY_FOLDER: &str = "/tmp";
+/// macOS allows a socket's path 104 bytes, and extensions put sockets under the home and `TMPDIR`.
+const LONGEST_PORTABLE_TEMPORARY_FOLDER: usize = 24;
+
+/// `PI_HARNESS_PORTABLE` makes Linux take the code paths of macOS, so that they can be tested there.
+pub(crate) fn tree() -> Tree {
+    let is_asked = std::env::var_os("PI_HARNESS_PORTABLE").is_some_and(|value| !value.is_empty());
+    if OS == "linux" && !is_asked { Tree::Linux } else { Tree::Portable }
+}
+
+/// Hold this while descriptors for a child are opened and the child is started. Outside Linux a new
+/// pipe is inheritable for a moment, and a stranger that holds a copy keeps it from ever ending.
+pub(crate) fn spawn_lock() -> Option<MutexGuard<'static, ()>> {
+    static SPAWNING: Mutex<()> = Mutex::new(());
+    (tree() == Tree::Portable).then(|| SPAWNING.lock().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// Every process below `root`.
+pub(crate) fn descendants(root: u32) -> Vec<u32> {
+    let _spawning = spawn_lock();
+    tree().descendants(root)
+}
+
+/// Where temporary folders go: the user's `TMPDIR`, unless its path would break what is put in it.
+pub(crate) fn temporary_folder() -> PathBuf {
+    let own = std::env::temp_dir();
+    let real = own.canonicalize().unwrap_or_else(|_| own.clone());
+    let is_too_long =
+        tree() == Tree::Portable && real.as_os_str().len() > LONGEST_PORTABLE_TEMPORARY_FOLDER;
+    if is_too_long || !fits_on_path(&real) { SHORT_TEMPORARY_FOLDER.into() } else { own }
+}
+
+/// Whether `PATH` can hold a folder. It has no way to quote a colon.
+pub fn fits_on_path(folder: &Path) -> bool {
+    std::env::join_paths([folder]).is_ok()
+}
 
 /// The npm package that holds Node's binary for this machine, which npm's `node` package wraps.
 pub(crate) fn node_package() -> Option<&'static str> {
@@ -26,19 +65,15 @@ pub(crate) fn node_package() -> Option<&'static str> {
 }
 
 /// A live process's command line; `None` once it has exited.
-#[cfg(target_os = "linux")]
 pub(crate) fn command_line(pid: u32) -> Option<String> {
-    let bytes = std::fs::read(format!("/proc/{pid}/cmdline")).ok()?;
+    let bytes = match (tree(), spawn_lock()) {
+        (Tree::Linux, _) => std::fs::read(format!("/proc/{pid}/cmdline")).ok()?,
+        (Tree::Portable, _spawning) => {
+            let mut ps = std::process::Command::new("/bin/ps");
+            ps.args(["-ww", "-o", "command=", "-p", &pid.to_string()]).output().ok()?.stdout
+        }
+    };
     let line = String::from_utf8_lossy(&bytes).replace('\0', " ").trim().to_owned();
-    (!line.is_empty()).then_some(line)
-}
-
-/// A live process's command line; `None` once it has exited.
-#[cfg(not(target_os = "linux"))]
-pub(crate) fn command_line(pid: u32) -> Option<String> {
-    let mut ps = std::process::Command::new("/bin/ps");
-    let output = ps.args(["-o", "command=", "-p", &pid.to_string()]).output().ok()?;
-    let line = String::from_utf8_lossy(&output.stdout).trim().to_owned();
     (!line.is_empty()).then_some(line)
 }
 

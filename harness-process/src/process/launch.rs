@@ -13,8 +13,9 @@ use std::sync::{Mutex, OnceLock};
 
 use command_fds::{CommandFdExt, FdMapping};
 
+use super::output::{Exit, Output};
 use super::pipes::{Input, Sources};
-use super::{Exit, Output, Process};
+use super::running::Process;
 use crate::cache::Cache;
 use crate::error::{Context, SetupError};
 use crate::{MAX_OUTPUT_BYTES, platform};
@@ -127,7 +128,9 @@ impl Launch {
     }
 
     fn supervise(&self, supervisor: &Path) -> io::Result<Process> {
+        let spawning = platform::spawn_lock();
         let mut command = Command::new(supervisor);
+        command.arg(if platform::tree() == platform::Tree::Linux { "linux" } else { "portable" });
         command.arg(if self.terminal.is_some() { "terminal" } else { "pipes" });
         command.arg(&self.program).args(&self.args).env_clear().envs(&self.variables);
         // Its own group keeps a terminal's Ctrl+C from reaching Pi before the test has seen it.
@@ -150,8 +153,8 @@ impl Launch {
         command.fd_mappings(mappings.collect()).map_err(io::Error::other)?;
 
         let mut supervisor = command.spawn()?;
-        drop(command);
-        let pid = await_start(&control).inspect_err(|_| drop(supervisor.wait()))?;
+        drop((command, spawning));
+        let (pid, keeper) = await_start(&control).inspect_err(|_| drop(supervisor.wait()))?;
         let (stdin, stdout) = match &terminal {
             Some(terminal) => (Some(terminal.try_clone()?), Some(terminal.try_clone()?)),
             None => (file(supervisor.stdin.take()), file(supervisor.stdout.take())),
@@ -161,6 +164,7 @@ impl Launch {
             Sources { stdout, stderr, bridge: file(from_bridge), control: control.try_clone()? };
         Ok(Process {
             pid,
+            keeper,
             supervisor: Mutex::new(Some(supervisor)),
             control,
             stdin: Input::new(stdin.ok_or(io::ErrorKind::BrokenPipe)?)?,
@@ -197,15 +201,17 @@ fn supervisor() -> Result<PathBuf, SetupError> {
     }
 }
 
-fn await_start(mut control: &UnixStream) -> io::Result<u32> {
+/// The ids of the program and of the supervisor's second process.
+fn await_start(mut control: &UnixStream) -> io::Result<(u32, u32)> {
     // One byte at a time, to leave the next report for the pump.
     let (mut line, mut byte) = (Vec::new(), [0]);
     while control.read_exact(&mut byte).map(|()| byte != *b"\n")? {
         line.extend(byte);
     }
     let line = String::from_utf8_lossy(&line);
-    let pid = line.strip_prefix("started ").and_then(|pid| pid.parse().ok());
-    pid.ok_or_else(|| io::Error::other(line.trim_start_matches("failed ").to_owned()))
+    let ids = line.strip_prefix("started ").and_then(|ids| ids.split_once(' '));
+    let ids = ids.and_then(|(program, keeper)| program.parse().ok().zip(keeper.parse().ok()));
+    ids.ok_or_else(|| io::Error::other(line.trim_start_matches("failed ").to_owned()))
 }
 
 #[derive(Default)]

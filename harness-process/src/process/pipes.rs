@@ -12,7 +12,7 @@ use std::thread;
 use rustix::event::{PollFd, PollFlags, poll};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
-use super::{Exit, Output};
+use super::output::{Exit, Output};
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// Bounds what a flood can pile up while nobody reads.

@@ -16,7 +16,9 @@ pub use pi::{DEFAULT_PI, OLDEST_PI, Pi};
 
 use crate::cache::{Cache, digest};
 use crate::error::{Context, SetupError};
+use crate::platform::fits_on_path;
 use crate::process::{Finished, Launch};
+use crate::scratch::Scratch;
 
 /// What the caller knows about which Pi to use.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,11 +125,17 @@ impl Toolchain {
 fn link_programs(cache: &Cache, node: &Node, pi: &Pi) -> Result<PathBuf, SetupError> {
     let programs = [("node", node.path.clone()), ("pi", pi.cli())];
     let key = digest(programs.iter().map(|(_, target)| target.as_os_str().as_bytes()));
-    cache.ensure(&format!("embedded/bin-{key}"), "pi", |folder| {
+    let link = |folder: &Path| {
         programs.iter().try_for_each(|(name, target)| {
             symlink(target, folder.join(name)).cannot("link to", target)
         })
-    })
+    };
+    if fits_on_path(cache.root()) {
+        return cache.ensure(&format!("embedded/bin-{key}"), "pi", link);
+    }
+    // It lasts as long as this process, and the next run sweeps it away.
+    let folder = Box::leak(Box::new(Scratch::new()?)).path();
+    link(folder).map(|()| folder.to_owned())
 }
 
 fn users_path() -> OsString {
@@ -166,14 +174,16 @@ fn run_installer(installer: &Launch, goal: &str) -> Result<Finished, SetupError>
     if finished.exit.success() {
         return Ok(finished);
     }
-    let output =
-        harness_core::text::tail(format!("{}\n{}", finished.stdout, finished.stderr).trim(), 3000);
+    let output = harness_core::internal::tail(
+        format!("{}\n{}", finished.stdout, finished.stderr).trim(),
+        3000,
+    );
     Err(SetupError::new(format!("cannot {goal}: the installer {}\n{output}", finished.exit)))
 }
 
 /// Installs exactly `package` into `folder`, running none of its scripts.
 fn npm_install(npm: Launch, package: &str, folder: &Path) -> Result<(), SetupError> {
-    crate::write_file(&folder.join("package.json"), r#"{ "private": true }"#)?;
+    crate::files::write_file(&folder.join("package.json"), r#"{ "private": true }"#)?;
     let options =
         ["install", "--ignore-scripts", "--no-audit", "--no-fund", "--global=false", "--prefix"];
     run_installer(&npm.args(options).arg(folder).arg(package), &format!("install {package}"))

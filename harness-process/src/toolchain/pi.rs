@@ -176,7 +176,7 @@ fn latest_version(node: &Node) -> Result<String, SetupError> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::write_file;
+    use crate::files::write_file;
 
     fn project(version: &str, files: &[&str]) -> tempfile::TempDir {
         let project = tempfile::tempdir().unwrap();

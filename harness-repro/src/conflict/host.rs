@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use harness_core::text::tail;
+use harness_core::internal::tail;
 use harness_process::{Home, Launch, Selection, Toolchain, default_timeout, find_on_path};
 
 use super::spec::{Program, real_file};

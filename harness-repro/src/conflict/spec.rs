@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use harness_scenario::document::{Document, Node};
+use harness_document::{Document, Node};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 
 use harness_core::{Api, Error, FailureKind};
 use harness_model::{MODEL, ModelServer, PROVIDER};
-use harness_process::{Home, ISOLATION_FLAGS, write_file};
+use harness_process::Home;
+use harness_process::internal::{ISOLATION_FLAGS, write_file};
 use harness_rpc::{Command, Response, RpcClient, RpcOptions};
 
 use super::evidence::Evidence;
@@ -106,7 +107,11 @@ impl Player<'_> {
             let mut events = self.pi.subscribe_from_now();
             if self.send(Command::prompt(&step.message)).await?.success && step.awaits_a_run() {
                 self.awaited = format!("`agent_settled` after `steps[{index}]`");
-                events.wait_for(&self.awaited, |event| event.kind() == "agent_settled").await?;
+                if step.command().is_some() {
+                    events.wait_for(&self.awaited, |event| event.kind() == "agent_settled").await?;
+                } else {
+                    self.pi.after_prompt(events).await?;
+                }
             }
         }
         Ok(())

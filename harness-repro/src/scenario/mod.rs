@@ -7,8 +7,9 @@ mod writer;
 use std::path::{Path, PathBuf};
 
 use harness_core::{FailureKind, Mode};
-use harness_process::{Context, Selection, Toolchain};
-use harness_scenario::document::Document;
+use harness_document::Document;
+use harness_process::internal::Context;
+use harness_process::{Selection, Toolchain};
 use harness_scenario::{CaseFailure, RunOptions, Scenario, Snapshots};
 use serde::{Deserialize, Serialize};
 

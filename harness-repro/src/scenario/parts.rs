@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use harness_core::Mode;
-use harness_scenario::document::{Document, Kind, Node, Problem};
+use harness_document::{Document, Kind, Node, Problem};
 use harness_scenario::{Invalid, Scenario};
 
 /// The atoms are the script's entries and then the extensions. The search settles the last atoms

@@ -78,7 +78,7 @@ pub(super) fn different(detail: &str) -> Trial {
 }
 
 pub(super) fn headline(failure: &CaseFailure) -> String {
-    harness_core::text::printable(failure.message.lines().next().unwrap_or_default())
+    harness_core::internal::printable(failure.message.lines().next().unwrap_or_default())
 }
 
 /// The message without its stack, its quoted output and what is volatile.

@@ -1,10 +1,9 @@
 //! Writes a scenario as YAML that works from any folder.
 
-use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
+use harness_document::{Kind, Node};
 use harness_scenario::Scenario;
-use harness_scenario::document::{Kind, Node};
 
 /// What a string stands for, which decides how it is moved.
 #[derive(Clone, Copy, PartialEq)]
@@ -20,7 +19,9 @@ enum Role {
 impl Role {
     fn of_field(self, key: &str) -> Self {
         match (self, key) {
-            (Self::Root, "extensions" | "skills" | "fixture") => Self::Path,
+            (Self::Root, "extensions" | "skills" | "fixture") | (Self::Text, "images") => {
+                Self::Path
+            }
             (Self::Root, "env" | "files" | "flags" | "settings") => Self::Data,
             (Self::Data, _) | (Self::Text, "with" | "data" | "$equals") => Self::Data,
             (Self::Expression, _) | (_, "$matches" | "capture" | "captureRequest") => {
@@ -32,9 +33,7 @@ impl Role {
 }
 
 pub(super) fn yaml(scenario: &Scenario) -> String {
-    let mut writer = Writer { folder: scenario.folder(), text: String::new() };
-    writer.block(scenario.node(), Role::Root, 0);
-    writer.text
+    relocated(scenario.node(), Role::Root, &scenario.folder()).to_yaml()
 }
 
 /// The extensions that are single files, as far as can be told before a run.
@@ -45,48 +44,22 @@ pub(super) fn extension_files(scenario: &Scenario) -> Vec<PathBuf> {
     listed.filter_map(Node::as_text).map(locate).filter(|path| path.is_file()).collect()
 }
 
-struct Writer {
-    folder: PathBuf,
-    text: String,
-}
-
-impl Writer {
-    /// Writes `node` from where the line stands; its later lines get `indent`.
-    fn block(&mut self, node: &Node, role: Role, indent: usize) {
-        let margin = |index: usize| " ".repeat(if index == 0 { 0 } else { indent });
-        match node.kind() {
-            Kind::List(items) if !items.is_empty() => {
-                for (index, item) in items.iter().enumerate() {
-                    self.text += &(margin(index) + "- ");
-                    self.block(item, role, indent + 2);
-                }
-            }
-            Kind::Object(fields) if !fields.is_empty() => {
-                for (index, (key, value)) in fields.iter().enumerate() {
-                    let key_text = self.scalar(key, Role::Text);
-                    let gap = match value.kind() {
-                        Kind::List(items) if !items.is_empty() => "\n",
-                        _ if !value.fields().is_empty() => "\n",
-                        _ => " ",
-                    };
-                    let inner = if gap == "\n" { indent + 2 } else { 0 };
-                    let _ = write!(self.text, "{}{key_text}:{gap}{:inner$}", margin(index), "");
-                    self.block(value, role.of_field(key.as_text().unwrap_or_default()), indent + 2);
-                }
-            }
-            _ => self.text += &(self.scalar(node, role) + "\n"),
+fn relocated(node: &Node, role: Role, folder: &Path) -> Node {
+    let field = |(key, value): &(Node, Node)| {
+        let inner = role.of_field(key.as_text().unwrap_or_default());
+        (relocated(key, Role::Text, folder), relocated(value, inner, folder))
+    };
+    let kind = match node.kind() {
+        Kind::List(items) => {
+            Kind::List(items.iter().map(|item| relocated(item, role, folder)).collect())
         }
-    }
-
-    fn scalar(&self, node: &Node, role: Role) -> String {
-        match node.kind() {
-            Kind::Null => "null".to_owned(),
-            Kind::List(_) => "[]".to_owned(),
-            Kind::Object(_) => "{}".to_owned(),
-            Kind::Bool(_, typed) | Kind::Number(_, typed) if role != Role::Path => typed.clone(),
-            _ => quoted(&moved(node.as_text().unwrap_or_default(), role, &self.folder)),
-        }
-    }
+        Kind::Object(fields) => Kind::Object(fields.iter().map(field).collect()),
+        Kind::Null => Kind::Null,
+        Kind::Bool(..) | Kind::Number(..) if role != Role::Path => return node.clone(),
+        _ => Kind::Text(moved(node.as_text().unwrap_or_default(), role, folder)),
+    };
+    // Longer paths can take it over a limit, or make two keys one. Reading the result then says so.
+    Node::new(node.span(), kind).unwrap_or_else(|_| node.clone())
 }
 
 /// `text` with whatever it took from its file's folder made absolute.
@@ -98,7 +71,7 @@ fn moved(text: &str, role: Role, folder: &Path) -> String {
     } else {
         folder.replace("{{", r"\{{")
     };
-    let is_anchored = ["/", "~/", DIR, "{{pi}}", "{{cwd}}", "{{home}}"]
+    let is_anchored = ["/", "~/", "builtin:", DIR, "{{pi}}", "{{cwd}}", "{{home}}"]
         .iter()
         .any(|start| text.starts_with(start));
     let mut moved =
@@ -110,24 +83,6 @@ fn moved(text: &str, role: Role, folder: &Path) -> String {
         }
     }
     moved
-}
-
-fn quoted(text: &str) -> String {
-    let is_plain = text.starts_with(|c: char| c.is_ascii_alphabetic() || "/$".contains(c))
-        && text.chars().all(|c| c.is_ascii_alphanumeric() || " _-./$".contains(c))
-        && !text.ends_with(' ')
-        && !["null", "true", "false", "yes", "no", "on", "off"].contains(&&*text.to_lowercase());
-    if is_plain {
-        return text.to_owned();
-    }
-    // JSON's escapes are YAML's too, but YAML needs more of them.
-    let escaped = |c: char| match c {
-        '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}' => {
-            format!("\\u{:04x}", u32::from(c))
-        }
-        _ => c.to_string(),
-    };
-    serde_json::Value::from(text).to_string().chars().map(escaped).collect()
 }
 
 #[cfg(test)]

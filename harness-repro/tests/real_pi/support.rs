@@ -3,7 +3,7 @@
 use std::future::pending;
 use std::path::{Path, PathBuf};
 
-use harness_process::write_file;
+use harness_process::internal::write_file;
 use harness_repro::{Error, Options, Summary};
 use serde_json::{Value, json};
 

@@ -4,7 +4,8 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use harness_core::{Error, FailureKind, Place};
-use harness_process::{Home, ISOLATION_FLAGS, Launch, Selection, Toolchain, write_file};
+use harness_process::internal::{ISOLATION_FLAGS, write_file};
+use harness_process::{Home, Launch, Selection, Toolchain};
 use serde_json::Value;
 
 use super::{RpcClient, RpcOptions, RpcRun};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_core::text::{head, printable, tail};
+use harness_core::internal::{head, printable, tail};
 use harness_core::{Error, Failure, FailureKind, MockUi};
 use harness_process::{Exit, Launch, Output, Process};
 use serde_json::Value;
@@ -21,7 +21,7 @@ const SHOWN_CHARS: usize = 2000;
 pub(super) struct Connection {
     pub(super) process: Process,
     pub(super) wire: Wire,
-    timeout: Duration,
+    pub(super) timeout: Duration,
     log: watch::Sender<Log>,
 }
 
@@ -164,7 +164,7 @@ impl Log {
             lines.push(format!("stdout: {}", head(&event.to_string(), 200)));
         }
         if !self.unfinished.is_empty() && self.end.is_none() {
-            let start = harness_process::jsonl::quote(&self.unfinished);
+            let start = harness_process::internal::jsonl::quote(&self.unfinished);
             lines.push(format!("stdout, with no line feed yet: {start}"));
         }
         let stderr = &self.stderr[self.stderr.len().saturating_sub(SHOWN_CHARS * 8)..];

@@ -4,20 +4,25 @@ mod builder;
 mod connection;
 mod events;
 mod options;
+mod stream;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use harness_core::{Error, FailureKind};
 use harness_process::{Exit, Home, Launch, Signal};
 use serde_json::Value;
 
 pub use builder::RpcBuilder;
-pub use events::{DialogRequest, EventStream, RpcEvent};
+pub use events::{DialogRequest, RpcEvent};
 pub use options::RpcOptions;
+pub use stream::EventStream;
 
 use crate::command::Command;
 use crate::response::Response;
 use connection::Connection;
+
+const RECHECK: Duration = Duration::from_millis(50);
 
 /// A running `pi --mode rpc`. Dropping it kills Pi and all that Pi started.
 ///
@@ -93,16 +98,51 @@ impl RpcClient {
         Ok(self.send(command).await?.into_data()?)
     }
 
-    /// Sends a prompt that must start a run, and returns the events up to its `agent_settled`.
+    /// Sends a prompt, and returns the events up to its run's `agent_settled`.
+    ///
+    /// An extension's command must start a run. Any other prompt may be handled by an `input` hook instead.
     pub async fn prompt(&self, message: impl Into<String>) -> Result<Vec<RpcEvent>, Error> {
-        let first = self.connection.log().events.len();
+        let (message, first) = (message.into(), self.connection.log().events.len());
+        let (mut events, is_command) =
+            (self.subscribe_from_now(), self.is_command(&message).await?);
         self.request(Command::prompt(message)).await?;
-        self.settled_after(first).await?;
-        self.idle().await?;
+        if is_command {
+            events.wait_for("`agent_settled`", |event| event.kind() == "agent_settled").await?;
+        }
+        if is_command {
+            self.idle().await?
+        } else {
+            self.after_prompt(events).await?
+        }
         Ok(self.connection.log().events[first..].to_vec())
     }
 
-    /// Waits until no run is under way.
+    async fn is_command(&self, message: &str) -> Result<bool, Error> {
+        let Some(name) = message.strip_prefix('/').and_then(|rest| rest.split(' ').next()) else {
+            return Ok(false);
+        };
+        let listed = self.request(Command::GetCommands).await?;
+        let mut commands = listed["commands"].as_array().into_iter().flatten();
+        Ok(commands.any(|command| command["name"] == name && command["source"] == "extension"))
+    }
+
+    /// Waits for the end of the run that a prompt started, unless an `input` hook handled it.
+    ///
+    /// Call it once the prompt has its response, with a stream from before the prompt was sent.
+    pub async fn after_prompt(&self, mut events: EventStream) -> Result<(), Error> {
+        /// The hook may send a prompt of its own in place of the user's, and Pi gives no sign of that.
+        const PATIENCE: Duration = Duration::from_millis(500);
+        self.idle().await?;
+        let start = events.wait_for("a run", |event| event.kind() == "agent_start");
+        match tokio::time::timeout(PATIENCE.min(self.connection.timeout / 2), start).await {
+            Ok(started) => started?,
+            Err(_) => return self.idle().await,
+        };
+        events.wait_for("`agent_settled`", |event| event.kind() == "agent_settled").await?;
+        self.idle().await
+    }
+
+    /// Waits until no run and no compaction is under way.
     ///
     /// Pi gives no sign of a run that an extension is yet to start, from a timer for example. Use
     /// [`prompt`](Self::prompt) where a run is certain.
@@ -121,16 +161,18 @@ impl RpcClient {
         loop {
             let mut events = self.subscribe_from_now();
             match self.connection.wire.send(&Command::GetState).await?.into_data() {
-                Ok(state) if state["isStreaming"] == true => {}
+                Ok(state) if state["isStreaming"] == true => {
+                    while events.receive().await?.kind() != "agent_settled" {}
+                }
+                // A branch's summary counts as one too, and no event tells of its end.
+                Ok(state) if state["isCompacting"] == true => {
+                    if let Ok(event) = tokio::time::timeout(RECHECK, events.receive()).await {
+                        event?;
+                    }
+                }
                 state => return Some(state.map(drop).map_err(Error::from)),
             }
-            while events.receive().await?.kind() != "agent_settled" {}
         }
-    }
-
-    async fn settled_after(&self, first: usize) -> Result<RpcEvent, Error> {
-        let mut events = EventStream::new(&self.connection, first);
-        events.wait_for("`agent_settled`", |event| event.kind() == "agent_settled").await
     }
 
     /// Every event so far.

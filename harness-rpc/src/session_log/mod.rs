@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use harness_core::record::{CustomEntry, Message};
 use harness_core::{Error, FailureKind};
-use harness_process::jsonl;
+use harness_process::internal::jsonl;
 use serde_json::Value;
 
 pub(crate) use entry::text_of;

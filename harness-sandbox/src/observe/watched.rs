@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use harness_core::prelude::*;
 use harness_driver::{Builder, Inventory, TestPi, ToolInfo};
-use harness_process::{Context, jsonl};
+use harness_process::internal::{Context, jsonl};
 
 use super::model::{self, Model, Prompt};
 use crate::evidence::{Run, Sighting};

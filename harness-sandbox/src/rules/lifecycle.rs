@@ -1,6 +1,6 @@
 //! Code that throws, stops or waits somewhere between start-up and shutdown.
 
-use harness_core::text::head;
+use harness_core::internal::head;
 use harness_core::{FailureKind, Outcome};
 
 use super::{Fault, output};

@@ -1,6 +1,6 @@
 //! What is still there after shutdown.
 
-use harness_core::text::head;
+use harness_core::internal::head;
 
 use super::Fault;
 use crate::evidence::{Evidence, Run, Sighting};

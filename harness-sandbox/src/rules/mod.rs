@@ -12,7 +12,7 @@ mod tests;
 use std::fmt;
 use std::str::FromStr;
 
-use harness_core::text::{printable, suggest};
+use harness_core::internal::{printable, suggest};
 use harness_core::{Failure, FailureKind};
 use serde::{Serialize, Serializer};
 

@@ -1,8 +1,8 @@
 //! Output that breaks whatever reads or shows it.
 
-use harness_core::text::head;
+use harness_core::internal::head;
 use harness_core::{FailureKind, Mode};
-use harness_process::jsonl;
+use harness_process::internal::jsonl;
 use serde_json::Value;
 
 use super::Fault;

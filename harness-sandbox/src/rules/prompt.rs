@@ -1,7 +1,7 @@
 //! What the package does to the prompt.
 
 use harness_core::ModelRequest;
-use harness_core::text::head;
+use harness_core::internal::head;
 
 use super::Fault;
 use crate::evidence::Evidence;

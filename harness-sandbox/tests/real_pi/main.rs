@@ -7,7 +7,7 @@ mod verify;
 
 use std::path::{Path, PathBuf};
 
-use harness_process::write_file;
+use harness_process::internal::write_file;
 use harness_sandbox::{Value, json};
 use tempfile::TempDir;
 

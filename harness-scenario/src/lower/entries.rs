@@ -3,11 +3,11 @@
 use std::time::Duration;
 
 use harness_core::{Key, playbook};
+use harness_document::{At, Node, Problem};
 
 use super::lowering::{Lowering, name, refuse_keys};
 use super::names::Expanded;
 use super::replies::Agent;
-use crate::document::{At, Node, Problem};
 use crate::format::{EntryKeys, Operation};
 use crate::script::{Action, Entry};
 

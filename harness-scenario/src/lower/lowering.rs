@@ -2,9 +2,10 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use harness_document::{At, Kind, Node, Problem};
+
 use super::names::{Expanded, Names, captured_by};
 use super::needs::Needs;
-use crate::document::{At, Kind, Node, Problem};
 use crate::format::{Map, ReplyKeys, Text};
 use crate::script::{Span, Template, ValueKind, ValueTemplate};
 use crate::variables::Variables;

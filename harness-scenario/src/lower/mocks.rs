@@ -1,10 +1,10 @@
 //! Lowers the mocks of tools and of the user.
 
 use harness_core::Mode;
+use harness_document::{Kind, Node, Problem};
 
 use super::lowering::{Lowering, name};
 use super::names::Expanded;
-use crate::document::{Kind, Node, Problem};
 use crate::format::{AnswerKeys, ResultKeys, Text};
 use crate::script::{
     Answers, MockResult, Named, OptionChoice, ResultContent, User, ValueKind, ValueTemplate,

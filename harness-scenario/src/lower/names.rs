@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use harness_core::text::closest;
+use harness_core::internal::closest;
+use harness_document::{At, Problem};
 
-use crate::document::{At, Problem};
 use crate::format::ReplyKeys;
 use crate::script::Template;
 use crate::variables::BUILT_IN;

@@ -1,8 +1,8 @@
 //! What a scenario uses that not every mode has.
 
 use harness_core::Mode;
+use harness_document::{Node, Problem};
 
-use crate::document::{Node, Problem};
 use crate::script::Span;
 
 #[derive(Clone)]

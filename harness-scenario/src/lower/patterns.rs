@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use harness_core::pattern::Shape;
+use harness_document::{Kind, Node, Problem};
 
 use super::lowering::{Lowering, check_inside_folders};
 use super::names::Expanded;
-use crate::document::{Kind, Node, Problem};
 use crate::script::{ExpandedPattern, PatternTemplate, observed_paths};
 
 impl Lowering {

@@ -3,9 +3,9 @@
 use std::time::Duration;
 
 use harness_core::pattern::Shape;
+use harness_document::{Node, Problem};
 
 use super::lowering::{Lowering, name};
-use crate::document::{Node, Problem};
 use crate::format::{CommandReplyKeys, PiReplyKeys};
 use crate::script::{CommandReply, Named, PatternTemplate, PiOutput, PiReply, ProgramReply};
 

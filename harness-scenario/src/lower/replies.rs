@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use harness_core::pattern::Shape;
 use harness_core::{Mode, Usage};
+use harness_document::{At, Kind, Node, Problem};
 
 use super::lowering::{Lowering, name, refuse_keys};
 use super::names::{Expanded, captured_by};
-use crate::document::{At, Kind, Node, Problem};
 use crate::format::{ChildKeys, Map, ReplyKeys, StatusKeys, StreamFault, Text};
 use crate::script::{Call, Capture, Child, Fault, RegexTemplate, Reply, ReplyKind};
 

@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use harness_core::Mode;
+use harness_document::{At, Kind, Problem};
 
 use super::lowering::{Lowering, name};
 use super::names::Expanded;
-use crate::document::{At, Kind, Problem};
 use crate::format::{Map, ScenarioKeys, Text};
 use crate::script::{Flag, Mocks, Settings, Template};
 

@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use harness_core::{Failure, FailureKind};
-use harness_process::Context;
+use harness_process::internal::Context;
 use serde_json::Value;
 
 use super::template::escape;

@@ -7,16 +7,15 @@ mod script;
 mod template;
 #[cfg(test)]
 mod tests;
-mod yaml;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
 
 use harness_core::{Error, FailureKind};
+use harness_document::{MAX_FILE_BYTES, Node, Problem};
 use harness_rpc::SessionLog;
 use serde_json::{Map, json};
 
-use crate::document::MAX_FILE_BYTES;
 use crate::scenario::{Scenario, file_stem};
 
 /// A scenario made from a session log, not yet written anywhere.
@@ -105,14 +104,15 @@ impl Recording {
         let mut text =
             "# Recorded by pi-harness. It holds the text of a conversation.\n".to_owned();
         text.extend(notes.0.iter().map(|note| format!("# Log: {note}\n")));
-        text += &yaml::write(&keys);
+        let unfit = |problem: Problem| {
+            invalid(format!("the conversation does not fit in a scenario: {problem}"))
+        };
+        text += &Node::from_value(&keys.into()).map_err(unfit)?.to_yaml();
         if text.len() > MAX_FILE_BYTES {
             let limit = MAX_FILE_BYTES >> 20;
             return Err(invalid(format!("the scenario would be over the limit of {limit} MiB")));
         }
-        Scenario::parse(destination, text.as_bytes()).map_err(|cause| {
-            invalid(format!("the conversation does not fit in a scenario: {}", cause.problem))
-        })?;
+        Scenario::parse(destination, text.as_bytes()).map_err(|cause| unfit(cause.problem))?;
         Ok(Self { yaml: text, notes: notes.0 })
     }
 }

@@ -1,9 +1,9 @@
+use harness_document::{Document, Node};
 use proptest::prelude::*;
 use serde_json::Value;
 
 use super::template::Template;
 use super::*;
-use crate::document::{Document, Node};
 use crate::lower::Lowering;
 use crate::variables::Variables;
 
@@ -256,7 +256,7 @@ fn only_the_working_directory_itself_becomes_a_variable() {
 fn read_back<T>(written: Value, read: impl Fn(&Lowering, &Node, &Variables) -> T) -> T {
     let variables = Variables::default();
     variables.set("cwd", "/w/app");
-    let document = parse(&yaml::write(&Map::from_iter([("it".to_owned(), written)])));
+    let document = parse(&Node::from_value(&json!({ "it": written })).unwrap().to_yaml());
     read(&Lowering::new("/".into()), &document.root.field("it").unwrap().1, &variables)
 }
 
@@ -283,7 +283,7 @@ fn an_expectation_takes_another_id_or_time_and_nothing_else() {
 fn the_extensions_come_from_the_nearest_manifest() {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path().canonicalize().unwrap();
-    harness_process::write_file(&root.join("src/a.ts"), "").unwrap();
+    harness_process::internal::write_file(&root.join("src/a.ts"), "").unwrap();
     let find = |manifest: &str| {
         std::fs::write(root.join("package.json"), manifest).unwrap();
         Recording::find_extensions(&root.join("src"))

@@ -2,7 +2,7 @@
 
 use anstyle::{AnsiColor, Style};
 use harness_core::Mode;
-use harness_core::text::printable;
+use harness_core::internal::{is_deceptive, printable};
 use harness_process::DEFAULT_PI;
 
 use crate::result::{CaseFailure, CaseResult, Status};
@@ -74,15 +74,14 @@ pub(super) fn describe_failure(result: &CaseResult, failure: &CaseFailure, colou
 }
 
 fn indented(text: &str) -> Vec<String> {
-    printable(text).lines().map(|line| format!("   {line}").trim_end().to_owned()).collect()
+    visible(text).lines().map(|line| format!("   {line}").trim_end().to_owned()).collect()
 }
 
 /// `text` with escapes for control characters, for those that reorder text, and for those that XML forbids.
 pub(super) fn visible(text: &str) -> String {
-    let is_hidden = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}');
     let mut shown = String::with_capacity(text.len());
     for character in printable(text).chars() {
-        if is_hidden(character) {
+        if is_deceptive(character) {
             shown.extend(character.escape_unicode());
         } else {
             shown.push(character);
@@ -101,7 +100,9 @@ pub(super) fn rerun_command(result: &CaseResult) -> String {
         let words: Vec<_> = arguments.iter().map(|word| quoted(word)).collect();
         return format!("pi-harness {}", words.join(" "));
     }
-    let file = quoted(&result.file().to_string_lossy());
+    let file = result.file().to_string_lossy();
+    // It would be taken for a flag.
+    let file = quoted(&if file.starts_with('-') { format!("./{file}").into() } else { file });
     let filter = if result.name.starts_with('-') { "--filter=" } else { "--filter " };
     let mode =
         result.mode.filter(|mode| *mode != Mode::Session).map(|mode| format!(" --mode {mode}"));
@@ -114,8 +115,9 @@ pub(super) fn rerun_command(result: &CaseResult) -> String {
     )
 }
 
-fn quoted(word: &str) -> String {
-    if word.contains(char::is_control) {
+/// `word` as a shell reads it back.
+pub fn quoted(word: &str) -> String {
+    if word.contains(|character: char| character.is_control() || is_deceptive(character)) {
         format!("$'{}'", word.as_bytes().escape_ascii())
     } else if !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./@".contains(c)) {
         word.to_owned()

@@ -4,7 +4,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use harness_process::{SetupError, write_file};
+use harness_process::SetupError;
+use harness_process::internal::write_file;
 
 use crate::suite::is_scenario_file;
 

@@ -1,11 +1,11 @@
 //! The `--junit` file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io;
 use std::path::Path;
 
 use harness_core::FailureKind;
-use harness_core::text::head;
+use harness_core::internal::head;
 use harness_process::SetupError;
 use indexmap::IndexMap;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
@@ -33,7 +33,16 @@ impl JunitReporter {
     fn finish(&mut self, summary: &Summary) -> io::Result<()> {
         let mut suites = IndexMap::new();
         let cases = std::mem::take(&mut self.cases).into_values();
-        for (file, case) in cases.chain(unfinished(summary)) {
+        // A CI system keeps one case of each name, so a repeat's failure could hide behind a pass.
+        let mut names = HashSet::new();
+        for (file, mut case) in cases.chain(unfinished(summary)) {
+            let name = case.name.as_str().to_owned();
+            for number in 2.. {
+                if names.insert((file.clone(), case.name.as_str().to_owned())) {
+                    break;
+                }
+                case.name = format!("{name} #{number}").into();
+            }
             suites.entry(file).or_insert_with_key(|file| TestSuite::new(file)).add_test_case(case);
         }
         let mut report = Report::new("pi-harness");
@@ -71,6 +80,7 @@ fn case_of(result: &CaseResult) -> (String, TestCase) {
     let file = one_line(&result.file().to_string_lossy());
     let mut case = TestCase::new(one_line(&name), status);
     case.set_classname(&file).set_time(result.duration);
+    case.extra.insert("file".into(), file.as_str().into());
     (file, case)
 }
 

@@ -11,7 +11,7 @@ mod matrix;
 mod spool;
 mod text;
 
-pub use explain::{explain, one_line};
+pub use explain::{explain, one_line, quoted};
 pub use html::HtmlReporter;
 pub use json::JsonReporter;
 pub use junit::JunitReporter;

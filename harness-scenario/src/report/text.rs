@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use harness_core::text::head;
+use harness_core::internal::head;
 
 use super::explain::{BAD, DIM, GOOD, explain, one_line, paint};
 use super::matrix::{Cell, Matrix};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use harness_core::record::Mark;
 use harness_core::{Failure, FailureKind, Record};
-use harness_process::jsonl;
+use harness_process::internal::jsonl;
 use serde_json::Value;
 
 use crate::script::{ExpandedPattern, at, glob, is_surely_glob, observed_paths};

@@ -166,7 +166,8 @@ impl<'a> Run<'a> {
             options.package.as_deref(),
             variables,
         )?
-        .track_sources(options.track_sources).inspect(options.inspect)
+        .track_sources(options.track_sources)
+        .inspect(options.inspect)
         .total_timeout(
             scenario.script().settings.timeout.unwrap_or_else(harness_process::default_timeout),
         );

@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use harness_core::internal::head;
 use harness_core::playbook::{self, Condition, calls, fails, parallel, says};
-use harness_core::text::head;
 use harness_core::{Failure, FailureKind, ModelRequest};
 use serde_json::json;
 
@@ -41,10 +41,12 @@ pub(super) fn entry(
 
 pub(super) fn child(child: &Child, variables: &Variables) -> playbook::Child {
     let (pattern, own) = (child.pattern.clone(), variables.clone());
-    let claims = move |request: &ModelRequest| {
-        pattern.as_ref().map_or(Ok(true), |pattern| matches(pattern, request, &own))
+    let differs = move |request: &ModelRequest| {
+        let Some(pattern) = &pattern else { return Ok(None) };
+        let pattern = pattern.expand(&own)?;
+        Ok(pattern.check(&request.document(&pattern.pattern), "the request").err())
     };
-    playbook::Child::new(claims, child.replies.iter().map(|reply| when_due(reply, variables)))
+    playbook::Child::unless(differs, child.replies.iter().map(|reply| when_due(reply, variables)))
 }
 
 /// A reply is made only when it is due, since it may use what was captured just before.

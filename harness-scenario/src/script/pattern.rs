@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use harness_core::pattern::{Shape, compile_regex};
+use harness_core::internal::compile_regex;
+use harness_core::pattern::Shape;
 use harness_core::{Failure, FailureKind, Pattern};
 use regex::Regex;
 use serde_json::Value;

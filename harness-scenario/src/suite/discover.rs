@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use harness_process::{Context, SetupError};
+use harness_process::SetupError;
+use harness_process::internal::Context;
 use ignore::WalkBuilder;
 
 use crate::scenario::FILE_ENDINGS;

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use harness_core::Mode;
+use harness_document::Invalid;
 
 use super::discover::discover;
-use crate::document::Invalid;
 use crate::scenario::Scenario;
 
 /// One of several parts of a suite, written `I/N` with `I` from 1.

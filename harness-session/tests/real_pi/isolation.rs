@@ -1,6 +1,6 @@
 //! One test for each kind of thing that a session could leave to the next.
 
-use harness_process::write_file;
+use harness_process::internal::write_file;
 use harness_session::*;
 
 #[derive(Debug, PartialEq)]

@@ -1,6 +1,6 @@
 //! A host skips HTTP only where an extension would not miss it.
 
-use harness_process::write_file;
+use harness_process::internal::write_file;
 use harness_session::*;
 
 /// Runs `setup` in an extension, sends one prompt, and gives what the extension passed to `note`.

@@ -8,7 +8,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use harness_process::{Home, ISOLATION_FLAGS, Selection, Toolchain, write_file};
+use harness_process::internal::{ISOLATION_FLAGS, write_file};
+use harness_process::{Home, Selection, Toolchain};
 
 use crate::shell::{cargo, command, read, root, run};
 use measure::{footprint, median, seconds};

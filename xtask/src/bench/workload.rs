@@ -5,7 +5,8 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use harness_process::{Toolchain, write_file};
+use harness_process::Toolchain;
+use harness_process::internal::write_file;
 use serde_json::json;
 
 use crate::lint::npm_tools;

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
-use harness_process::Context;
+use harness_process::internal::Context;
 use serde_json::Value;
 
 use crate::exit::Fatal;
@@ -98,7 +98,7 @@ mod tests {
     fn found(files: &[(&str, &str)]) -> Option<String> {
         let folder = tempfile::tempdir().unwrap();
         for (path, text) in files {
-            harness_process::write_file(&folder.path().join(path), text).unwrap();
+            harness_process::internal::write_file(&folder.path().join(path), text).unwrap();
         }
         let extension = extension(folder.path()).ok()?;
         Some(relative(&extension, &folder.path().canonicalize().unwrap()))

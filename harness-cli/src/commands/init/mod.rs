@@ -7,8 +7,8 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use harness_core::text::printable;
-use harness_process::Context;
+use harness_core::internal::printable;
+use harness_process::internal::Context;
 use harness_scenario::report::explain;
 use harness_scenario::{
     CaseFailure, CaseResult, Mode, RunOptions, Scenario, Selection, Status, Toolchain,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::pin::pin;
 
 use anstyle::Style;
-use harness_core::text::printable;
+use harness_core::internal::printable;
 use harness_scenario::{Reporter, Schedule, Watch};
 
 use crate::exit::{Exit, Fatal};

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use askama::Template;
-use harness_core::text::head;
+use harness_core::internal::head;
 use harness_process::SetupError;
 
 use super::explain::{describe_failure, one_line, rerun_command, visible};

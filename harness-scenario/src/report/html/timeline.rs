@@ -1,8 +1,8 @@
 //! A record as the rows of a timeline.
 
 use harness_core::Outcome;
+use harness_core::internal::count;
 use harness_core::record::{ModelRequest, Moment, Record, ToolCall};
-use harness_core::text::count;
 
 use super::screen::{Span, rows};
 use super::shown;
@@ -62,7 +62,12 @@ struct Timeline<'a>(&'a Record);
 
 impl Timeline<'_> {
     fn text(&self, text: &str) -> String {
-        shown(&self.0.redactions.apply(&harness_core::text::head(text, 2 * super::MOST_CHARACTERS)))
+        shown(
+            &self
+                .0
+                .redactions
+                .apply(&harness_core::internal::head(text, 2 * super::MOST_CHARACTERS)),
+        )
     }
 
     fn part(&self, name: &str, text: &str) -> (String, String) {

@@ -11,6 +11,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use harness_document::Invalid;
 use harness_process::{Cache, SetupError};
 use indexmap::IndexMap;
 
@@ -19,7 +20,6 @@ use super::event::{Event, Reporter};
 use super::schedule::Schedule;
 use super::select::{Case, Filter, Suite};
 use super::summary::Summary;
-use crate::document::Invalid;
 use crate::result::Status;
 use alarm::Alarm;
 use inputs::{Input, State};

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use saphyr_parser::{Event, Marker, Parser, ScalarStyle, Tag};
 
-use super::node::{Kind, Node, number, too_deep};
-use super::{MAX_DEPTH, MAX_VALUES, Problem};
+use crate::node::{Kind, Node, number, too_deep};
+use crate::problem::{MAX_DEPTH, MAX_VALUES, Problem};
 
 /// A list or an object whose end has not come yet.
 struct Open {
@@ -41,7 +41,7 @@ impl Offsets<'_> {
     }
 }
 
-pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
+pub(crate) fn parse(text: &str) -> Result<Option<Node>, Problem> {
     let mut offsets = Offsets { text, characters: 0, bytes: 0 };
     let (mut open, mut anchors, mut root) =
         (Vec::<Open>::new(), HashMap::<usize, Node>::new(), None::<Node>);

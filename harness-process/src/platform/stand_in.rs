@@ -1,4 +1,4 @@
-//! What the standard library does not offer.
+// What the program behind stand-ins needs and std lacks. `harness-mockpi` includes this file in it.
 
 use std::ffi::c_int;
 use std::io;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use serde_json::{Number, Value};
 
-use super::{MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES, Problem};
+use crate::problem::{MAX_DEPTH, MAX_FILE_BYTES, MAX_VALUES, Problem};
 
 /// A value in a document. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -89,6 +89,26 @@ impl Node {
         Ok(Self(Arc::new(Parts { span, kind, size })))
     }
 
+    /// A node that was never in a file.
+    pub fn from_value(value: &Value) -> Result<Self, Problem> {
+        let field = |(key, value): (&String, &Value)| {
+            Ok((Self::new(0..0, Kind::Text(key.clone()))?, Self::from_value(value)?))
+        };
+        let kind = match value {
+            Value::Null => Kind::Null,
+            Value::Bool(on) => Kind::Bool(*on, on.to_string()),
+            Value::Number(number) => Kind::Number(number.clone(), number.to_string()),
+            Value::String(text) => Kind::Text(text.clone()),
+            Value::Array(items) => {
+                Kind::List(items.iter().map(Self::from_value).collect::<Result<_, _>>()?)
+            }
+            Value::Object(fields) => {
+                Kind::Object(fields.iter().map(field).collect::<Result<_, Problem>>()?)
+            }
+        };
+        Self::new(0..0, kind)
+    }
+
     /// Its bytes in the source.
     pub fn span(&self) -> Range<usize> {
         self.0.span.clone()
@@ -149,12 +169,12 @@ impl Node {
     }
 }
 
-pub(super) fn too_deep(span: Range<usize>) -> Problem {
+pub(crate) fn too_deep(span: Range<usize>) -> Problem {
     Problem::new(span, format!("this is nested deeper than the limit of {MAX_DEPTH} levels"))
 }
 
 /// A decimal number, or `None` if `typed` is not one.
-pub(super) fn number(typed: &str) -> Option<Kind> {
+pub(crate) fn number(typed: &str) -> Option<Kind> {
     let digits = typed.trim_start_matches(['-', '+', '.']);
     let number = (typed.parse::<i64>().ok().map(Number::from))
         .or_else(|| typed.parse::<u64>().ok().map(Number::from))

@@ -4,10 +4,10 @@ use jsonc_parser::ast::Value;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::{CollectOptions, ParseOptions, parse_to_ast};
 
-use super::node::{Kind, Node, number, too_deep};
-use super::{MAX_DEPTH, Problem};
+use crate::node::{Kind, Node, number, too_deep};
+use crate::problem::{MAX_DEPTH, Problem};
 
-pub(super) fn parse(text: &str) -> Result<Option<Node>, Problem> {
+pub(crate) fn parse(text: &str) -> Result<Option<Node>, Problem> {
     let options = ParseOptions {
         allow_comments: true,
         allow_trailing_commas: true,

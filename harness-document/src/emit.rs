@@ -1,16 +1,19 @@
 //! Writes YAML that a person can read, and that any YAML parser reads back exactly.
 
-use serde_json::{Map, Value};
+use crate::node::{Kind, Node};
 
 /// Some parser takes each of these for something other than text.
 const RESERVED: [&str; 9] = ["y", "n", "yes", "no", "on", "off", "true", "false", "null"];
 /// YAML looks no further than 1024 characters for a key's colon.
 const LONGEST_BARE_KEY: usize = 1000;
 
-pub(super) fn write(fields: &Map<String, Value>) -> String {
-    let mut yaml = String::new();
-    object(&mut yaml, fields, 0);
-    yaml + "\n"
+impl Node {
+    /// The text of a YAML file that holds this value. A number or a boolean is written as it was typed.
+    pub fn to_yaml(&self) -> String {
+        let mut yaml = String::new();
+        value(&mut yaml, self, 0);
+        yaml + "\n"
+    }
 }
 
 fn new_line(yaml: &mut String, indent: usize) {
@@ -18,12 +21,12 @@ fn new_line(yaml: &mut String, indent: usize) {
     yaml.extend(std::iter::repeat_n(' ', indent));
 }
 
-fn object(yaml: &mut String, fields: &Map<String, Value>, indent: usize) {
+fn object(yaml: &mut String, fields: &[(Node, Node)], indent: usize) {
     for (index, (key, field)) in fields.iter().enumerate() {
         if index > 0 {
             new_line(yaml, indent);
         }
-        let key = one_line(key);
+        let key = one_line(key.as_text().unwrap_or_default());
         if key.len() > LONGEST_BARE_KEY {
             *yaml += &format!("? {key}");
             new_line(yaml, indent);
@@ -31,19 +34,19 @@ fn object(yaml: &mut String, fields: &Map<String, Value>, indent: usize) {
             *yaml += &key;
         }
         yaml.push(':');
-        match field {
-            Value::Object(inner) if !inner.is_empty() => new_line(yaml, indent + 2),
-            Value::Array(items) if !items.is_empty() => new_line(yaml, indent + 2),
+        match field.kind() {
+            Kind::Object(inner) if !inner.is_empty() => new_line(yaml, indent + 2),
+            Kind::List(items) if !items.is_empty() => new_line(yaml, indent + 2),
             _ => yaml.push(' '),
         }
         value(yaml, field, indent + 2);
     }
 }
 
-fn value(yaml: &mut String, written: &Value, indent: usize) {
-    match written {
-        Value::Object(fields) if !fields.is_empty() => object(yaml, fields, indent),
-        Value::Array(items) if !items.is_empty() => {
+fn value(yaml: &mut String, written: &Node, indent: usize) {
+    match written.kind() {
+        Kind::Object(fields) if !fields.is_empty() => object(yaml, fields, indent),
+        Kind::List(items) if !items.is_empty() => {
             for (index, item) in items.iter().enumerate() {
                 if index > 0 {
                     new_line(yaml, indent);
@@ -52,15 +55,16 @@ fn value(yaml: &mut String, written: &Value, indent: usize) {
                 value(yaml, item, indent + 2);
             }
         }
-        Value::String(text) if fits_a_block(text) => {
+        Kind::Text(text) if fits_a_block(text) => {
             *yaml += if text.ends_with('\n') { "|" } else { "|-" };
             for line in text.lines() {
                 new_line(yaml, if line.is_empty() { 0 } else { indent });
                 *yaml += line;
             }
         }
-        Value::String(text) => *yaml += &one_line(text),
-        _ => *yaml += &written.to_string(),
+        Kind::Text(text) => *yaml += &one_line(text),
+        Kind::Bool(_, typed) | Kind::Number(_, typed) => *yaml += typed,
+        _ => *yaml += &written.to_value().to_string(),
     }
 }
 

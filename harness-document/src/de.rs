@@ -6,7 +6,7 @@ use std::fmt::{self, Display};
 use std::marker::PhantomData;
 use std::ops::Deref;
 
-use harness_core::text::{head, suggest};
+use harness_core::internal::{head, suggest};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{
@@ -14,7 +14,8 @@ use serde::de::{
 };
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
 
-use super::{Kind, Node, Problem};
+use crate::node::{Kind, Node};
+use crate::problem::Problem;
 
 const WITH_NODE: &str = "$node";
 
