@@ -55,12 +55,22 @@ pub struct Usage {
     pub input: u64,
     /// Tokens written.
     pub output: u64,
+    /// Tokens read from the provider's cache, beyond `input`.
+    pub cache_read: u64,
+    /// Tokens written to that cache, beyond `input`.
+    pub cache_write: u64,
 }
 
 impl Usage {
     /// These counts.
     pub fn new(input: u64, output: u64) -> Self {
-        Self { input, output }
+        Self { input, output, ..Self::default() }
+    }
+
+    /// The same, with these counts for the provider's cache.
+    #[must_use]
+    pub fn cached(self, cache_read: u64, cache_write: u64) -> Self {
+        Self { cache_read, cache_write, ..self }
     }
 }
 
@@ -101,6 +111,10 @@ pub struct Answer {
     pub fault: Option<Fault>,
     /// Send the text in one piece, then keep the stream open until the client leaves.
     pub hold_open: bool,
+    /// End as an answer that reached the limit on tokens.
+    pub truncated: bool,
+    /// Further headers of the response.
+    pub headers: Vec<(String, String)>,
 }
 
 impl Answer {

@@ -20,7 +20,7 @@ pub enum FailureKind {
     PlaybookExhausted,
     /// A turn ended with replies left, or a child's script went unused.
     PlaybookUnconsumed,
-    /// A mocked tool never existed, or the fake `pi` was never called.
+    /// A mocked tool never existed, or the fake `pi` or the mock of HTTP was never called.
     UnusedMock,
     /// A pattern or a capture did not match, or an operation could not be done.
     Expectation,
@@ -40,6 +40,8 @@ pub enum FailureKind {
     Invalid,
     /// There was no way to run: Node, Pi or a folder could not be had.
     Setup,
+    /// HTTP is mocked, and an extension made a request that no reply serves.
+    UnmockedRequest,
 }
 
 impl FailureKind {
@@ -61,6 +63,7 @@ impl FailureKind {
             Self::Panic => "panic",
             Self::Invalid => "invalid",
             Self::Setup => "setup",
+            Self::UnmockedRequest => "unmocked-request",
         }
     }
 
@@ -107,6 +110,8 @@ pub enum Place {
     Extension(PathBuf),
     /// These bytes of a scenario file.
     Source(Range<usize>),
+    /// The mock of HTTP.
+    HttpMock,
 }
 
 /// One reason why a test failed.

@@ -28,13 +28,15 @@ pub use record::{ModelRequest, Outcome, Record, Spawn, ToolCall};
 /// Everything that a test names. The driver crates re-export all of it.
 pub mod prelude {
     pub use crate::playbook::{
-        Child, Entry, Reply, branch, calls, calls_with, calls_with_async, child, compact, emit,
-        fails, fork, new_session, parallel, pause, press, reload, reply_with, resize, restart,
-        says, type_text, wait_for, wait_until, when,
+        Child, Entry, Meanwhile, Reply, UserBash, advance, branch, calls, calls_with,
+        calls_with_async, child, compact, emit, fails, fork, fork_at, navigate_tree, new_session,
+        parallel, pause, press, reload, reply_with, resize, restart, says, switch_model,
+        thinking_level, type_text, user_bash, wait_for, wait_until, when,
     };
     pub use crate::record::{
-        Colour, CustomEntry, Event, ExtensionError, Message, ModelRequest, Outcome, Record,
-        RequestMessage, Screen, Spawn, Style, ToolBlocked, ToolCall, UiCall,
+        Colour, Coverage, CustomEntry, Event, ExtensionError, HttpRequest, Leak, McpCall, Message,
+        ModelRequest, Outcome, Record, RequestMessage, Screen, Spawn, Style, ToolBlocked, ToolCall,
+        UiCall,
     };
     pub use crate::{
         Api, Choice, Error, Failure, FailureKind, Fault, MockUi, Mode, Pattern, ToolResult,
@@ -46,10 +48,11 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod internal {
     pub use crate::callback::{Pending, at_once, catch_panic, guarded};
+    pub use crate::mock_tool::result_parts;
     pub use crate::pattern::parse::compile_regex;
     pub use crate::playbook::children::Children;
     pub use crate::playbook::cursor::{Cursor, Served};
     pub use crate::playbook::due::{Due, Resolved, ResultChecks};
-    pub use crate::playbook::reply::Interjection;
+    pub use crate::playbook::interjection::{Interjection, Step, take_apart};
     pub use crate::text::*;
 }

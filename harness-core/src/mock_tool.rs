@@ -94,3 +94,9 @@ impl ToolMock {
         async move { pending.await.map_err(|failure| failure.at(place)) }
     }
 }
+
+/// The parts of a result, for a mock that is no tool of Pi's: its content, details and whether it is an
+/// error, or else what it throws.
+pub fn result_parts(result: ToolResult) -> Result<(Vec<Value>, Value, bool), String> {
+    result.throws.map_or(Ok((result.content, result.details, result.is_error)), Err)
+}

@@ -189,7 +189,9 @@ proptest! {
         prop_assert!(!with("$none", pattern.clone()) || matching == 0);
         prop_assert_eq!(with("$every", pattern.clone()), matching > 0 && matching == items.len());
         let counted = json!({ "where": pattern, "is": matching });
-        prop_assert!(with("$count", counted));
+        prop_assert_eq!(with("$count", counted), with("$count", json!({ "where": pattern, "is": { "$max": matching } })));
+        let at_least = |least| with("$count", json!({ "where": pattern, "is": { "$min": least } }));
+        prop_assert!(at_least(matching) && !at_least(matching + 1));
     }
 }
 

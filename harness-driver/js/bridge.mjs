@@ -1,5 +1,7 @@
 // Joins Pi's exported classes to the runs in this process. Child agents share those classes, so each
 // wrapper first looks for the run that it belongs to.
+import { setPiCode } from "./callers.mjs";
+import { answerTrustDialog, watchTrustHandlers } from "./trust.mjs";
 import { Run } from "./run.mjs";
 import { forgetCaughtErrors, messageOf, rememberCaughtErrors, stackOf } from "./thrown.mjs";
 import { around } from "./wrap.mjs";
@@ -56,7 +58,8 @@ export async function openRun(pi, channel, config, exports = []) {
     return undefined;
   }
   const run = new Run(channel, config);
-  await run.plugIns.install(pi, channel, config);
+  setPiCode(config.piCode);
+  await run.plugIns.install(pi, channel, config, () => run.settleIfBusy());
   return run;
 }
 
@@ -117,7 +120,16 @@ const ownerOf = (runner) => runOf((session) => session.extensionRunner === runne
 
 /** @param {Pi} pi */
 function wrapStartUp(pi) {
-  around(pi.DefaultResourceLoader.prototype, "reload", async (loader, reload) => {
+  around(pi.DefaultResourceLoader.prototype, "reload", async (loader, reload, args) => {
+    const [run, resolve] = [awaitingCommandLine, args[0]?.resolveProjectTrust];
+    if (run && resolve) {
+      const resolveProjectTrust = (/** @type {any} */ input) => {
+        watchTrustHandlers(run, input.extensionsResult);
+        if (run.terminal) answerTrustDialog(pi, run, input.extensionsResult);
+        return resolve(input);
+      };
+      args[0] = { ...args[0], resolveProjectTrust };
+    }
     await reload();
     awaitingCommandLine?.loaded(loader);
   });
@@ -190,7 +202,12 @@ function wrapHooks(runners) {
   // The header tells the model that the parent is asking, and how many lines came first.
   around(runners, "emitBeforeProviderHeaders", async (runner, emit) => {
     const [headers, owner] = [await emit(), ownerOf(runner)];
-    return owner?.config.modelOrigin ? { ...headers, "x-pi-harness-facts": String(owner.channel.lines) } : headers;
+    if (!owner?.config.modelOrigin) return headers;
+    const { model } = owner.session;
+    if (model && (owner.isBrought(model.provider) || !model.baseUrl.startsWith(owner.config.modelOrigin))) {
+      await owner.channel.ask("asking", { model: `${model.provider}/${model.id}` });
+    }
+    return { ...headers, "x-pi-harness-facts": String(owner.channel.lines) };
   });
 }
 

@@ -7,3 +7,5 @@ export { openSession, SESSION_EXPORTS } from "./session.mjs";
 export { openSocket } from "./socket.mjs";
 export { trackSources } from "./sources.mjs";
 export { around } from "./wrap.mjs";
+export { addOwnFolder } from "./callers.mjs";
+export { startTracking } from "./creations.mjs";

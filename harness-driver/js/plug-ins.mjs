@@ -1,4 +1,5 @@
 // The seam for whatever watches or replaces something in Node.
+import { syncBuiltinESMExports } from "node:module";
 import { pathToFileURL } from "node:url";
 import { around } from "./wrap.mjs";
 
@@ -15,8 +16,9 @@ import { around } from "./wrap.mjs";
  * @property {M["settings"]} settings
  * @property {(fact: M["fact"]) => void} report
  * @property {(fact: M["fact"]) => Promise<M["answer"]>} ask
- * @property {(target: object, name: PropertyKey, value: unknown) => void} replace Is undone after `restore`.
- * @property {typeof around} around Is undone after `restore`.
+ * @property {() => Promise<void>} settleIfBusy Waits until Pi has nothing to do, and costs nothing if it has not.
+ * @property {(target: object, name: PropertyKey, value: unknown) => void} replace Is undone before `restore`.
+ * @property {typeof around} around Is undone before `restore`.
  */
 /**
  * What the `install` that a plug-in's module exports gives. `install` runs before the extensions load.
@@ -24,9 +26,14 @@ import { around } from "./wrap.mjs";
  * @typedef {object} PlugIn
  * @property {(command: M["command"]) => unknown} [perform]
  * @property {() => unknown} [ready] Called each time a session has started.
+ * @property {() => Promise<boolean>} [finishWork] Waits for what an entry began, and says whether there was any.
+ * @property {() => Promise<boolean>} [beforeShutdown] Says whether it let any code run.
  * @property {() => unknown} [collect] Reports its last facts, once the extensions have shut down.
  * @property {() => unknown} [restore] Undoes `install`, in a process that will serve another run.
  */
+
+/** Resolving a module again for each session would cost more than installing it. @type {Map<string, any>} */
+const modules = new Map();
 
 export class PlugIns {
   /** @type {Map<string, PlugIn<Messages>>} */
@@ -38,15 +45,18 @@ export class PlugIns {
    * @param {Context<Messages>["pi"]} pi
    * @param {import("./channel.mjs").Channel} channel
    * @param {import("./protocol.js").Config} config
+   * @param {() => Promise<void>} settleIfBusy
    */
-  async install(pi, channel, config) {
+  async install(pi, channel, config, settleIfBusy) {
     for (const { name, module, settings } of config.plugIns) {
       /** @type {{ install: (context: Context<Messages>) => PlugIn<Messages> | Promise<PlugIn<Messages>> }} */
-      const { install } = await import(pathToFileURL(module).href);
+      const { install } = modules.get(module) ?? (await import(pathToFileURL(module).href));
+      modules.set(module, { install });
       const plugIn = await install({
         pi,
         config,
         settings,
+        settleIfBusy,
         report: (fact) => channel.send("plugIn", { name, fact }),
         ask: (question) => channel.ask("plugIn", { name, question }),
         replace: (target, key, value) => {
@@ -81,13 +91,19 @@ export class PlugIns {
     await plugIn.perform(command);
   }
 
-  /** @param {"ready" | "collect"} step */
-  async each(step) {
-    for (const plugIn of this.#installed.values()) await plugIn[step]?.();
+  /**
+   * Calls one hook of each plug-in, and says whether any gave true.
+   * @param {"ready" | "finishWork" | "beforeShutdown" | "collect"} hook
+   */
+  async each(hook) {
+    let any = false;
+    for (const plugIn of this.#installed.values()) any = (await plugIn[hook]?.()) === true || any;
+    return any;
   }
 
   async restore() {
+    for (const undo of this.#undo) undo();
+    if (this.#undo.splice(0).length > 0) syncBuiltinESMExports();
     for (const plugIn of [...this.#installed.values()].reverse()) await plugIn.restore?.();
-    for (const undo of this.#undo.splice(0)) undo();
   }
 }

@@ -1,5 +1,5 @@
 // Follows the parent agent through one test, and does what the test asks of it.
-import { Refusal, refusable } from "./channel.mjs";
+import { actionsOf } from "./actions.mjs";
 import { commandsOf, definitionsOf, hideHandle, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
 import { serialise } from "./plain.mjs";
 import { PlugIns } from "./plug-ins.mjs";
@@ -8,20 +8,24 @@ import { Terminal } from "./terminal.mjs";
 import { stackBehind } from "./thrown.mjs";
 import { Tools } from "./tools.mjs";
 import { Ui } from "./ui.mjs";
-import { nextTurnOfTheLoop, Work, whatWasPutOff } from "./work.mjs";
+import { around } from "./wrap.mjs";
+import { isDiskBusy, nextTurnOfTheLoop, Work, whatWasPutOff } from "./work.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
 /** @typedef {Parameters<Session["bindExtensions"]>[0]} Bindings */
 /** @typedef {import("./channel.mjs").Facts} Facts */
 
+/** How many exchanges in a row an entry waits for. */
+const MOST_ROUNDS = 20;
+
 export class Run {
   /** @type {Runtime | undefined} */
   runtime;
   /** @type {import("@earendil-works/pi-coding-agent").ExtensionAPI | undefined} */
-  #api;
+  api;
   /** @type {Bindings} */
-  #bindings = {};
+  bindings = {};
   /** @type {WeakSet<Session>} */
   #watched = new WeakSet();
   /** @type {Map<string, string>} */
@@ -34,6 +38,12 @@ export class Run {
   #abortOn;
   #aborted = false;
   #settingUp = false;
+  /** What the next `!` command does instead of running. @type {import("@earendil-works/pi-coding-agent").BashOperations | undefined} */
+  nextBash;
+  /** Set while the model keeps a run waiting for the next entry. */
+  #isHeld = false;
+  /** @type {PromiseWithResolvers<void>} */
+  #nextHold = Promise.withResolvers();
 
   /**
    * @param {import("./channel.mjs").Channel} channel
@@ -59,7 +69,7 @@ export class Run {
     this.ui = new Ui(channel, config.answerDialogs, this.work, this.renderers);
     /** @type {Terminal | undefined} */
     this.terminal = onTerminal ? new Terminal(this) : undefined;
-    this.stopServing = channel.serve({ ...this.#handlers(), ...this.terminal?.handlers() });
+    this.stopServing = channel.serve({ ...actionsOf(this), ...this.#handlers(), ...this.terminal?.handlers() });
   }
 
   get session() {
@@ -69,33 +79,28 @@ export class Run {
 
   /** @returns {import("./channel.mjs").Handlers} */
   #handlers() {
-    const actions = () =>
-      /** @type {NonNullable<Bindings["commandContextActions"]>} */ (this.#bindings.commandContextActions);
     return {
-      prompt: ({ text }) => refusable(() => this.session.prompt(text)),
-      steer: ({ text }) => refusable(() => this.session.steer(text)),
-      followUp: ({ text }) => refusable(() => this.session.followUp(text)),
       armAbort: ({ on }) => {
         if (on === "tool") this.tools.abortAtStart = () => this.abort();
         else this.#abortOn = on;
       },
-      newSession: () => this.#operate(() => actions().newSession()),
-      reload: () => this.#operate(() => actions().reload()),
       lastPrompt: () =>
         this.session.sessionManager
           .getBranch()
           .findLast((entry) => entry.type === "message" && entry.message.role === "user")?.id,
-      fork: ({ entryId }) => this.#operate(() => actions().fork(entryId)),
-      compact: () => this.#operate(() => this.session.compact()),
-      emit: ({ channel, data }) => {
-        if (!this.#api) throw new Refusal("the event bus is out of reach");
-        this.#api.events.emit(channel, data);
+      branch: () => this.session.sessionManager.getBranch(),
+      hold: ({ held }) => {
+        this.#isHeld = held;
+        if (held) this.#nextHold.resolve();
+        else this.#nextHold = Promise.withResolvers();
       },
+      catchUp: () => this.#catchUp(),
+      windDown: async () => void ((await this.plugIns.each("beforeShutdown")) && (await this.settle())),
       sync: () => this.#reportInventory(),
       settle: async ({ afterEntry }) => {
         const settled = await this.settle();
         if (!afterEntry) return settled;
-        await whatWasPutOff();
+        await this.#catchUp();
         return this.settle();
       },
       plugIn: ({ name, command }) => this.plugIns.perform(name, command),
@@ -131,6 +136,8 @@ export class Run {
     };
     const dispose = runtime.dispose.bind(runtime);
     runtime.dispose = async () => {
+      // In the other modes the engine has asked for this, while Pi still took input.
+      if (/^(print|json)$/.test(this.config.mode) && (await this.plugIns.each("beforeShutdown"))) await this.settle();
       this.#reportInventory();
       this.channel.send("disposing", {});
       await dispose();
@@ -146,7 +153,7 @@ export class Run {
   async bind(bindings, bind) {
     const { session } = this;
     const { onError, shutdownHandler } = bindings;
-    this.#bindings = bindings;
+    this.bindings = bindings;
     this.terminal?.bind(bindings);
     this.ui.watch(bindings.uiContext ?? session.extensionRunner.getUIContext());
     bindings.onError = (error) => {
@@ -166,12 +173,19 @@ export class Run {
       this.work.trackCalls(session, ["prompt", "sendCustomMessage", "compact", "reload", "navigateTree"]);
       // Keys start these, and nothing else would wait for them.
       if (this.terminal) this.work.trackCalls(session, ["executeBash", "setModel", "cycleModel"]);
+      around(session, "executeBash", (_session, execute, args) => {
+        if (this.nextBash) args[2] = { ...args[2], operations: this.nextBash };
+        this.nextBash = undefined;
+        return execute();
+      });
       session.subscribe((event) => this.#onEvent(session, event));
       this.#reportSetUpEntries(session);
     }
     const bound = bind();
-    await this.untilKeysAreNeeded(bound);
+    await this.untilBlocked(bound);
     this.#reportInventory();
+    const { provider = "", id = "" } = session.model ?? {};
+    this.#reportChange("startingModel", { isKnown: session.modelRuntime.getModel(provider, id) !== undefined, isBrought: this.isBrought(provider) });
     await this.plugIns.each("ready");
     this.channel.send("ready", {});
     await bound;
@@ -182,7 +196,7 @@ export class Run {
    * @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} api
    */
   started(api) {
-    this.#api = api;
+    this.api = api;
     this.loaded(this.session.resourceLoader);
   }
 
@@ -240,20 +254,31 @@ export class Run {
     this.#reported.set(name, text);
   }
 
-  /** @param {() => Promise<unknown>} operation */
-  #operate(operation) {
-    // Pi would wait for that run for ever, or only print a warning.
-    if (this.terminal && this.ui.newest > 0 && !this.session.isIdle)
-      throw new Refusal("a run is still waiting for keys");
-    return refusable(() => this.untilKeysAreNeeded(operation()));
+  /** @param {string} provider */
+  isBrought(provider) {
+    const { modelRuntime } = this.session;
+    return modelRuntime.getRegisteredProviderIds().includes(provider) || modelRuntime.getRegisteredNativeProvider(provider) !== undefined;
   }
 
   /**
-   * Waits for `operation`, or on a terminal until it opens a dialog.
+   * Waits for `operation`, or until only a later entry can move it on: with keys, or with replies.
    * @param {Promise<unknown> | undefined} operation
    */
-  untilKeysAreNeeded(operation) {
-    return this.terminal ? Promise.race([operation, this.ui.nextOpened()]) : operation;
+  untilBlocked(operation) {
+    return Promise.race([operation, this.#nextHold.promise, ...(this.terminal ? [this.ui.nextOpened()] : [])]);
+  }
+
+  /** Waits for what handlers began and did not wait for. Something that polls is not waited out. */
+  async #catchUp() {
+    let rounds = 0;
+    do await whatWasPutOff();
+    while (++rounds < MOST_ROUNDS && (await this.plugIns.each("finishWork")));
+  }
+
+  async settleIfBusy() {
+    if (isDiskBusy()) await whatWasPutOff();
+    if (await this.plugIns.each("finishWork")) await this.#catchUp();
+    if (this.work.goesOnDespite(0) || !this.session.isIdle) await this.settle();
   }
 
   /** Waits until Pi has nothing to do, or only keys can move it on. */
@@ -262,11 +287,11 @@ export class Run {
       await nextTurnOfTheLoop();
       const newest = this.terminal && !this.terminal.quitting ? this.ui.newest : 0;
       const working = this.work.goesOnDespite(newest);
-      if (!working && (this.session.isIdle || this.#dialogsPassed < newest)) {
+      if (this.#isHeld || (!working && (this.session.isIdle || this.#dialogsPassed < newest))) {
         this.#reportInventory();
         return { needsKeys: newest > 0 };
       }
-      const changed = this.work.nextChange();
+      const changed = Promise.race([this.work.nextChange(), this.#nextHold.promise]);
       await (working ? changed : Promise.race([changed, this.session.waitForIdle()]));
     }
   }

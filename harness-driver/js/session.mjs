@@ -1,5 +1,6 @@
 // Opens a session through Pi's SDK, the way Pi's command line would.
 import { adopt } from "./bridge.mjs";
+import { resolveTrust } from "./trust.mjs";
 import { Refusal, refusable } from "./channel.mjs";
 
 /** @typedef {import("./bridge.mjs").Pi} Pi */
@@ -12,6 +13,9 @@ import { Refusal, refusable } from "./channel.mjs";
  * @property {import("@earendil-works/pi-coding-agent").SessionManager} [sessionManager]
  * @property {(agentDir: string) => Promise<Partial<Services>>} [services] In place of those that Pi would make.
  */
+
+/** Pi asks once for each folder. @type {WeakMap<Run, Map<string, boolean>>} */
+const trusted = new WeakMap();
 
 /** What `openSession` needs of Pi. */
 export const SESSION_EXPORTS = [
@@ -58,12 +62,21 @@ export async function openSession(pi, run, options = {}) {
  */
 async function createSession(pi, run, args, options, { cwd, agentDir, sessionManager, sessionStartEvent }) {
   const own = await options.services?.(agentDir);
+  const decided = args.projectTrustOverride ?? trusted.get(run)?.get(cwd);
+  const mustAsk = decided === undefined && !own?.settingsManager && pi.hasTrustRequiringProjectResources(cwd);
+  /** @param {{ extensionsResult: import("./trust.mjs").Loaded }} input */
+  const resolveProjectTrust = async ({ extensionsResult }) => {
+    const answer = await resolveTrust(pi, run, { cwd, agentDir, loaded: extensionsResult });
+    trusted.set(run, (trusted.get(run) ?? new Map()).set(cwd, answer));
+    return answer;
+  };
   const services = await pi.createAgentSessionServices({
     cwd,
     agentDir,
     ...own,
     settingsManager:
-      own?.settingsManager ?? pi.SettingsManager.create(cwd, agentDir, { projectTrusted: args.projectTrustOverride }),
+      own?.settingsManager ?? pi.SettingsManager.create(cwd, agentDir, { projectTrusted: decided ?? !mustAsk }),
+    resourceLoaderReloadOptions: mustAsk ? { resolveProjectTrust } : undefined,
     extensionFlagValues: args.unknownFlags,
     resourceLoaderOptions: {
       additionalExtensionPaths: args.extensions,
@@ -74,11 +87,12 @@ async function createSession(pi, run, args, options, { cwd, agentDir, sessionMan
       noThemes: args.noThemes,
       noContextFiles: args.noContextFiles,
       systemPrompt: args.systemPrompt,
+      extensionFactories: builtIns(pi),
       ...own?.resourceLoaderOptions,
     },
   });
   if (!run.runtime) run.loaded(services.resourceLoader);
-  const model = findModel(pi, args.model, services.modelRuntime);
+  const model = args.model ? findModel(pi, args.model, services.modelRuntime) : undefined;
   const tools = { tools: args.tools, noTools: args.noTools ? /** @type {const} */ ("all") : undefined };
   const created = await pi.createAgentSessionFromServices({
     services,
@@ -103,6 +117,17 @@ function findModel(pi, cliModel, modelRuntime) {
   const { model, error } = pi.resolveCliModel({ cliModel, modelRuntime });
   if (error) throw new Error(error);
   return model;
+}
+
+/**
+ * Pi's own extensions, which it loads when they are named or discovered. Before 1.0 it exports none.
+ * @param {Pi} pi
+ */
+function builtIns(pi) {
+  const makers = { codemode: pi.createCodemodeExtension, "tool-search": pi.createToolSearchExtension, mcp: pi.createMcpExtension };
+  return Object.entries(makers)
+    .filter(([, make]) => make !== undefined)
+    .map(([name, make]) => ({ name, factory: make(), replaceable: true, builtin: true }));
 }
 
 /** @param {Runtime} host */

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { format } from "node:util";
 import { messageOf, stackOf } from "./thrown.mjs";
+import { nextTurnOfTheLoop } from "./work.mjs";
 import { around } from "./wrap.mjs";
 
 /** @typedef {import("./run.mjs").Run} Run */
@@ -54,8 +55,8 @@ export class Terminal {
   /** @returns {import("./channel.mjs").Handlers} */
   handlers() {
     return {
-      started: async () => void (this.#run.ui.newest > 0 || (await this.#run.untilKeysAreNeeded(this.#starting))),
-      consumed: ({ bytes, escapeMs }) => this.#consumed(bytes, escapeMs),
+      started: async () => void (this.#run.ui.newest > 0 || (await this.#run.untilBlocked(this.#starting))),
+      consumed: ({ bytes, escapeMs, duringReply }) => this.#consumed(bytes, escapeMs, duringReply),
       resized: async ({ cols, rows }) => {
         const { stdout } = process;
         while (stdout.columns !== cols || stdout.rows !== rows)
@@ -142,11 +143,12 @@ export class Terminal {
    * Waits until Pi has acted on everything that the test has sent.
    * @param {number} bytes How much that is.
    * @param {number | null} escapeMs How long Pi holds the last key back, in case it begins a sequence.
+   * @param {boolean} duringReply The run goes on, and is not waited for.
    */
-  async #consumed(bytes, escapeMs) {
+  async #consumed(bytes, escapeMs, duringReply) {
     while (this.#bytesRead < bytes) await new Promise((resolve) => process.stdin.once("data", resolve));
     if (escapeMs !== null) await afterTimers(escapeMs);
-    await this.#run.settle();
+    await (duringReply ? nextTurnOfTheLoop() : this.#run.settle());
     return { quitting: this.quitting };
   }
 

@@ -63,8 +63,9 @@ export class Ui {
   /**
    * Changes `context` in place, since Pi knows its do-nothing context by identity.
    * @param {Context} context
+   * @param {boolean} [hasUser] Whether its dialogs can be answered.
    */
-  watch(context) {
+  watch(context, hasUser = true) {
     if (watched.has(context)) return context;
     watched.add(context);
     const descriptors = Object.getOwnPropertyDescriptors(context);
@@ -73,7 +74,7 @@ export class Ui {
     for (const [method, { value }] of Object.entries(descriptors)) {
       if (typeof value !== "function") continue;
       const real = /** @type {Function} */ (value).bind(original);
-      Reflect.set(context, method, (/** @type {any[]} */ ...args) => this.#call(method, real, args));
+      Reflect.set(context, method, (/** @type {any[]} */ ...args) => this.#call(method, real, args, hasUser));
     }
     return context;
   }
@@ -82,8 +83,9 @@ export class Ui {
    * @param {string} method
    * @param {Function} real
    * @param {any[]} args
+   * @param {boolean} hasUser
    */
-  #call(method, real, args) {
+  #call(method, real, args, hasUser) {
     const id = ++this.#calls;
     const given = args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1);
     this.#channel.send("ui", { id, method, args: given.map((arg) => plain(arg)) });
@@ -94,7 +96,7 @@ export class Ui {
       return value;
     };
     const asDialog = DIALOGS[method];
-    if (asDialog && this.#answers && !args[2]?.signal?.aborted) {
+    if (asDialog && hasUser && this.#answers && !args[2]?.signal?.aborted) {
       const dialog = asDialog(text(args[0]), args[1]);
       const answer = this.#work.track(() => this.#channel.ask("dialog", dialog));
       return answer.then((value) => report(value ?? (method === "confirm" ? false : undefined)));

@@ -3,7 +3,7 @@
 // Kept from the start, since an extension may replace them.
 const { setImmediate: afterThisTick, setTimeout: afterDueTimers } = globalThis;
 const { getActiveResourcesInfo } = process;
-const now = performance.now.bind(performance);
+export const now = performance.now.bind(performance);
 
 /** Node's names for file operations under way. */
 const FILE_OPERATION = /^(FSReq|FileHandleCloseReq|CloseReq)/;
@@ -63,20 +63,24 @@ export class Work {
 
   announceChange() {
     this.#changed.resolve();
+    this.#changed = Promise.withResolvers();
   }
 
   nextChange() {
-    this.#changed = Promise.withResolvers();
     return this.#changed.promise;
   }
 }
+
+/** @param {number} ms */
+export const sleep = (ms) => new Promise((resolve) => afterDueTimers(resolve, ms));
 
 export const nextTurnOfTheLoop = () => new Promise((resolve) => afterThisTick(resolve));
 
 /** Waits for what a handler did not: `setTimeout(…, 0)` and writes to files would be in time on some runs only. */
 export async function whatWasPutOff() {
-  const nextTimers = () => new Promise((resolve) => afterDueTimers(resolve, 0));
-  await nextTimers();
+  await sleep(0);
   const deadline = now() + FILE_PATIENCE_MS;
-  while (getActiveResourcesInfo().some((name) => FILE_OPERATION.test(name)) && now() < deadline) await nextTimers();
+  while (isDiskBusy() && now() < deadline) await sleep(0);
 }
+
+export const isDiskBusy = () => getActiveResourcesInfo().some((name) => FILE_OPERATION.test(name));

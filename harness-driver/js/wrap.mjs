@@ -9,11 +9,11 @@
  */
 export function around(target, name, wrapper) {
   const original = /** @type {Function} */ (target[name]);
-  Reflect.set(
-    target,
-    name,
-    /** @this {T} */ function (/** @type {any[]} */ ...args) {
-      return wrapper(this, () => original.apply(this, args), args);
-    },
-  );
+  /** @this {T} */
+  function wrapped(/** @type {any[]} */ ...args) {
+    return wrapper(this, () => original.apply(this, args), args);
+  }
+  // `promisify` reads its instructions from symbols.
+  for (const key of Object.getOwnPropertySymbols(original)) Reflect.set(wrapped, key, Reflect.get(original, key));
+  Reflect.set(target, name, wrapped);
 }

@@ -33,6 +33,13 @@ struct Frame<'a> {
 }
 
 impl Authorship {
+    pub(crate) fn new(extensions: Vec<PathBuf>, toolchain: &harness_process::Toolchain) -> Self {
+        Self {
+            extensions,
+            foreign: vec![toolchain.pi().dir.clone(), toolchain.cache().root().to_owned()],
+        }
+    }
+
     /// Adds the author's frames of the failure's stack, and the source at the first, to its message.
     pub(crate) fn explain(&self, failure: &mut Failure) {
         let Some(stack) = &failure.stack else { return };
@@ -53,17 +60,23 @@ impl Authorship {
         failure.message.extend(lines.iter().flat_map(|line| ["\n", line]));
     }
 
-    fn owns(&self, file: &Path) -> bool {
-        let is_dependency = |path: &Path| path.iter().any(|part| part == "node_modules");
-        let is_in_extension = self.extensions.iter().any(|extension| {
+    /// The folder of each extension: its package's, or else the one that it is in.
+    pub(crate) fn folders(&self) -> impl Iterator<Item = (&Path, &Path)> {
+        self.extensions.iter().filter_map(|extension| {
             let package =
                 extension.ancestors().find(|folder| folder.join("package.json").is_file());
             let package = package
                 .filter(|package| !self.foreign.iter().any(|foreign| foreign.starts_with(package)));
             let beside =
                 if extension.is_dir() { Some(extension.as_path()) } else { extension.parent() };
-            let inside = package.or(beside).and_then(|root| file.strip_prefix(root).ok());
-            inside.is_some_and(|inside| !is_dependency(inside))
+            Some((extension.as_path(), package.or(beside)?))
+        })
+    }
+
+    fn owns(&self, file: &Path) -> bool {
+        let is_dependency = |path: &Path| path.iter().any(|part| part == "node_modules");
+        let is_in_extension = self.folders().any(|(extension, folder)| {
+            file.strip_prefix(folder).is_ok_and(|inside| !is_dependency(inside))
                 && !self
                     .foreign
                     .iter()

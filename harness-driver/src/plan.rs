@@ -27,6 +27,10 @@ pub struct Plan {
     pub own_process: bool,
     /// Whether the bridge reports the source files that are loaded.
     pub track_sources: bool,
+    /// Whether V8 counts what runs, which it then does for the life of the process.
+    pub measures_coverage: bool,
+    /// The run's `TMPDIR`.
+    pub temporary: PathBuf,
     /// Whether the model is scripted.
     pub(crate) scripted: bool,
     /// The extensions and skills that the test named.

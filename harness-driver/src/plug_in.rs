@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::protocol::commands::ToPlugIn;
 use crate::scripts::Scripts;
 
 /// The Rust half of a plug-in. Its methods do no I/O and run none of the test's closures.
@@ -35,6 +36,16 @@ pub trait PlugIn: Send + 'static {
     fn leftovers(&self) -> Vec<Failure> {
         Vec::new()
     }
+
+    /// A line for the message of a timeout.
+    fn evidence(&self) -> Option<String> {
+        None
+    }
+}
+
+/// The command that has the module of `P` do something.
+pub(crate) fn command<P: PlugIn>(command: &P::Command) -> ToPlugIn {
+    ToPlugIn { name: P::NAME.to_owned(), command: json!(command) }
 }
 
 /// What a plug-in can do about a fact.
@@ -45,6 +56,14 @@ pub struct Consequences<'a, Command> {
     pub failures: Vec<Failure>,
     /// Commands for its module, whose replies nothing waits for.
     pub commands: Vec<Command>,
+    /// Why the process must not serve another run.
+    pub retirement: Option<String>,
+}
+
+impl<'a, Command> Consequences<'a, Command> {
+    pub(crate) fn new(record: &'a mut Record) -> Self {
+        Self { record, failures: Vec::new(), commands: Vec::new(), retirement: None }
+    }
 }
 
 /// The table from which the types of a plug-in's module are generated.
@@ -65,6 +84,7 @@ pub(crate) trait AnyPlugIn: Send {
     fn settings(&self) -> Value;
     fn on_fact(&mut self, fact: Value, run: &mut Consequences<Value>) -> Result<Value, Failure>;
     fn leftovers(&self) -> Vec<Failure>;
+    fn evidence(&self) -> Option<String>;
 }
 
 impl<P: PlugIn> AnyPlugIn for P {
@@ -85,15 +105,18 @@ impl<P: PlugIn> AnyPlugIn for P {
             FailureKind::Protocol
                 .because(format!("cannot read what the plug-in `{}` reported: {error}", P::NAME))
         })?;
-        let mut own =
-            Consequences { record: run.record, failures: Vec::new(), commands: Vec::new() };
+        let mut own = Consequences::new(run.record);
         let answer = PlugIn::on_fact(self, fact, &mut own);
-        run.failures = own.failures;
+        (run.failures, run.retirement) = (own.failures, own.retirement);
         run.commands = own.commands.iter().map(|command| json!(command)).collect();
         Ok(json!(answer))
     }
 
     fn leftovers(&self) -> Vec<Failure> {
         PlugIn::leftovers(self)
+    }
+
+    fn evidence(&self) -> Option<String> {
+        PlugIn::evidence(self)
     }
 }

@@ -1,11 +1,12 @@
 //! Answers the model's requests from the playbook.
 
 use async_trait::async_trait;
-use harness_core::internal::Interjection;
+use harness_core::internal::{Interjection, Served};
 use harness_core::{Answer, Failure, FailureKind, Fault, ModelRequest};
 use harness_model::{Incoming, Responder};
 
 use crate::link::Link;
+use crate::meanwhile::Steps;
 use crate::protocol::commands::{AbortPoint, ArmAbort, FollowUp, Steer};
 
 /// Set by the bridge on the parent's requests, to the number of lines that it has sent.
@@ -17,7 +18,8 @@ pub(crate) struct Playbook(pub(crate) Link);
 impl Responder for Playbook {
     async fn respond(&self, incoming: Incoming) -> Answer {
         let facts = incoming.header(FACTS_HEADER).and_then(|count| count.parse().ok());
-        match self.answer(incoming.request, facts).await {
+        let hold = incoming.hold();
+        match self.answer(incoming.request, facts, hold).await {
             Ok(Some(answer)) => return answer,
             Ok(None) => {}
             Err(failure) => self.refused(failure),
@@ -32,25 +34,44 @@ impl Responder for Playbook {
 }
 
 impl Playbook {
-    /// The answer, or `None` if the test has failed already.
+    /// The answer, or `None` if the test has failed already. It stays open until `hold` is dropped.
     pub(crate) async fn answer(
         &self,
-        request: ModelRequest,
+        mut request: ModelRequest,
         facts: Option<u64>,
+        hold: impl Send + 'static,
     ) -> Result<Option<Answer>, Failure> {
         let link = &self.0;
-        if let Some(facts) = facts {
+        let announced = link.engine().update(|engine| engine.requests.announced.take());
+        let from_parent = facts.is_some() || announced.is_some();
+        request.model = announced.unwrap_or(request.model);
+        if from_parent {
             // A reply may depend on the last call's result, which travels by another route.
-            link.engine().until(|engine| engine.life.lines >= facts && !engine.opening).await;
+            link.engine()
+                .until(|engine| Some(engine.life.lines) >= facts && !engine.requests.opening)
+                .await;
+            link.hold_for_next_entry().await;
         }
-        let Some((answer, interjections)) =
-            link.callbacks().answer(request, facts.is_some()).await?
-        else {
+        let Some(served) = link.callbacks().answer(request, from_parent).await? else {
             return Ok(None);
         };
-        if !interjections.is_empty() && !link.mode().is_interactive() {
+        if served.needs_a_user() && !link.mode().is_interactive() {
             return Err(FailureKind::Invalid
                 .because(format!("{} mode has no user to abort or steer", link.mode())));
+        }
+        let Served { answer, interjections, meanwhile, step, .. } = served;
+        if !meanwhile.is_empty() {
+            let steps = Steps::new(link.clone(), meanwhile, step);
+            let has_words =
+                from_parent && answer.text.as_ref().is_some_and(|text| !text.is_empty());
+            match answer.fault {
+                // There may be no stream to hold open.
+                Some(_) => steps.play(false).await,
+                None => drop(tokio::spawn(async move {
+                    steps.play(has_words).await;
+                    drop(hold);
+                })),
+            }
         }
         for interjection in interjections {
             match interjection {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use harness_core::playbook::{Action, Condition};
+use harness_core::playbook::{Action, Condition, UserBash};
 use harness_core::record::Moment;
 use harness_core::{Failure, FailureKind, Reply};
 use harness_process::Overlay;
@@ -87,8 +87,13 @@ impl Runner {
         within_limit!(self.start())
     }
 
-    pub(crate) async fn play(&mut self, entries: Vec<(Action, Vec<Reply>)>) -> Option<()> {
-        within_limit!(self.play_all(entries))
+    /// `then_waits` says that the entry after these is a wait with replies.
+    pub(crate) async fn play(
+        &mut self,
+        entries: Vec<(Action, Vec<Reply>)>,
+        then_waits: bool,
+    ) -> Option<()> {
+        within_limit!(self.play_all(entries, then_waits))
     }
 
     pub(crate) async fn query<R: Request>(&mut self, request: R) -> Option<R::Reply> {
@@ -151,6 +156,10 @@ impl Runner {
     }
 }
 
+fn only_waits(action: &Action) -> bool {
+    matches!(action, Action::Pause(_) | Action::Wait(_))
+}
+
 impl Steps {
     fn engine(&self) -> &SharedEngine {
         self.link.engine()
@@ -174,6 +183,12 @@ impl Steps {
 
     async fn stop(&mut self) -> Result<(), DriveError> {
         self.awaited = "Pi to shut down".to_owned();
+        let is_cut_short = self
+            .engine()
+            .read(|engine| engine.life.shutdown_requested || engine.judge.has_failed());
+        if self.running && self.link.mode().is_interactive() && !is_cut_short {
+            self.ask_if_running(commands::WindDown {}).await?;
+        }
         if std::mem::take(&mut self.running) { self.driver.stop(&self.link).await } else { Ok(()) }
     }
 
@@ -195,27 +210,42 @@ impl Steps {
         self.settle().await.map(drop)
     }
 
-    /// Lets go of a run that an extension started at start-up. It fails unless a turn has begun.
+    /// Lets go of a run that an extension started at start-up or between entries. It fails, having no replies.
     async fn end_opening(&mut self) -> Result<(), DriveError> {
-        if self.engine().update(|engine| std::mem::take(&mut engine.opening)) {
-            self.awaited = "the work that began at start-up".to_owned();
+        let mut was_opening = false;
+        let was_held = self.link.release(|engine| {
+            (was_opening, engine.requests.holds) =
+                (std::mem::take(&mut engine.requests.opening), false);
+        });
+        if was_opening || was_held {
+            self.awaited = format!(
+                "the work that began {}",
+                if was_held { "in the background" } else { "at start-up" }
+            );
             self.settle().await?;
         }
         Ok(())
     }
 
-    async fn play_all(&mut self, entries: Vec<(Action, Vec<Reply>)>) -> Result<(), DriveError> {
-        for (action, replies) in entries {
-            if self.has_failed() {
-                break;
-            }
-            let played = self.play(&action, replies).await;
+    async fn play_all(
+        &mut self,
+        entries: Vec<(Action, Vec<Reply>)>,
+        then_waits: bool,
+    ) -> Result<(), DriveError> {
+        let mut entries = entries.into_iter().peekable();
+        while let Some((action, replies)) = entries.next().filter(|_| !self.has_failed()) {
+            let next_waits = entries
+                .peek()
+                .map_or(then_waits, |(next, replies)| only_waits(next) && !replies.is_empty());
+            let played = self.play(&action, replies, next_waits).await;
             if played.is_err() {
                 self.engine().update(|engine| drop(engine.cursor.end_turn()));
             }
             self.keep_screen();
             played?;
         }
+        // Nothing is known of the test's next call, so a run that starts meanwhile waits for it.
+        self.engine().update(|engine| engine.requests.holds |= engine.judge.is_scripted());
         Ok(())
     }
 
@@ -227,8 +257,13 @@ impl Steps {
         });
     }
 
-    async fn play(&mut self, action: &Action, replies: Vec<Reply>) -> Result<(), DriveError> {
-        let only_waits = matches!(action, Action::Pause(_) | Action::Wait(_));
+    async fn play(
+        &mut self,
+        action: &Action,
+        replies: Vec<Reply>,
+        next_waits: bool,
+    ) -> Result<(), DriveError> {
+        let only_waits = only_waits(action);
         // A turn that is waiting for keys lasts until they have been pressed.
         if !only_waits
             && !matches!(action, Action::Type(_) | Action::Press(_) | Action::Resize { .. })
@@ -244,15 +279,18 @@ impl Steps {
                 .because(format!("Pi has shut down, so it cannot take {action}"))
                 .into());
         }
-        let (expects_run, runs_before) = self.engine().update(|engine| {
-            engine.opening = false;
+        let (mut expects_run, mut runs_before) = (false, 0);
+        self.link.release(|engine| {
+            (engine.requests.opening, engine.requests.holds) = (false, next_waits);
             engine.compaction_cancelled = false;
             engine.cursor.begin_turn(replies);
             engine.recorder.record_mut().timeline.push(match action {
-                Action::Prompt(text) => Moment::Prompt(text.clone()),
+                Action::Prompt(text) | Action::PromptWithImages { text, .. } => {
+                    Moment::Prompt(text.clone())
+                }
                 _ => Moment::Operation(action.to_string()),
             });
-            (engine.cursor.has_replies(), engine.runs)
+            (expects_run, runs_before) = (engine.cursor.has_replies(), engine.runs);
         });
         self.awaited = format!("{action} to finish");
         self.has_played = true;
@@ -268,6 +306,10 @@ impl Steps {
                 timeout(patience, self.engine().until(|engine| engine.runs > runs_before)).await;
             needs_keys = self.settle().await?;
         }
+        if !self.link.mode().is_interactive() {
+            // The turn's process may have been left running for this entry.
+            self.link.exited().await;
+        }
         if !needs_keys {
             self.end_turn();
         }
@@ -278,6 +320,12 @@ impl Steps {
         match action {
             Action::Pause(duration) => sleep(*duration).await,
             Action::Wait(condition) => self.wait(condition).await?,
+            Action::Bash(UserBash { mocked: Some((output, exit_code)), .. }) => {
+                self.link
+                    .call(commands::MockBash { output: output.clone(), exit_code: *exit_code })
+                    .await?;
+                self.driver.perform(&self.link, action).await?;
+            }
             Action::Restart => {
                 self.stop().await?;
                 self.start().await?;
@@ -318,10 +366,15 @@ impl Steps {
 
     /// Waits until Pi is idle, and says whether it is waiting for keys instead.
     async fn settle(&mut self) -> Result<bool, DriveError> {
-        let needs_keys = self
-            .ask_if_running(commands::Settle { after_entry: self.has_played })
-            .await?
-            .needs_keys;
+        let needs_keys = loop {
+            let settled =
+                self.ask_if_running(commands::Settle { after_entry: self.has_played }).await?;
+            // A step that aborts the run is not the last that the user may take.
+            if self.engine().read(|engine| engine.requests.held_open == 0) {
+                break settled.needs_keys;
+            }
+            self.engine().until(|engine| engine.requests.held_open == 0).await;
+        };
         self.link.callbacks().checked().await;
         if !needs_keys && self.engine().read(|engine| engine.life.shutdown_requested) {
             self.stop().await?;

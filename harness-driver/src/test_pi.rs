@@ -8,19 +8,20 @@ use std::sync::Arc;
 use harness_core::playbook::{Action, Progress};
 use harness_core::record::Mark;
 use harness_core::{Entry, Error, Failure, FailureKind, Record, Reply};
-use harness_model::ModelServer;
 use harness_process::{Descendant, Home, Pi};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::engine::Phase;
 use crate::frames::Authorship;
 use crate::link::SharedEngine;
 use crate::observer::Observer;
 use crate::plan::Plan;
-use crate::plug_in::PlugIn;
+use crate::plug_in::{self, PlugIn};
+use crate::plug_ins::clock::Clock;
 use crate::protocol::{Request, commands};
 use crate::query::{CommandInfo, Inventory, SessionState, ToolInfo};
 use crate::runner::Runner;
+use crate::servers::Servers;
 use crate::workspace::resolve_path;
 
 /// Pi under test, in any mode.
@@ -41,13 +42,15 @@ use crate::workspace::resolve_path;
 pub struct TestPi {
     runner: Runner,
     plan: Arc<Plan>,
-    _model: Option<ModelServer>,
+    servers: Servers,
     /// Not in the link, which our tasks may hold until their runtime next runs.
     home: Arc<Home>,
     record: Arc<Record>,
     /// Where the record and the count of processes stood before the last run.
     before_run: (Mark, u64),
     runs: usize,
+    /// The entry after those of the next run is a wait with replies.
+    then_waits: bool,
     verify_on_drop: bool,
     has_failed: bool,
     /// Stays set if the caller drops a future of ours, which leaves Pi in no known state.
@@ -56,18 +59,14 @@ pub struct TestPi {
 }
 
 impl TestPi {
-    pub(crate) fn new(
-        runner: Runner,
-        plan: Arc<Plan>,
-        model: Option<ModelServer>,
-        home: Arc<Home>,
-    ) -> Self {
+    pub(crate) fn new(runner: Runner, plan: Arc<Plan>, servers: Servers, home: Arc<Home>) -> Self {
         let record = runner.link().engine().read(|engine| engine.record().clone());
         Self {
             runner,
             plan,
             runs: 0,
-            _model: model,
+            then_waits: false,
+            servers,
             home,
             record,
             before_run: Default::default(),
@@ -101,15 +100,15 @@ impl TestPi {
         let entries =
             checked.collect::<Result<Vec<_>, _>>().inspect_err(|_| self.has_failed = true)?;
         let replies = entries.iter().map(|(_, replies)| replies.len()).sum();
-        let generation = self.engine().update(|engine| {
+        let (held_from, generation) = self.engine().update(|engine| {
             engine.cursor.announce(replies);
             engine.judge.phase = Phase::Script(self.runs);
-            engine.life.generation
+            (engine.requests.held_from, engine.life.generation)
         });
         self.runs += 1;
-        self.before_run = (self.record.mark(), generation);
+        self.before_run = (held_from.unwrap_or_else(|| self.record.mark()), generation);
         self.begin()?;
-        let played = self.runner.play(entries).await;
+        let played = self.runner.play(entries, std::mem::take(&mut self.then_waits)).await;
         self.end(played)
     }
 
@@ -123,6 +122,11 @@ impl TestPi {
             format!("{mode} mode cannot do `{action}`")
         } else if !mode.is_interactive() && replies.iter().any(Reply::needs_a_user) {
             format!("{mode} mode has no user to abort or steer")
+        } else if let Some(action) = replies.iter().find_map(|reply| reply.impossible_in(mode)) {
+            format!("{mode} mode cannot do `{action}`")
+        } else if matches!(action, Action::Advance(_)) && !self.runner.link().has_plug_in::<Clock>()
+        {
+            "`advance` needs a `clock`".to_owned()
         } else if !plan.scripted && !replies.is_empty() {
             format!("a live model makes its own replies, so {action} cannot have any")
         } else {
@@ -161,6 +165,11 @@ impl TestPi {
     /// A path in the working directory, or in the isolated home if it starts with `~/`.
     pub fn path(&self, path: &str) -> PathBuf {
         resolve_path(path, self.cwd(), &self.home())
+    }
+
+    /// The value of `harness.modelUrl`, `harness.modelKey` or `harness.mcp.NAME`.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        self.servers.variables.get(name).map(String::as_str)
     }
 
     /// The Pi that runs.
@@ -294,17 +303,8 @@ impl TestPi {
     }
 
     fn authorship(&self) -> Authorship {
-        let toolchain = &self.plan.toolchain;
-        Authorship {
-            extensions: self
-                .plan
-                .given
-                .iter()
-                .cloned()
-                .chain(self.inventory().extensions)
-                .collect(),
-            foreign: vec![toolchain.pi().dir.clone(), toolchain.cache().root().to_owned()],
-        }
+        let extensions = self.plan.given.iter().cloned().chain(self.inventory().extensions);
+        Authorship::new(extensions.collect(), &self.plan.toolchain)
     }
 }
 
@@ -314,6 +314,9 @@ pub trait TestPiInternals {
     ///
     /// Where each turn is a process, it is the last turn, without its start-up and its shutdown.
     fn last_run(&self) -> (Cow<'_, Record>, Mark);
+
+    /// Says that the entry after those of the next [`run`](TestPi::run) is a wait with replies.
+    fn then_waits(&mut self, waits: bool);
 
     /// A view of the run for other tasks.
     fn observer(&self) -> Observer;
@@ -334,6 +337,9 @@ pub trait TestPiInternals {
 impl TestPiInternals for TestPi {
     fn last_run(&self) -> (Cow<'_, Record>, Mark) {
         let (before, generation) = self.before_run;
+        if let Some(next_entry) = self.engine().read(|engine| engine.requests.held_from) {
+            return (Cow::Owned(self.record.until(next_entry)), before);
+        }
         let own_process = self.engine().read(|engine| {
             let life = &engine.life;
             let is_new = life.generation != generation && !self.record.mode.is_interactive();
@@ -345,6 +351,10 @@ impl TestPiInternals for TestPi {
             }
             None => (Cow::Borrowed(&self.record), before),
         }
+    }
+
+    fn then_waits(&mut self, waits: bool) {
+        self.then_waits = waits;
     }
 
     fn observer(&self) -> Observer {
@@ -365,7 +375,7 @@ impl TestPiInternals for TestPi {
         &mut self,
         command: P::Command,
     ) -> impl Future<Output = Result<(), Error>> + Send {
-        let command = commands::ToPlugIn { name: P::NAME.to_owned(), command: json!(command) };
+        let command = plug_in::command::<P>(&command);
         async move {
             self.begin()?;
             let done = self.runner.command(command).await;

@@ -16,8 +16,8 @@ use tokio::sync::Notify;
 /// One piece of data, and what follows it.
 pub(crate) struct Body {
     data: Option<Bytes>,
-    /// The connection breaks when this completes. Without it, the body ends properly.
-    until: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
+    /// Gives the rest, or nothing to break the connection. Without it, the body ends after the data.
+    until: Option<Pin<Box<dyn Future<Output = Option<String>> + Send>>>,
 }
 
 impl Body {
@@ -29,6 +29,13 @@ impl Body {
         Self { until: Some(Box::pin(std::future::pending())), ..Self::whole(data) }
     }
 
+    pub(crate) fn continued(
+        data: String,
+        rest: impl Future<Output = String> + Send + 'static,
+    ) -> Self {
+        Self { until: Some(Box::pin(async { Some(rest.await) })), ..Self::whole(data) }
+    }
+
     pub(crate) fn broken(data: String, silence: Duration, flushed: Arc<Notify>) -> Self {
         let until = async move {
             // hyper throws away what it has not yet written when a body fails.
@@ -36,6 +43,7 @@ impl Body {
             if !silence.is_zero() {
                 tokio::time::sleep(silence).await;
             }
+            None
         };
         Self { until: Some(Box::pin(until)), ..Self::whole(data) }
     }
@@ -49,12 +57,16 @@ impl hyper::body::Body for Body {
         mut self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
-        if let Some(data) = self.data.take() {
+        if let Some(data) = self.data.take().filter(|data| !data.is_empty()) {
             return Poll::Ready(Some(Ok(Frame::data(data))));
         }
         let Some(until) = &mut self.until else { return Poll::Ready(None) };
-        ready!(until.as_mut().poll(context));
-        Poll::Ready(Some(Err(io::ErrorKind::ConnectionAborted.into())))
+        let rest = ready!(until.as_mut().poll(context));
+        self.until = None;
+        Poll::Ready(Some(
+            rest.map(|rest| Frame::data(rest.into()))
+                .ok_or(io::ErrorKind::ConnectionAborted.into()),
+        ))
     }
 
     fn size_hint(&self) -> SizeHint {

@@ -1,6 +1,7 @@
 //! From one HTTP request to its response.
 
 use std::collections::HashMap;
+use std::convert::Infallible;
 use std::error::Error;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -11,15 +12,16 @@ use harness_core::internal::catch_panic;
 use harness_core::{Answer, Api, Failure, FailureKind, Fault, ModelRequest};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
-use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderValue};
+use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Request, Response, StatusCode};
-use tokio::sync::{Notify, watch};
+use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinHandle;
 
+use crate::PROVIDER;
 use crate::body::Body;
 use crate::request::Reader;
 use crate::responder::{Incoming, Responder};
-use crate::wire::{self, Stream};
+use crate::wire::{self, Form};
 
 const MAX_BODY_MIB: usize = 256;
 
@@ -40,6 +42,30 @@ pub(crate) struct Settings {
     pub(crate) token: Option<String>,
 }
 
+/// An answer that has yet to be sent.
+pub(crate) struct Decided {
+    pub(crate) form: Form,
+    pub(crate) answer: Answer,
+    /// Closes when nothing holds the answer open any more.
+    held: Option<mpsc::Receiver<Infallible>>,
+}
+
+impl Decided {
+    fn new(api: Api, answer: Answer) -> Self {
+        Self { form: Form { api, ..Form::default() }, answer, held: None }
+    }
+
+    /// Whether it is no more than a whole stream, sent at once.
+    pub(crate) fn is_plain(&self) -> bool {
+        let Answer { fault, hold_open, delay, headers, .. } = &self.answer;
+        fault.is_none()
+            && !hold_open
+            && delay.is_zero()
+            && headers.is_empty()
+            && self.held.is_none()
+    }
+}
+
 /// What a server's connections share.
 pub(crate) struct Exchange {
     pub(crate) token: String,
@@ -47,7 +73,7 @@ pub(crate) struct Exchange {
     settings: Settings,
     responder: Arc<dyn Responder>,
     reader: Mutex<Reader>,
-    kept: Mutex<HashMap<String, (Api, Answer)>>,
+    kept: Mutex<HashMap<String, Decided>>,
     streams: AtomicUsize,
     stopped: watch::Receiver<()>,
 }
@@ -59,10 +85,7 @@ impl Exchange {
         stopped: watch::Receiver<()>,
     ) -> Self {
         Self {
-            token: settings
-                .token
-                .clone()
-                .unwrap_or_else(|| format!("harness-{}", uuid::Uuid::new_v4().simple())),
+            token: settings.token.clone().unwrap_or_else(random_token),
             summaries: AtomicUsize::new(0),
             settings,
             responder,
@@ -94,23 +117,26 @@ impl Exchange {
         flushed: Arc<Notify>,
     ) -> Result<Response<Body>, Gone> {
         let (head, body) = request.into_parts();
-        let api = wire::route(head.uri.path()).unwrap_or_default();
+        let api = wire::route(head.uri.path()).unwrap_or_default().1;
         if !self.has_token(&head.headers) {
             return Ok(error(api, StatusCode::UNAUTHORIZED, "Incorrect API key provided."));
         }
         let Some(body) = read(body).await? else {
             let message = format!("a request to the model is larger than {MAX_BODY_MIB} MiB");
-            return Ok(self.send(api, &self.refuse(FailureKind::Limit.because(message)), flushed));
+            return Ok(self.send(
+                Decided::new(api, self.refuse(FailureKind::Limit.because(message))),
+                flushed,
+            ));
         };
         let ticket = head.headers.get(TICKET).and_then(|ticket| ticket.to_str().ok());
-        let (api, answer) = match ticket.and_then(|ticket| lock(&self.kept).remove(ticket)) {
+        let decided = match ticket.and_then(|ticket| lock(&self.kept).remove(ticket)) {
             Some(decided) => decided,
             None => self.decide(head.method.as_str(), head.uri.path(), head.headers, body).await?,
         };
-        if !answer.delay.is_zero() {
-            tokio::time::sleep(answer.delay).await;
+        if !decided.answer.delay.is_zero() {
+            tokio::time::sleep(decided.answer.delay).await;
         }
-        Ok(self.send(api, &answer, flushed))
+        Ok(self.send(decided, flushed))
     }
 
     /// The answer to a request that has the token.
@@ -120,34 +146,49 @@ impl Exchange {
         path: &str,
         headers: HeaderMap,
         body: Bytes,
-    ) -> Result<(Api, Answer), Gone> {
+    ) -> Result<Decided, Gone> {
         let route = wire::route(path).filter(|_| method == "POST");
-        let api = route.unwrap_or_default();
-        let request = match route {
-            Some(api) => lock(&self.reader).read(api, &body),
+        let (provider, api) = route.unwrap_or_default();
+        let read = match route {
+            Some(_) => lock(&self.reader).read(api, &body),
             None => Err(format!("there is no `{method} {path}`")),
         };
         drop(body);
-        let answer = match request {
-            Ok(request) => self.answer(Incoming { request, api, headers }).await?,
-            Err(why) => self.refuse(
-                FailureKind::Protocol
-                    .because(format!("a provider would refuse the request: {why}")),
-            ),
+        let (mut request, form) = match read {
+            Ok(read) => read,
+            Err(why) => {
+                let failure = FailureKind::Protocol
+                    .because(format!("a provider would refuse the request: {why}"));
+                return Ok(Decided::new(api, self.refuse(failure)));
+            }
         };
-        Ok((api, answer))
+        request.model = format!("{}/{}", provider.unwrap_or(PROVIDER), form.model);
+        let theirs = headers.iter().filter(|(name, _)| !name.as_str().starts_with("x-pi-harness-"));
+        request.headers = theirs
+            .map(|(name, value)| {
+                (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
+            })
+            .collect();
+        let (holds, held) = mpsc::channel(1);
+        let answer = self.answer(Incoming { request, api, headers, holds }).await?;
+        Ok(Decided { form, answer, held: Some(held).filter(|held| !held.is_closed()) })
     }
 
     /// Keeps an answer for the request that brings the returned [`TICKET`].
-    pub(crate) fn keep(&self, api: Api, answer: Answer) -> String {
+    pub(crate) fn keep(&self, decided: Decided) -> String {
         let ticket = uuid::Uuid::new_v4().to_string();
-        lock(&self.kept).insert(ticket.clone(), (api, answer));
+        lock(&self.kept).insert(ticket.clone(), decided);
         ticket
     }
 
-    pub(crate) fn events(&self, api: Api, answer: &Answer, finished: bool) -> String {
-        let id = self.streams.fetch_add(1, Ordering::Relaxed);
-        Stream::new(id, answer, self.settings.chunk_chars, finished).render(api)
+    /// The events up to the end of the answer's words, and the rest.
+    pub(crate) fn events(&self, Decided { form, answer, held }: &Decided) -> (String, String) {
+        let chunk_chars = if answer.hold_open || held.is_some() {
+            Some(usize::MAX)
+        } else {
+            self.settings.chunk_chars
+        };
+        wire::events(self.streams.fetch_add(1, Ordering::Relaxed), form, answer, chunk_chars)
     }
 
     pub(crate) fn has_token(&self, headers: &HeaderMap) -> bool {
@@ -166,33 +207,60 @@ impl Exchange {
         answer.ok_or_else(|| "the server has stopped".into())
     }
 
-    fn send(&self, api: Api, answer: &Answer, flushed: Arc<Notify>) -> Response<Body> {
-        let events = |finished| self.events(api, answer, finished);
-        let invalid = |message: String| {
-            self.send(api, &self.refuse(FailureKind::Invalid.because(message)), flushed.clone())
-        };
-        let body = match &answer.fault {
-            Some(Fault::Status { status, message }) => {
-                return match StatusCode::from_u16(*status) {
-                    Ok(code) if (400..600).contains(status) => error(api, code, message),
-                    _ => invalid(format!("a fault's status must be 400 to 599, not {status}")),
-                };
+    fn send(&self, decided: Decided, flushed: Arc<Notify>) -> Response<Body> {
+        let api = decided.form.api;
+        self.try_to_send(decided, flushed.clone()).unwrap_or_else(|message| {
+            self.send(
+                Decided::new(api, self.refuse(FailureKind::Invalid.because(message))),
+                flushed,
+            )
+        })
+    }
+
+    fn try_to_send(
+        &self,
+        decided: Decided,
+        flushed: Arc<Notify>,
+    ) -> Result<Response<Body>, String> {
+        let (words, rest) = self.events(&decided);
+        let Decided { form: Form { api, .. }, answer, held } = decided;
+        let stream = |body| response(StatusCode::OK, "text/event-stream", body);
+        let mut response = match (&answer.fault, held) {
+            (Some(Fault::Status { status, message }), _) => match StatusCode::from_u16(*status) {
+                Ok(code) if (400..600).contains(status) => error(api, code, message),
+                _ => return Err(format!("a fault's status must be 400 to 599, not {status}")),
+            },
+            (Some(Fault::Overflow), _) => json(StatusCode::BAD_REQUEST, wire::overflow(api)),
+            (None | Some(Fault::Stall), _) if answer.hold_open => stream(Body::endless(words)),
+            (None, Some(mut held)) => stream(Body::continued(words, async move {
+                held.recv().await;
+                rest
+            })),
+            (None, None) => stream(Body::whole(words + &rest)),
+            (Some(Fault::Stall), _) => {
+                stream(Body::broken(words, self.settings.stall_for, flushed))
             }
-            Some(Fault::Overflow) => return json(StatusCode::BAD_REQUEST, wire::overflow(api)),
-            None | Some(Fault::Stall) if answer.hold_open => Body::endless(events(false)),
-            None => Body::whole(events(true)),
-            Some(Fault::Stall) => Body::broken(events(false), self.settings.stall_for, flushed),
-            Some(Fault::Cut) => Body::broken(events(false), Duration::ZERO, flushed),
-            Some(fault) => {
-                return invalid(format!("the model server cannot send the fault {fault:?}"));
+            (Some(Fault::Cut), _) => stream(Body::broken(words, Duration::ZERO, flushed)),
+            (Some(fault), _) => {
+                return Err(format!("the model server cannot send the fault {fault:?}"));
             }
         };
-        response(StatusCode::OK, "text/event-stream", body)
+        for (name, value) in &answer.headers {
+            let header = HeaderName::try_from(name).ok().zip(HeaderValue::try_from(value).ok());
+            let (name, value) = header
+                .ok_or_else(|| format!("HTTP cannot carry the header {name:?}: {value:?}"))?;
+            response.headers_mut().insert(name, value);
+        }
+        Ok(response)
     }
 
     fn refuse(&self, failure: Failure) -> Answer {
         refuse(&*self.responder, failure)
     }
+}
+
+pub(crate) fn random_token() -> String {
+    format!("harness-{}", uuid::Uuid::new_v4().simple())
 }
 
 fn refuse(responder: &dyn Responder, failure: Failure) -> Answer {

@@ -30,7 +30,7 @@ pub use harness_core::record::RequestMessage;
 pub use harness_core::{
     Answer, AnswerCall, Api, Error, Failure, FailureKind, Fault, ModelRequest, Reply, Usage,
 };
-pub use responder::{Incoming, Responder};
+pub use responder::{Hold, Incoming, Responder};
 pub use script::Script;
 pub use serde_json::json;
 pub use server::{ModelServer, ModelServerBuilder};
@@ -44,6 +44,7 @@ pub const MODEL: &str = "scripted";
 /// For the other crates of this workspace. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::server::Port;
     pub use crate::shortcut::{Outcome, Post, Shortcut};
 }
 

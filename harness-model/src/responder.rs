@@ -1,8 +1,11 @@
 //! What decides the model's answers.
 
+use std::convert::Infallible;
+
 use async_trait::async_trait;
 use harness_core::{Answer, Api, Failure, ModelRequest};
 use hyper::HeaderMap;
+use tokio::sync::mpsc;
 
 /// Decides what a [`ModelServer`](crate::ModelServer) answers.
 #[async_trait]
@@ -26,9 +29,22 @@ pub struct Incoming {
     /// The API that it came by.
     pub api: Api,
     pub(crate) headers: HeaderMap,
+    pub(crate) holds: mpsc::Sender<Infallible>,
+}
+
+/// Keeps an answer open after its words, until this is dropped.
+#[derive(Debug)]
+#[must_use]
+pub struct Hold {
+    _sender: mpsc::Sender<Infallible>,
 }
 
 impl Incoming {
+    /// Holds this request's answer open after its words. Its calls and its end follow once the result is dropped.
+    pub fn hold(&self) -> Hold {
+        Hold { _sender: self.holds.clone() }
+    }
+
     /// The value of an HTTP header, whatever the case of `name`.
     pub fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name)?.to_str().ok()

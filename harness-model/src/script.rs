@@ -59,7 +59,7 @@ impl Responder for Script {
         let mut state = self.state();
         let served = resolved.map(|resolved| state.cursor.send(resolved));
         state.failures.push(match served {
-            Ok(served) if served.interjections.is_empty() => return served.answer,
+            Ok(served) if !served.needs_a_user() => return served.answer,
             Ok(_) => FailureKind::Invalid
                 .because("a model alone has no user to abort, steer or follow up; use a session"),
             Err(failure) => failure,

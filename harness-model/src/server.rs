@@ -14,7 +14,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::watch;
 
 use crate::body::Socket;
-use crate::exchange::{Exchange, Settings};
+use crate::exchange::{Exchange, Settings, random_token};
 use crate::responder::Responder;
 use crate::{MODEL, PROVIDER};
 
@@ -50,13 +50,50 @@ impl ModelServerBuilder {
 
     /// Listens on a free loopback port, on the current tokio runtime.
     pub async fn start(self, responder: Arc<dyn Responder>) -> io::Result<ModelServer> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let address = listener.local_addr()?;
-        let (running, stopped) = watch::channel(());
-        let exchange = Arc::new(Exchange::new(self.0, responder, stopped));
-        exchange.spawn(accept(listener, Arc::clone(&exchange)));
-        Ok(ModelServer { address, exchange, _running: running })
+        Ok(Port::open().await?.serve(self, responder))
     }
+}
+
+/// A server's address and key, which a client's settings may need before the server's own are known.
+pub struct Port {
+    listener: TcpListener,
+    /// The loopback address.
+    pub address: SocketAddr,
+    /// The API key, unless the builder sets another.
+    pub token: String,
+}
+
+impl Port {
+    /// Takes a free port.
+    pub async fn open() -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
+        Ok(Self { address: listener.local_addr()?, listener, token: random_token() })
+    }
+
+    /// The base URL for a client of `api`. Requests through it are known to be for `provider`.
+    pub fn base_url(&self, provider: &str, api: Api) -> String {
+        base_url(self.address, provider, api)
+    }
+
+    /// Begins to answer.
+    pub fn serve(
+        self,
+        ModelServerBuilder(mut settings): ModelServerBuilder,
+        responder: Arc<dyn Responder>,
+    ) -> ModelServer {
+        settings.token.get_or_insert(self.token);
+        let (running, stopped) = watch::channel(());
+        let exchange = Arc::new(Exchange::new(settings, responder, stopped));
+        exchange.spawn(accept(self.listener, Arc::clone(&exchange)));
+        ModelServer { address: self.address, exchange, _running: running }
+    }
+}
+
+fn base_url(address: SocketAddr, provider: &str, api: Api) -> String {
+    let named = if provider == PROVIDER { String::new() } else { format!("/as/{provider}") };
+    // Anthropic's clients add the version themselves.
+    let version = if api == Api::AnthropicMessages { "" } else { "/v1" };
+    format!("http://{address}{named}{version}")
 }
 
 /// A model that answers as a [`Responder`] says. Dropping it stops it and its connections.
@@ -84,9 +121,7 @@ impl ModelServer {
 
     /// The base URL to give to a client of `api`.
     pub fn base_url(&self, api: Api) -> String {
-        // Anthropic's clients add the version themselves.
-        let version = if api == Api::AnthropicMessages { "" } else { "/v1" };
-        format!("http://{}{version}", self.address)
+        base_url(self.address, PROVIDER, api)
     }
 
     /// A whole `models.json` that gives Pi this server as [`PROVIDER`]/[`MODEL`].

@@ -58,11 +58,12 @@ impl Shortcut {
         });
         let headers = headers.collect::<Option<_>>()?;
         let exchange = self.exchange.upgrade().filter(|exchange| exchange.has_token(&headers))?;
-        let (api, answer) = exchange.decide("POST", &path, headers, body.into()).await.ok()?;
-        Some(if answer.fault.is_none() && !answer.hold_open && answer.delay.is_zero() {
-            Outcome::Events(exchange.events(api, &answer, true))
+        let decided = exchange.decide("POST", &path, headers, body.into()).await.ok()?;
+        Some(if decided.is_plain() {
+            let (words, rest) = exchange.events(&decided);
+            Outcome::Events(words + &rest)
         } else {
-            Outcome::Repost([(TICKET, exchange.keep(api, answer))].into())
+            Outcome::Repost([(TICKET, exchange.keep(decided))].into())
         })
     }
 }

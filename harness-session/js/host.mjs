@@ -21,6 +21,7 @@ const NEEDED = [...bridge.SESSION_EXPORTS, "createEventBus", "initTheme", "Model
 const { channel } = bridge.openPipes();
 const supported = bridge.install(pi, NEEDED).length === 0;
 if (option === "track") bridge.trackSources(channel);
+bridge.addOwnFolder(import.meta.dirname);
 process.title = "pi";
 process.emitWarning = () => {};
 /** @type {Isolation | undefined} */
@@ -90,6 +91,8 @@ async function warmUp(env) {
     channel.send("unsupported", { what });
     throw new Error("this Pi is not supported");
   }
+  // Before the clean state is taken, since these wrappers stay.
+  bridge.startTracking();
   const ownFolders = [dirname(sdkPath), dirname(bridgePath), import.meta.dirname];
   return new Isolation(ownFolders, { ...lent, namespaces: [{ ...pi }, ...lent.namespaces] });
 }

@@ -1,7 +1,6 @@
 // Gives each session what a fresh process would have, and says when that is no longer possible.
 import { Modules } from "./modules.mjs";
 import { Properties } from "./properties.mjs";
-import { Resources } from "./resources.mjs";
 
 /** Modules that were imported cannot be freed, so a host is replaced before it reaches 400 MB. */
 const MAX_RESIDENT_BYTES = 340e6;
@@ -12,7 +11,6 @@ const MAX_RESIDENT_BYTES = 340e6;
  */
 
 export class Isolation {
-  #resources = new Resources();
   #properties = new Properties();
   #modules;
   #lent;
@@ -30,7 +28,6 @@ export class Isolation {
   constructor(ownFolders, lent) {
     this.#lent = lent;
     this.#modules = new Modules(ownFolders, (name) => this.#properties.watchBuiltin(name));
-    this.#resources.track();
     this.#properties.watchRuntime();
     for (const namespace of lent.namespaces) this.#properties.watchExports("Pi", namespace);
   }
@@ -49,9 +46,7 @@ export class Isolation {
 
   /** @returns {Promise<string | null>} What could not be undone. */
   async leave() {
-    // First, since until then the session's code may still change anything.
-    const alive = await this.#resources.release();
-    const problem = alive ?? this.#properties.restore() ?? this.#modules.forget() ?? this.#removeListeners();
+    const problem = this.#properties.restore() ?? this.#modules.forget() ?? this.#removeListeners();
     if (problem) return problem;
     this.#lent.resetProviders();
     performance.clearMarks();

@@ -26,7 +26,8 @@ impl Driver for SessionDriver {
     }
 
     async fn stop(&mut self, link: &Link) -> Result<(), DriveError> {
-        let retirement = link.call(commands::Close {}).await?;
+        let changed = link.call(commands::Close {}).await?;
+        let retirement = link.retirement().or(changed);
         link.detach().await;
         if let Some(host) = self.host.take() {
             let children =

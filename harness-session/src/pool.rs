@@ -17,6 +17,7 @@ static HOST: Scripts = Scripts::new("host", include_dir!("$CARGO_MANIFEST_DIR/js
 struct Kind {
     pi: PathBuf,
     tracks_sources: bool,
+    measures_coverage: bool,
     /// Node and Pi read these once, so a session cannot set them for itself.
     startup_variables: Vec<(String, String)>,
 }
@@ -40,6 +41,7 @@ impl Kind {
         Self {
             pi: plan.toolchain.pi().dir.clone(),
             tracks_sources: plan.track_sources,
+            measures_coverage: plan.measures_coverage,
             startup_variables: read_once
                 .map(|(name, value)| (name.to_owned(), value.to_owned()))
                 .collect(),

@@ -19,34 +19,44 @@ impl Node {
         })
     }
 
-    pub(super) fn described_in(&self, value: &Value, field: &str) -> Vec<usize> {
+    pub(super) fn described_in(&self, value: &Value, field: &str, keys: &[&str]) -> Vec<usize> {
         let Self::Object(terms) = self else { return Vec::new() };
         let described = terms.iter().flat_map(|(key, term)| match term {
-            Term::Field(list) if key == field => list.described(&value[field]),
+            Term::Field(list) if key == field => list.described(&value[field], keys),
             Term::All(parts) => {
-                parts.iter().flat_map(|part| part.described_in(value, field)).collect()
+                parts.iter().flat_map(|part| part.described_in(value, field, keys)).collect()
             }
             Term::Any(parts) => {
                 let holding = parts.iter().filter(|part| part.holds(value));
-                holding.flat_map(|part| part.described_in(value, field)).collect()
+                holding.flat_map(|part| part.described_in(value, field, keys)).collect()
             }
             _ => Vec::new(),
         });
         described.collect()
     }
 
-    fn described(&self, list: &Value) -> Vec<usize> {
+    fn described(&self, list: &Value, keys: &[&str]) -> Vec<usize> {
         let Some(items) = list.as_array().filter(|_| self.holds(list)) else { return Vec::new() };
-        let Self::Object(terms) = self else { return (0..items.len()).collect() };
+        let counts =
+            |item: &Self| keys.is_empty() || keys.iter().any(|key| item.mentions(key, false));
+        let terms = match self {
+            Self::Object(terms) => terms,
+            Self::List(patterns) => {
+                return (0..items.len()).filter(|&index| counts(&patterns[index])).collect();
+            }
+            Self::Scalar(_) => return Vec::new(),
+        };
         let described = terms.iter().flat_map(|(_, term)| match term {
-            Term::Contains(item) | Term::Every(item) | Term::Count { filter: item, .. } => {
+            Term::Contains(item) | Term::Every(item) | Term::Count { filter: item, .. }
+                if counts(item) =>
+            {
                 (0..items.len()).filter(|&index| item.holds(&items[index])).collect()
             }
-            Term::First(_) => vec![0],
-            Term::Last(_) => vec![items.len() - 1],
+            Term::First(item) if counts(item) => vec![0],
+            Term::Last(item) if counts(item) => vec![items.len() - 1],
             Term::Equals(_) => (0..items.len()).collect(),
             Term::All(parts) | Term::Any(parts) => {
-                parts.iter().flat_map(|part| part.described(list)).collect()
+                parts.iter().flat_map(|part| part.described(list, keys)).collect()
             }
             _ => Vec::new(),
         });

@@ -71,6 +71,11 @@ impl Pattern {
     ///
     /// `$len`, `$none` and `$not` describe no item, and neither does a part that fails to hold.
     pub fn described_items(&self, value: &Value, field: &str) -> Vec<usize> {
-        self.0.described_in(value, field)
+        self.items_described_by(&[], value, field)
+    }
+
+    /// The same, but a part of the pattern describes an item only if it names one of `keys`.
+    pub fn items_described_by(&self, keys: &[&str], value: &Value, field: &str) -> Vec<usize> {
+        self.0.described_in(value, field, keys)
     }
 }

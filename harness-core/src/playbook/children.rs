@@ -103,7 +103,7 @@ impl Children {
         let script = &mut self.0[index];
         let served =
             script.cursor.serve(request).await.map_err(|failure| of_child(index, failure))?;
-        if !served.interjections.is_empty() || script.cursor.checks_results() {
+        if served.needs_a_user() || script.cursor.checks_results() {
             let message =
                 "its calls and its user are out of reach; check the next request with `sees`";
             return Err(of_child(index, FailureKind::Invalid.because(message)));

@@ -5,20 +5,42 @@ use std::collections::VecDeque;
 use serde_json::Value;
 
 use super::due::{Due, OpenCall, Resolved, ResultChecks};
-use super::reply::{Interjection, Reply};
+use super::interjection::{Interjection, Meanwhile};
+use super::reply::Reply;
 use crate::answer::{Answer, AnswerCall};
 use crate::failure::{Failure, FailureKind, Place};
 use crate::record::{ModelRequest, ToolCall};
 use crate::text::{count, head};
 
 /// A reply that has been handed out.
-#[derive(Debug)]
 #[non_exhaustive]
 pub struct Served {
     /// What the model sends.
     pub answer: Answer,
-    /// What the user does meanwhile.
+    /// What the user does before it begins.
     pub interjections: Vec<Interjection>,
+    /// What the user does while it is held open.
+    pub meanwhile: Vec<Meanwhile>,
+    /// The reply's index in the script.
+    pub step: usize,
+}
+
+impl Served {
+    /// An answer during which the user does nothing.
+    pub fn plain(answer: Answer) -> Self {
+        Self { answer, interjections: Vec::new(), meanwhile: Vec::new(), step: 0 }
+    }
+
+    /// Whether the user does anything.
+    pub fn needs_a_user(&self) -> bool {
+        !self.interjections.is_empty() || !self.meanwhile.is_empty()
+    }
+}
+
+impl std::fmt::Debug for Served {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.answer.fmt(f)
+    }
 }
 
 /// How much of the script has been used.
@@ -99,7 +121,7 @@ impl Cursor {
 
     /// Gives a reply's calls their ids, and keeps them until their results come.
     pub fn send(&mut self, resolved: Resolved) -> Served {
-        let Resolved { mut answer, interjections, calls } = resolved;
+        let Resolved { mut answer, interjections, meanwhile, calls } = resolved;
         for mut call in calls {
             self.calls_sent += 1;
             call.id = match self.call_ids {
@@ -112,7 +134,7 @@ impl Cursor {
             answer.calls.push(AnswerCall::new(&call.id, &call.name, call.input.clone()));
             self.open_calls.push(call);
         }
-        Served { answer, interjections }
+        Served { answer, interjections, meanwhile, step: self.next_step.saturating_sub(1) }
     }
 
     /// Takes, resolves and sends the reply to `request`, for a caller that has the cursor to itself.

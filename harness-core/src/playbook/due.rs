@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use super::reply::{Body, Call, Interjection, Once, Reply};
+use super::interjection::{Interjection, Meanwhile};
+use super::reply::{Body, Call, Once, Reply};
 use crate::answer::Answer;
 use crate::callback::guarded;
 use crate::failure::{Failure, FailureKind, Place};
@@ -22,6 +23,7 @@ pub struct Resolved {
     /// Without its calls, which have no ids yet.
     pub(super) answer: Answer,
     pub(super) interjections: Vec<Interjection>,
+    pub(super) meanwhile: Vec<Meanwhile>,
     pub(super) calls: Vec<OpenCall>,
 }
 
@@ -67,6 +69,10 @@ async fn resolve(reply: Reply, request: &ModelRequest, step: usize) -> Result<Re
     };
     let (answer, delivery) = (&mut resolved.answer, reply.delivery);
     answer.thinking = answer.thinking.take().or(delivery.thinking);
+    answer.text = answer.text.take().or(delivery.text);
+    answer.truncated |= delivery.truncated;
+    answer.headers.extend(delivery.headers);
+    resolved.meanwhile.extend(reply.meanwhile);
     answer.usage = answer.usage.or(delivery.usage);
     answer.delay = answer.delay.saturating_add(delivery.delay);
     resolved.interjections.extend(delivery.interjections);

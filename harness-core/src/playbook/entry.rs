@@ -1,15 +1,13 @@
 //! What the user does: turns and operations.
 
-use std::fmt;
 use std::time::Duration;
 
 use serde_json::Value;
 
+use super::action::{Action, Condition, MessagePattern, UserBash};
+use super::interjection::{Meanwhile, Step};
 use super::reply::Reply;
-use crate::callback::catch_panic;
 use crate::failure::{Failure, FailureKind};
-use crate::key::Key;
-use crate::mode::Mode;
 use crate::record::{Mark, Record};
 
 /// A turn or an operation, with the replies that belong to it.
@@ -19,88 +17,49 @@ pub struct Entry {
     replies: Vec<Reply>,
 }
 
-/// The thing that an [`Entry`] does.
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each is described by the function that makes its entry")]
-pub enum Action {
-    Prompt(String),
-    NewSession,
-    Reload,
-    Fork,
-    Compact,
-    Restart,
-    Emit { channel: String, data: Value },
-    Pause(Duration),
-    Wait(Condition),
-    Type(String),
-    Press(Vec<Key>),
-    Resize { cols: u16, rows: u16 },
-}
-
-type Check = Box<dyn Fn(&Record) -> Result<(), Failure> + Send + Sync>;
-
-/// Something about the record that an entry waits for.
-pub struct Condition(Check);
-
-impl Condition {
-    /// A condition that fails with [`FailureKind::Expectation`] for as long as it does not hold.
-    pub fn new(check: impl Fn(&Record) -> Result<(), Failure> + Send + Sync + 'static) -> Self {
-        Self(Box::new(check))
-    }
-
-    /// Whether it holds, or why not.
-    pub fn check(&self, record: &Record) -> Result<(), Failure> {
-        catch_panic("the condition of a wait", || self.0(record))?
-    }
-
-    /// Why it does not hold yet, if it does not. An error means that waiting cannot help.
-    pub fn unmet(&self, record: &Record) -> Result<Option<Failure>, Failure> {
-        match self.check(record) {
-            Err(unmet) if unmet.kind == FailureKind::Expectation => Ok(Some(unmet)),
-            decided => decided.map(|()| None),
-        }
-    }
-}
-
-impl Mode {
-    /// Whether a script in this mode can do `action`.
-    pub fn can_do(self, action: &Action) -> bool {
-        match action {
-            Action::Prompt(_) | Action::Pause(_) | Action::Wait(_) => true,
-            Action::Type(_) | Action::Press(_) | Action::Resize { .. } => self == Self::Tui,
-            _ => self.is_interactive(),
-        }
-    }
-}
-
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Prompt(text) => write!(f, "the prompt {:?}", crate::text::head(text, 60)),
-            Self::NewSession => f.write_str("newSession"),
-            Self::Reload => f.write_str("reload"),
-            Self::Fork => f.write_str("fork"),
-            Self::Compact => f.write_str("compact"),
-            Self::Restart => f.write_str("restart"),
-            Self::Emit { channel, data } => write!(f, "emit {channel} {data}"),
-            Self::Pause(duration) => write!(f, "wait {} ms", duration.as_millis()),
-            Self::Wait(_) => f.write_str("wait"),
-            Self::Type(text) => write!(f, "type {text:?}"),
-            Self::Press(keys) => {
-                write!(f, "press {}", keys.iter().map(Key::name).collect::<Vec<_>>().join(" "))
-            }
-            Self::Resize { cols, rows } => write!(f, "resize {cols}x{rows}"),
-        }
-    }
-}
-
 impl From<Action> for Entry {
     fn from(action: Action) -> Self {
         Self { action: Ok(action), replies: Vec::new() }
     }
 }
 
+impl From<UserBash> for Entry {
+    fn from(bash: UserBash) -> Self {
+        Action::Bash(bash).into()
+    }
+}
+
+impl From<Entry> for Meanwhile {
+    fn from(entry: Entry) -> Self {
+        let invalid = |message: String| FailureKind::Invalid.because(message);
+        Self::new(entry.into_parts().and_then(|parts| match parts {
+            (action, replies) if !replies.is_empty() => Err(invalid(format!("during a reply, `{action}` has no replies of its own"))),
+            (action @ (Action::Emit { .. } | Action::Press(_) | Action::Type(_) | Action::Advance(_)), _) => Ok(Step::Do(action)),
+            (action, _) => Err(invalid(format!("during a reply the user can steer, follow up, emit, press, type or advance, but not do `{action}`"))),
+        }))
+    }
+}
+
 impl Entry {
+    fn checked(action: Result<Action, impl Into<Failure>>) -> Self {
+        Self { action: action.map_err(Into::into), replies: Vec::new() }
+    }
+
+    /// Attaches an image to a prompt: the path of a file, or a `data:` URL.
+    pub fn image(self, image: impl Into<String>) -> Self {
+        let action = self.action.and_then(|action| match action {
+            Action::Prompt(text) => Ok((text, Vec::new())),
+            Action::PromptWithImages { text, images } => Ok((text, images)),
+            _ => Err(FailureKind::Invalid
+                .because(format!("only a prompt can have an image, not `{action}`"))),
+        });
+        let action = action.map(|(text, mut images)| {
+            images.push(image.into());
+            Action::PromptWithImages { text, images }
+        });
+        Self { action, ..self }
+    }
+
     /// Adds the model's replies to the run that this entry makes an extension start.
     pub fn then(mut self, replies: impl IntoIterator<Item = Reply>) -> Self {
         self.replies.extend(replies);
@@ -180,11 +139,40 @@ pub fn type_text(text: impl Into<String>) -> Entry {
 /// The user presses keys, such as `Down`, `Enter` or `Ctrl+C`, one after another.
 pub fn press<'a>(keys: impl IntoIterator<Item = &'a str>) -> Entry {
     let keys = keys.into_iter().map(str::parse).collect::<Result<_, String>>();
-    let action = keys.map(Action::Press).map_err(|message| FailureKind::Invalid.because(message));
-    Entry { action, replies: Vec::new() }
+    Entry::checked(keys.map(Action::Press).map_err(|message| FailureKind::Invalid.because(message)))
 }
 
 /// The user resizes the terminal.
 pub fn resize(cols: u16, rows: u16) -> Entry {
     Action::Resize { cols, rows }.into()
+}
+
+/// The user types `!command`. [`UserBash`] can hide it from the model, or mock it.
+pub fn user_bash(command: impl Into<String>) -> Entry {
+    UserBash::new(command).into()
+}
+
+/// The user changes to the model `provider/id`.
+pub fn switch_model(model: impl Into<String>) -> Entry {
+    Action::Model(model.into()).into()
+}
+
+/// The user changes the thinking level.
+pub fn thinking_level(level: impl Into<String>) -> Entry {
+    Action::Thinking(level.into()).into()
+}
+
+/// The user goes, in the conversation's tree, to the last message that matches a [pattern](MessagePattern).
+pub fn navigate_tree(to: Value, summarize: bool) -> Entry {
+    Entry::checked(MessagePattern::new(&to).map(|to| Action::Tree { to, summarize }))
+}
+
+/// The user forks from before the last prompt that matches a [pattern](MessagePattern).
+pub fn fork_at(prompt: Value) -> Entry {
+    Entry::checked(MessagePattern::new(&prompt).map(Action::ForkAt))
+}
+
+/// Moves the test's clock on, and fires the extensions' timers that fall due, in order.
+pub fn advance(time: Duration) -> Entry {
+    Action::Advance(time).into()
 }

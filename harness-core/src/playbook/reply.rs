@@ -4,25 +4,15 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::interjection::{Interjection, Meanwhile, Step};
 use crate::answer::{Fault, Usage};
 use crate::callback::{Pending, at_once};
 use crate::failure::{Failure, FailureKind};
+use crate::mode::Mode;
 use crate::pattern::{Pattern, Shape};
 use crate::record::{ModelRequest, ToolCall};
 
 pub(super) type Once<Input, Output> = Box<dyn FnOnce(&Input) -> Pending<Output> + Send>;
-
-/// What the user does while a reply is under way.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Interjection {
-    /// Aborts the run.
-    Abort,
-    /// Sends a steering message.
-    Steer(String),
-    /// Queues a follow-up message.
-    FollowUp(String),
-}
 
 /// One reply of the model.
 #[must_use]
@@ -30,6 +20,7 @@ pub struct Reply {
     pub(super) body: Body,
     pub(super) delivery: Delivery,
     pub(super) checks: Vec<Once<ModelRequest, ()>>,
+    pub(super) meanwhile: Vec<Meanwhile>,
 }
 
 pub(super) enum Body {
@@ -52,6 +43,10 @@ pub(super) struct Call {
 #[derive(Default, PartialEq)]
 pub(super) struct Delivery {
     pub(super) thinking: Option<String>,
+    /// Words beside calls.
+    pub(super) text: Option<String>,
+    pub(super) truncated: bool,
+    pub(super) headers: Vec<(String, String)>,
     pub(super) usage: Option<Usage>,
     pub(super) delay: Duration,
     pub(super) interjections: Vec<Interjection>,
@@ -59,7 +54,7 @@ pub(super) struct Delivery {
 
 impl From<Body> for Reply {
     fn from(body: Body) -> Self {
-        Self { body, delivery: Delivery::default(), checks: Vec::new() }
+        Self { body, delivery: Delivery::default(), checks: Vec::new(), meanwhile: Vec::new() }
     }
 }
 
@@ -107,7 +102,11 @@ pub fn parallel(replies: impl IntoIterator<Item = Reply>) -> Reply {
     let (mut calls, mut checks) = (Vec::new(), Vec::new());
     for reply in replies {
         match reply.body {
-            Body::Calls(more) if reply.delivery == Delivery::default() => calls.extend(more),
+            Body::Calls(more)
+                if reply.delivery == Delivery::default() && reply.meanwhile.is_empty() =>
+            {
+                calls.extend(more)
+            }
             Body::Mistake(_) => return reply,
             _ => {
                 return mistake(
@@ -204,7 +203,7 @@ impl Reply {
             self
         };
         reply.check_result(move |call| {
-            pattern.check(&serde_json::json!(call)).map_err(|mismatch| mismatch.failure("the call"))
+            pattern.check(&call.document(&pattern)).map_err(|mismatch| mismatch.failure("the call"))
         })
     }
 
@@ -245,7 +244,47 @@ impl Reply {
 
     /// The model reports these token counts.
     pub fn usage(mut self, input: u64, output: u64) -> Self {
-        self.delivery.usage = Some(Usage::new(input, output));
+        self.delivery.usage =
+            Some(Usage { input, output, ..self.delivery.usage.unwrap_or_default() });
+        self
+    }
+
+    /// The model reports these counts for the provider's cache too.
+    pub fn cache_usage(mut self, read: u64, write: u64) -> Self {
+        self.delivery.usage = Some(self.delivery.usage.unwrap_or_default().cached(read, write));
+        self
+    }
+
+    /// The model says this before it makes its calls, in the same reply.
+    pub fn saying(mut self, text: impl Into<String>) -> Self {
+        match self.body {
+            Body::Text(_) | Body::Fault(_) => {
+                return mistake("`saying` puts words beside calls, and this reply has none");
+            }
+            _ => self.delivery.text = Some(text.into()),
+        }
+        self
+    }
+
+    /// The reply ends because it has reached the limit on tokens.
+    pub fn truncated(mut self) -> Self {
+        self.delivery.truncated = true;
+        self
+    }
+
+    /// The provider's response has this header.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.delivery.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// The reply is held open after its words, while the user does this. Call it again for more steps.
+    pub fn meanwhile(mut self, step: impl Into<Meanwhile>) -> Self {
+        let step = step.into();
+        match &step.step {
+            Ok(_) => self.meanwhile.push(step),
+            Err(failure) => self.body = Body::Mistake(failure.clone()),
+        }
         self
     }
 
@@ -272,7 +311,15 @@ impl Reply {
 
     /// Whether the user is known to abort, steer or follow up during this reply.
     pub fn needs_a_user(&self) -> bool {
-        !self.delivery.interjections.is_empty()
+        !self.delivery.interjections.is_empty() || !self.meanwhile.is_empty()
+    }
+
+    /// The first thing that the user is known to do during this reply, and that `mode` cannot.
+    pub fn impossible_in(&self, mode: Mode) -> Option<String> {
+        self.meanwhile.iter().find_map(|meanwhile| match &meanwhile.step {
+            Ok(Step::Do(action)) if !mode.can_do(action) => Some(action.to_string()),
+            _ => None,
+        })
     }
 
     fn interject(mut self, interjection: Interjection) -> Self {

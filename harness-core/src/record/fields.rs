@@ -3,10 +3,12 @@
 use schemars::JsonSchema;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
+use super::coverage::Coverage;
 use super::items::{
     CustomEntry, Definition, Event, ExtensionError, Message, Spawn, ToolCall, UiCall,
 };
 use super::moment::Moment;
+use super::outside::{HttpRequest, Leak, McpCall};
 use super::redactions::Redactions;
 use super::request::ModelRequest;
 use super::screen::Screen;
@@ -60,12 +62,20 @@ record! {
         events: Vec<Event> => "events", Items, Any, _;
         /// The calls that a tool or codemode made, in call order.
         nested_calls: Vec<ToolCall> => "nestedCalls", Items, List(&Shape::TOOL_CALL), _;
+        /// The extensions' HTTP requests, if HTTP is mocked.
+        http: Vec<HttpRequest> => "http", Items, List(&Shape::HTTP_REQUEST), _;
+        /// Calls of the mock MCP servers' tools.
+        mcp_calls: Vec<McpCall> => "mcpCalls", Items, List(&Shape::MCP_CALL), _;
+        /// What the extensions left running after a shutdown.
+        leaks: Vec<Leak> => "leaks", Items, List(&Shape::LEAK), _;
     }
     kept {
         /// Each version of what the extensions' tools and skills tell the model about themselves.
         definitions: Vec<Definition>;
         /// In `tui` mode, what the extensions wrote with `console`, which the terminal soon draws over.
         console: String;
+        /// The lines of the extensions that ran, if the test asked for that.
+        coverage: Coverage;
         /// The order in which it all happened.
         timeline: Vec<Moment>;
         /// The run's temporary paths, which transcripts and snapshots hide.

@@ -105,10 +105,19 @@ item! {
         /// For a nested call, the id of the call that made it.
         #[serde(skip_serializing_if = "Option::is_none")]
         parent_tool_call_id: Option<String> => "parentToolCallId", Text;
+        /// The partial results that the tool reported, each with `text`, `content` and `details`.
+        updates: Vec<Value> => "updates", List(&Shape::Object(&[("text", Text), ("content", Any), ("details", Any)]));
     }
 }
 
 impl ToolCall {
+    /// The call as `pattern` sees it.
+    pub fn document(&self, pattern: &Pattern) -> Value {
+        let mut document = serde_json::json!(self);
+        first_format::hide_unnamed_additions("toolCalls", &mut document, pattern);
+        document
+    }
+
     /// An error if a hook blocked the call.
     pub fn ensure_not_blocked(&self) -> Result<(), ToolBlocked> {
         if !self.blocked {
@@ -158,6 +167,12 @@ item! {
         stop_reason: Option<String> => "stopReason", Like(&["stop", "length", "toolUse", "error", "aborted"]);
         /// The error that ended an assistant message.
         error_message: Option<String> => "errorMessage", Text;
+        /// The extension's name for a `custom` message.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        custom_type: Option<String> => "customType", Text;
+        /// The details of a `custom` message or of a result.
+        #[serde(default, skip_serializing_if = "Value::is_null")]
+        details: Value => "details", Any;
     }
 }
 

@@ -30,4 +30,8 @@ pub enum Moment {
     Screen(Box<Screen>),
     /// A call that a tool made got its result.
     NestedCall(usize),
+    /// An extension made an HTTP request.
+    Http(usize),
+    /// A mock MCP server was called.
+    McpCall(usize),
 }

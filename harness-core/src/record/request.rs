@@ -1,5 +1,6 @@
 //! What the model was sent.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
@@ -20,6 +21,8 @@ impl Shape {
         ),
         ("text", Text),
         ("payload", Any),
+        ("model", Text),
+        ("headers", Shape::Map(&Text)),
     ]);
 }
 
@@ -58,6 +61,10 @@ pub struct ModelRequest {
     pub tools: Vec<String>,
     /// The messages, without the system prompt.
     pub messages: Vec<Arc<RequestMessage>>,
+    /// The model that was asked, as `provider/id`.
+    pub model: String,
+    /// The HTTP headers, with their names in lower case.
+    pub headers: BTreeMap<String, String>,
     body: Vec<Arc<str>>,
 }
 
@@ -69,7 +76,7 @@ impl ModelRequest {
         messages: Vec<Arc<RequestMessage>>,
         body: Vec<Arc<str>>,
     ) -> Self {
-        Self { system, base_system: None, tools, messages, body }
+        Self { system, tools, messages, body, ..Self::default() }
     }
 
     /// The messages' texts, joined by newlines.
@@ -84,7 +91,9 @@ impl ModelRequest {
 
     /// The fields that `pattern` reads.
     pub fn document(&self, pattern: &Pattern) -> Value {
-        self.fields(&|field| pattern.reads(field)).collect()
+        let mut document = self.fields(&|field| pattern.reads(field)).collect();
+        super::first_format::hide_unnamed_additions("requests", &mut document, pattern);
+        document
     }
 
     pub(super) fn fields(
@@ -98,6 +107,8 @@ impl ModelRequest {
             field("messages", &|| serde_json::json!(self.messages)),
             field("text", &|| self.text().into()),
             field("payload", &|| self.payload()),
+            field("model", &|| self.model.as_str().into()),
+            field("headers", &|| serde_json::json!(self.headers)),
         ];
         fields.into_iter().flatten()
     }
@@ -131,6 +142,10 @@ impl JsonSchema for ModelRequest {
             text: String,
             /// The body as the provider would get it.
             payload: Value,
+            /// The model that was asked, as `provider/id`.
+            model: String,
+            /// The HTTP headers, with their names in lower case.
+            headers: BTreeMap<String, String>,
         }
         Written::json_schema(generator)
     }

@@ -13,7 +13,7 @@ use crate::mode::Mode;
 const PI_PROMPT: &str = "{{Pi's system prompt}}";
 
 /// Keys of items whose values differ between runs, machines or APIs.
-const UNSTABLE_KEYS: [&str; 3] = ["toolCallId", "parentToolCallId", "stack"];
+const UNSTABLE_KEYS: [&str; 5] = ["toolCallId", "parentToolCallId", "stack", "headers", "updates"];
 
 impl Record {
     /// The screen's text as a snapshot holds it: no spinner, clock, duration, size of the context
@@ -81,7 +81,7 @@ impl Record {
         describe_prompt: fn(&str, &str, &mut Value),
     ) -> Value {
         let wanted = |field: &str| match field {
-            "events" => false,
+            "events" | "leaks" => false,
             "stdout" => self.mode == Mode::Print,
             _ => has_field(field),
         };

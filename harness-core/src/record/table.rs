@@ -89,7 +89,7 @@ macro_rules! record {
             ) -> Result<S::Ok, S::Error> {
                 let mut map = serializer.serialize_map(None)?;
                 if wanted("toolSequence") {
-                    map.serialize_entry("toolSequence", &self.tool_sequence()[since.tool_calls..])?;
+                    map.serialize_entry("toolSequence", self.tool_sequence().get(since.tool_calls..).unwrap_or_default())?;
                 }
                 $(if self.mode.has_field($key) && wanted($key) {
                     map.serialize_entry($key, &$growth::since(&self.$field, since.$field))?;
@@ -174,7 +174,7 @@ impl<T: Serialize> Growth<Vec<T>> for Items {
     }
 
     fn since(items: &Vec<T>, start: usize) -> impl Serialize {
-        &items[start..]
+        items.get(start..).unwrap_or_default()
     }
 }
 

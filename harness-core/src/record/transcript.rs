@@ -133,6 +133,16 @@ impl Record {
                 let spawn = &self.spawns[*index];
                 ("spawn", format!("{} {}", spawn.command, spawn.args.join(" ")))
             }
+            Moment::Http(index) => {
+                let request = &self.http[*index];
+                let status =
+                    request.status.map_or("no answer".to_owned(), |status| status.to_string());
+                ("http", format!("{} {} → {status}", request.method, request.url))
+            }
+            Moment::McpCall(index) => {
+                let call = &self.mcp_calls[*index];
+                ("mcp", format!("{} {} {}", call.server, call.tool, call.input))
+            }
             Moment::Compaction => ("pi", "compacted the conversation".to_owned()),
             Moment::Request(_) | Moment::Screen(_) => return None,
         })

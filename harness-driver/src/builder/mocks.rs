@@ -9,6 +9,8 @@ use harness_process::Overlay;
 use serde_json::Value;
 
 use super::Builder;
+use crate::mcp::McpServer;
+use crate::plug_ins::http::HttpReply;
 
 impl<T> Builder<T> {
     /// Mocks a tool with a closure from its input to text or a [`ToolResult`].
@@ -49,6 +51,21 @@ impl<T> Builder<T> {
         self.with(|setup| {
             setup.tool_mocks.retain(|other| other.tool() != mock.tool());
             setup.tool_mocks.push(mock);
+        })
+    }
+
+    /// Answers the extensions' HTTP requests, and keeps them all on this machine, even with no reply.
+    ///
+    /// A request to loopback goes through unless a reply's pattern names it.
+    pub fn mock_http(self, replies: impl IntoIterator<Item = HttpReply>) -> Self {
+        self.with(|setup| setup.http.get_or_insert_default().extend(replies))
+    }
+
+    /// Starts an MCP server, and enters it in Pi's `mcp.json`.
+    pub fn mock_mcp(self, server: McpServer) -> Self {
+        self.with(|setup| {
+            setup.mcp.retain(|other| other.name != server.name);
+            setup.mcp.push(server);
         })
     }
 

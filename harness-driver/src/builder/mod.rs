@@ -1,5 +1,7 @@
 //! Describes a test's Pi before it starts.
 
+mod agent_files;
+mod launch;
 mod mocks;
 mod prepare;
 mod setup;
@@ -17,13 +19,16 @@ use self::setup::{Extension, MakeDriver, Setup};
 use crate::driver::Driver;
 use crate::flag::FlagValue;
 use crate::live::Live;
+use crate::models::ScriptedModel;
 use crate::plan::Plan;
 use crate::plug_in::PlugIn;
 use crate::test_pi::TestPi;
+use crate::trust::Trust;
 
 /// Sets up a test. Relative paths start from the current directory, which under Cargo is the crate's.
 ///
-/// `TestSession::builder()` and `TestCli::rpc()` each give one.
+/// `TestSession::builder()` and `TestCli::rpc()` each give one. In variables, files, flags, settings and the system
+/// prompt, `{{harness.modelUrl}}`, `{{harness.modelKey}}` and `{{harness.mcp.NAME}}` stand for the run's own servers.
 ///
 /// ```
 /// # use harness_driver::prelude::*;
@@ -71,9 +76,14 @@ impl<T> Builder<T> {
         self
     }
 
-    /// Loads an extension file or a package folder. Extensions load in the order given.
+    /// Loads an extension file, a package folder, or one of Pi's own such as `builtin:mcp`. Extensions load in
+    /// the order given.
     pub fn extension(self, path: impl Into<PathBuf>) -> Self {
-        self.with(|setup| setup.extensions.push(Extension::Path(path.into())))
+        let path = path.into();
+        let built_in = path.to_str().filter(|name| name.starts_with("builtin:")).map(str::to_owned);
+        self.with(|setup| {
+            setup.extensions.push(built_in.map_or(Extension::Path(path), Extension::BuiltIn))
+        })
     }
 
     /// Loads an extension from its TypeScript or JavaScript source.
@@ -155,6 +165,31 @@ impl<T> Builder<T> {
     /// Sets the model's context window, in tokens.
     pub fn context_window(self, tokens: u64) -> Self {
         self.with(|setup| setup.context_window = Some(tokens))
+    }
+
+    /// Adds a model that the script answers for. The settings `defaultProvider` and `defaultModel` start the run on it.
+    pub fn model(self, model: impl Into<ScriptedModel>) -> Self {
+        self.with(|setup| setup.models.push(model.into()))
+    }
+
+    /// Says whether Pi trusts the project. By default it does only with [`discover`](Self::discover).
+    pub fn trust(self, trust: impl Into<Trust>) -> Self {
+        self.with(|setup| setup.trust = Some(trust.into()))
+    }
+
+    /// Stops the extensions' `Date` and timers at a time such as `2030-01-01T09:00:00Z`, until the script advances them.
+    pub fn clock(self, time: impl Into<String>) -> Self {
+        self.with(|setup| setup.clock = Some(time.into()))
+    }
+
+    /// Fills the record's `coverage` when Pi shuts down.
+    pub fn coverage(self, measure: bool) -> Self {
+        self.with(|setup| setup.coverage = measure)
+    }
+
+    /// Lets a provider's answers end in errors that are not scripted, if they match a pattern on the message.
+    pub fn allow_provider_errors(self, pattern: Value) -> Self {
+        self.with(|setup| setup.allowed_provider_errors.push(pattern))
     }
 
     /// Sets the answer to Pi's own summary requests.
@@ -246,11 +281,19 @@ pub trait BuilderInternals {
     /// Holds back the errors that a pattern may describe, for `take_undescribed`.
     #[must_use]
     fn await_descriptions(self) -> Self;
+
+    /// Measures the coverage of a folder that Pi discovers extensions in.
+    #[must_use]
+    fn cover(self, folder: PathBuf) -> Self;
 }
 
 impl<T> BuilderInternals for Builder<T> {
     fn plug_in(self, plug_in: impl PlugIn) -> Self {
         self.with(|setup| setup.plug_ins.push(Box::new(plug_in)))
+    }
+
+    fn cover(self, folder: PathBuf) -> Self {
+        self.coverage(true).with(|setup| setup.covered_folders.push(folder))
     }
 
     fn await_descriptions(self) -> Self {

@@ -1,5 +1,6 @@
 //! Turns a builder into a run that is ready to start.
 
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -7,30 +8,36 @@ use std::time::Duration;
 use harness_core::internal::Children;
 use harness_core::pattern::Shape;
 use harness_core::record::Redactions;
-use harness_core::{Failure, FailureKind, Mode, Pattern, Place, Record};
-use harness_model::internal::Shortcut;
-use harness_model::{MODEL, ModelServer, PROVIDER};
-use harness_process::internal::{Context, ISOLATION_FLAGS, write_file};
+use harness_core::{Failure, FailureKind, Mode, Pattern, Record};
+use harness_model::{ModelServer, ModelServerBuilder};
+use harness_process::internal::Context;
 use harness_process::{Home, Toolchain, default_timeout};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::setup::{Extension, MakeDriver, Setup};
+use super::agent_files::{self, AgentFiles};
+use super::launch::{self, Resources};
+use super::setup::{MakeDriver, Setup};
 use crate::engine::{Engine, Rules};
 use crate::flag::FlagValue;
+use crate::frames::Authorship;
 use crate::link::{Closures, Link};
 use crate::plan::Plan;
+use crate::plug_in::AnyPlugIn;
+use crate::plug_ins::clock::{Clock, parse_time};
+use crate::plug_ins::coverage::LineCoverage;
+use crate::plug_ins::http::HttpMock;
+use crate::plug_ins::leaks::Leaks;
 use crate::protocol::{Config, PlugInConfig};
-use crate::responder::Playbook;
 use crate::runner::Runner;
 use crate::scripts::BRIDGE;
+use crate::servers::Ports;
 use crate::test_pi::TestPi;
 use crate::time_limit::TimeLimit;
-use crate::workspace::{copy_into, merge, read_object, write_inside};
+use crate::trust::Trust;
+use crate::workspace::{copy_into, write_inside};
 
 /// Added to Pi's own idle timeout, so that on a stall Pi gives up before the model does.
 const STALL_MARGIN: Duration = Duration::from_millis(100);
-
-const AGENT_DIR: &str = "PI_CODING_AGENT_DIR";
 
 pub(super) async fn prepare(
     mode: Mode,
@@ -38,41 +45,37 @@ pub(super) async fn prepare(
     mut setup: Setup,
 ) -> Result<TestPi, Failure> {
     refuse_what_the_mode_lacks(&setup, mode)?;
-    let (mut rules, closures) = (rules(&setup)?, closures(&mut setup)?);
+    let mut rules = rules(&setup)?;
+    let listings = setup.mcp.iter().map(|server| {
+        (server.name.clone(), server.tools.iter().map(|tool| tool.listing.clone()).collect())
+    });
+    let ports = Ports::open(setup.live.is_none(), listings.collect());
+    let (ports, closures) = (ports.await?, closures(&mut setup)?);
+    expand_variables(&mut setup, &ports);
     let home = match setup.home.take() {
         Some(home) => home,
         None => Arc::new(Home::new(&Toolchain::resolve(&setup.selection).await?)?),
     };
-    let cwd = match &setup.cwd {
-        Some(cwd) => cwd.canonicalize().cannot("work in", cwd)?,
-        None => home.cwd(),
-    };
-    if let Some(fixture) = &setup.fixture {
-        copy_into(fixture, &cwd)?;
-    }
-    for (path, content) in &setup.files {
-        write_inside(path, content, &cwd, &home.path())?;
-    }
-    let (plan, config) = plan(&setup, mode, &home, cwd)?;
+    let cwd = fill_folders(&setup, &home)?;
+    let resources = Resources::find(&setup, mode, &home)?;
+    let files = agent_files::write(&setup, &home, &cwd, &ports)?;
+    let plan = plan(&setup, mode, &home, &resources, cwd)?;
     rules.given.clone_from(&plan.given);
-    let settings = write_settings(&setup, &home)?;
+    rules.chosen_model = files
+        .chosen_is_listed
+        .map(|is_listed| (files.model.clone(), is_listed || setup.http.is_some()));
+    let plug_ins = plug_ins(&mut setup, &plan, &resources, &ports)?;
+    let config = config(
+        &setup,
+        &plan,
+        &plug_ins,
+        launch::arguments(&setup, &home, &resources, &files, &plan.bridge)?,
+    )?;
     let mut record = Record::new(mode);
     record.redactions = redactions(&setup, &plan, &home);
-    let engine = Engine::new(record, rules, std::mem::take(&mut setup.plug_ins));
-    let link = Link::new(config, engine, closures);
-    let (server, models) = match &setup.live {
-        Some(live) => (None, live.models_json()?),
-        None => {
-            let server = start_model(setup.summary.take(), &settings, &link).await?;
-            link.use_model(Shortcut::to(&server));
-            let models = server.models_json(setup.api, setup.context_window);
-            (Some(server), models)
-        }
-    };
-    let path = home.agent_dir().join("models.json");
-    let mut all_models = read_object(&path)?;
-    merge(&mut all_models, models);
-    write_file(&path, all_models.to_string())?;
+    ports.variables.iter().for_each(|(name, value)| record.redactions.add(value, name));
+    let link = Link::new(config, Engine::new(record, rules, plug_ins), closures);
+    let servers = ports.serve(model_server(&setup, &files), &link);
     for (index, overlay) in setup.overlays.iter().enumerate() {
         overlay.observe(link.overlay_observer(index));
     }
@@ -85,7 +88,7 @@ pub(super) async fn prepare(
     Ok(TestPi::new(
         Runner::new(driver(plan.clone()), link, limit, setup.overlays),
         plan,
-        server,
+        servers,
         home,
     ))
 }
@@ -93,6 +96,10 @@ pub(super) async fn prepare(
 fn refuse_what_the_mode_lacks(setup: &Setup, mode: Mode) -> Result<(), Failure> {
     let lacks = [
         (setup.leave_dialogs && mode != Mode::Tui, "screen to leave dialogs on"),
+        (
+            setup.leave_dialogs && setup.trust == Some(Trust::Ask),
+            "way to leave the question of trust on the screen",
+        ),
         (!setup.args.is_empty() && mode == Mode::Session, "command line to add arguments to"),
     ];
     match lacks.iter().find(|(asked, _)| *asked) {
@@ -109,6 +116,8 @@ fn rules(setup: &Setup) -> Result<Rules, Failure> {
         tolerates_tool_errors: setup.tolerate_tool_errors,
         allowed_extension_errors: patterns(&setup.allowed_errors, &Shape::EXTENSION_ERROR)?,
         allowed_nested_errors: patterns(&setup.allowed_nested_errors, &Shape::TOOL_CALL)?,
+        allowed_provider_errors: patterns(&setup.allowed_provider_errors, &Shape::MESSAGE)?,
+        chosen_model: None,
         awaits_descriptions: setup.awaits_descriptions,
         improvises: setup.improviser.is_some(),
         flags: setup.flags.clone(),
@@ -120,7 +129,12 @@ fn rules(setup: &Setup) -> Result<Rules, Failure> {
 fn closures(setup: &mut Setup) -> Result<Closures, Failure> {
     let mut children = Children::default();
     setup.children.drain(..).try_for_each(|child| children.add(child))?;
+    let mut mcp_mocks = Vec::new();
+    for server in &mut setup.mcp {
+        mcp_mocks.extend(server.tools.drain(..).map(|tool| (server.name.clone(), tool.mock)));
+    }
     Ok(Closures {
+        mcp_mocks,
         tool_mocks: std::mem::take(&mut setup.tool_mocks),
         ui: std::mem::take(&mut setup.ui),
         children,
@@ -128,184 +142,138 @@ fn closures(setup: &mut Setup) -> Result<Closures, Failure> {
     })
 }
 
-fn existing(path: &Path, what: &str) -> Result<PathBuf, Failure> {
-    path.canonicalize().map_err(|error| {
-        let failure = FailureKind::LoadError
-            .because(format!("cannot load the {what} {}: {error}", path.display()));
-        failure.at(Place::Extension(path.to_owned()))
-    })
-}
-
-fn locate(index: usize, extension: &Extension, home: &Home) -> Result<PathBuf, Failure> {
-    match extension {
-        Extension::Path(path) => existing(path, "extension"),
-        Extension::Example(name) => existing(&home.toolchain().pi().example(name), "example"),
-        // A path that depends on the source alone lets Pi's compile cache work.
-        Extension::Source(source) => {
-            let name = format!("inline-{index}.ts");
-            Ok(home.toolchain().cache().files("inline", &[(&name, source)])?.join(name))
+/// Puts the addresses of the run's own servers in the test's settings.
+fn expand_variables(setup: &mut Setup, ports: &Ports) {
+    fn in_value(value: &mut Value, ports: &Ports) {
+        match value {
+            Value::String(text) => ports.expand(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| in_value(item, ports)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| in_value(field, ports)),
+            _ => {}
+        }
+    }
+    let flags = setup
+        .flags
+        .values_mut()
+        .filter_map(|flag| if let FlagValue::Text(text) = flag { Some(text) } else { None });
+    let variables = setup.env.iter_mut().map(|(_, value)| value);
+    flags
+        .chain(variables)
+        .chain(&mut setup.args)
+        .chain(&mut setup.system_prompt)
+        .for_each(|text| ports.expand(text));
+    setup.settings.iter_mut().for_each(|settings| in_value(settings, ports));
+    for (_, content) in &mut setup.files {
+        if let Ok(mut text) = str::from_utf8(content).map(str::to_owned) {
+            ports.expand(&mut text);
+            *content = text.into_bytes();
         }
     }
 }
 
-fn plan(setup: &Setup, mode: Mode, home: &Home, cwd: PathBuf) -> Result<(Plan, Config), Failure> {
-    let extensions = setup
-        .extensions
-        .iter()
-        .enumerate()
-        .map(|(index, extension)| locate(index, extension, home));
-    let extensions = extensions.collect::<Result<Vec<_>, _>>()?;
-    let skills =
-        setup.skills.iter().map(|path| existing(path, "skill")).collect::<Result<Vec<_>, _>>()?;
-    let bridge = BRIDGE.folder(home.toolchain().cache())?;
-    let (provider, id) =
-        setup.live.as_ref().map_or(Ok((PROVIDER, MODEL)), |live| live.provider_and_id())?;
-
-    let isolation: &[&str] = if setup.discover { &["--approve"] } else { &ISOLATION_FLAGS };
-    let mut args: Vec<String> = isolation.iter().map(|&flag| flag.to_owned()).collect();
-    let mut option = |name: &str, value: &dyn std::fmt::Display| {
-        args.extend([name.to_owned(), value.to_string()])
+/// Copies the fixture, writes the files, and gives the working directory.
+fn fill_folders(setup: &Setup, home: &Home) -> Result<PathBuf, Failure> {
+    let cwd = match &setup.cwd {
+        Some(cwd) => cwd.canonicalize().cannot("work in", cwd)?,
+        None => home.cwd(),
     };
-    option("--model", &format!("{provider}/{id}"));
-    option("--extension", &bridge.join("handle.mjs").display());
-    extensions.iter().for_each(|path| option("--extension", &path.display()));
-    skills.iter().for_each(|path| option("--skill", &path.display()));
-    if let Some(prompt) = &setup.system_prompt {
-        // Pi takes text or a path, and text could be mistaken for a path or be too long.
-        let path = home.root().join("system-prompt.md");
-        write_file(&path, prompt)?;
-        option("--system-prompt", &path.display());
+    if let Some(fixture) = &setup.fixture {
+        copy_into(fixture, &cwd)?;
     }
-    match &setup.tools {
-        Some(tools) if tools.is_empty() => args.push("--no-tools".to_owned()),
-        Some(tools) => option("--tools", &tools.join(",")),
-        None => {}
+    for (path, content) in &setup.files {
+        write_inside(path, content, &cwd, &home.path())?;
     }
-    args.extend(setup.args.iter().cloned());
-    args.extend(setup.flags.iter().filter_map(|(name, value)| match value {
-        FlagValue::Switch(on) => on.then(|| format!("--{name}=true")),
-        FlagValue::Text(text) => Some(format!("--{name}={text}")),
-    }));
+    Ok(cwd)
+}
 
-    let prefix: Vec<_> = setup.overlays.iter().map(|overlay| overlay.path_prefix()).collect();
-    if let Some(folder) =
-        prefix.iter().find(|folder| !harness_process::internal::fits_on_path(folder))
-    {
-        let message = format!(
-            "{} has a colon, so PATH cannot hold it and the real commands would run",
-            folder.display()
-        );
-        return Err(FailureKind::Setup.because(message));
-    }
-    let mut environment = home.environment(&prefix);
-    // With another HOME, Pi must still find the model and the settings.
-    if setup.env.iter().any(|(name, _)| name == "HOME") {
-        environment.insert(AGENT_DIR.into(), home.agent_dir().into());
-    }
-    if setup
-        .env
-        .iter()
-        .any(|(name, value)| name == AGENT_DIR && Path::new(value) != home.agent_dir())
-    {
-        let message = format!(
-            "{AGENT_DIR} cannot be changed, since the model is set up in ~/.pi/agent: put files there"
-        );
-        return Err(FailureKind::Invalid.because(message));
-    }
-    let credential = setup.live.as_ref().map(|live| live.variable()).transpose()?;
-    for (name, value) in setup.env.iter().chain(&credential) {
-        // A PATH of the test's own must not switch the stand-ins off.
-        let value = if name == "PATH" {
-            home.toolchain().path_before(&prefix, value)
-        } else {
-            value.into()
-        };
-        environment.insert(name.into(), value);
-    }
-    let entry_script = setup.overlays.iter().find_map(|overlay| overlay.entry_script());
-    let text = |text: &std::ffi::OsStr| text.to_string_lossy().into_owned();
-    let off = setup.flags.iter().filter(|(_, value)| **value == FlagValue::Switch(false));
-    let plug_ins = setup.plug_ins.iter().map(|plug_in| {
-        let (name, (scripts, file)) = (plug_in.name(), plug_in.module());
-        let module = scripts.folder(home.toolchain().cache())?.join(file);
-        Ok(PlugInConfig {
-            name: name.to_owned(),
-            module: text(module.as_ref()),
-            settings: plug_in.settings(),
-        })
-    });
-    let config = Config {
-        args,
-        cwd: text(cwd.as_ref()),
-        env: environment.iter().map(|(name, value)| (text(name), text(value))).collect(),
-        entry_script: text(entry_script.unwrap_or_else(|| home.toolchain().pi().cli()).as_ref()),
-        false_flags: off.map(|(name, _)| name.clone()).collect(),
-        // In RPC mode they are answered over the wire, as a real client would.
-        answer_dialogs: mode == Mode::Session || mode == Mode::Tui && !setup.leave_dialogs,
-        track_sources: setup.track_sources,
-        inspect: setup.inspect,
-        plug_ins: plug_ins.collect::<Result<_, Failure>>()?,
-        ..Config::new(mode)
-    };
-    let plan = Plan {
+fn plan(
+    setup: &Setup,
+    mode: Mode,
+    home: &Home,
+    resources: &Resources,
+    cwd: PathBuf,
+) -> Result<Plan, Failure> {
+    Ok(Plan {
         terminal: setup.terminal.unwrap_or((80, 24)),
         own_process: setup.own_process || setup.inspect,
         track_sources: setup.track_sources,
+        measures_coverage: setup.coverage,
         scripted: setup.live.is_none(),
-        given: extensions.into_iter().chain(skills).collect(),
-        mode,
+        given: resources.extension_files().chain(resources.skills.clone()).collect(),
+        environment: launch::environment(setup, home)?,
+        bridge: BRIDGE.folder(home.toolchain().cache())?,
         toolchain: home.toolchain().clone(),
+        temporary: home.tmp(),
+        mode,
         cwd,
-        environment,
-        bridge,
-    };
-    Ok((plan, config))
-}
-
-fn write_settings(setup: &Setup, home: &Home) -> Result<Value, Failure> {
-    let (provider, id) =
-        setup.live.as_ref().map_or(Ok((PROVIDER, MODEL)), |live| live.provider_and_id())?;
-    // The default model is for child agents, which do not get our command line.
-    let mut settings = json!({
-        "defaultProvider": provider,
-        "defaultModel": id,
-        "cacheWarming": "off",
-        "quietStartup": true,
-        "lastChangelogVersion": home.toolchain().pi().version,
-    });
-    if setup.live.is_none() {
-        settings["retry"] = json!({ "baseDelayMs": 1 });
-    }
-    let path = home.agent_dir().join("settings.json");
-    merge(&mut settings, read_object(&path)?);
-    for over in &setup.settings {
-        if !over.is_object() {
-            return Err(
-                FailureKind::Invalid.because(format!("settings must be an object, not {over}"))
-            );
-        }
-        merge(&mut settings, over.clone());
-    }
-    write_file(&path, settings.to_string())?;
-    Ok(settings)
-}
-
-async fn start_model(
-    summary: Option<String>,
-    settings: &Value,
-    link: &Link,
-) -> Result<ModelServer, Failure> {
-    let mut model = ModelServer::builder();
-    if let Some(summary) = summary {
-        model = model.summary(summary);
-    }
-    if let Some(idle) = settings["httpIdleTimeoutMs"].as_u64() {
-        model = model.stall_for(Duration::from_millis(idle) + STALL_MARGIN);
-    }
-    let started = model.start(Arc::new(Playbook(link.clone()))).await;
-    started.map_err(|error| {
-        FailureKind::Setup.because(format!("cannot start the scripted model: {error}"))
     })
+}
+
+fn plug_ins(
+    setup: &mut Setup,
+    plan: &Plan,
+    resources: &Resources,
+    ports: &Ports,
+) -> Result<Vec<Box<dyn AnyPlugIn>>, Failure> {
+    // First, so that it is restored last and finds what the others leave.
+    let process_goes_on = plan.mode == Mode::Session && !plan.own_process;
+    let mut all: Vec<Box<dyn AnyPlugIn>> = vec![Box::new(Leaks { process_goes_on })];
+    if setup.coverage {
+        let authorship = Authorship::new(resources.extension_files().collect(), &plan.toolchain);
+        let folders = authorship
+            .folders()
+            .map(|(_, folder)| folder.to_owned())
+            .chain(setup.covered_folders.clone());
+        all.push(Box::new(LineCoverage(folders.collect())));
+    }
+    if let Some(replies) = setup.http.clone() {
+        all.push(Box::new(HttpMock::new(replies, ports.numbers())?));
+    }
+    if let Some(time) = &setup.clock {
+        all.push(Box::new(Clock(parse_time(time)? as f64)));
+    }
+    all.append(&mut setup.plug_ins);
+    Ok(all)
+}
+
+fn config(
+    setup: &Setup,
+    plan: &Plan,
+    plug_ins: &[Box<dyn AnyPlugIn>],
+    args: Vec<String>,
+) -> Result<Config, Failure> {
+    let (Plan { mode, toolchain, .. }, text) =
+        (plan, |text: &OsStr| text.to_string_lossy().into_owned());
+    let entry_script = setup.overlays.iter().find_map(|overlay| overlay.entry_script());
+    let off = setup.flags.iter().filter(|(_, value)| **value == FlagValue::Switch(false));
+    let plug_ins = plug_ins.iter().map(|plug_in| {
+        let (scripts, file) = plug_in.module();
+        let module = text(scripts.folder(toolchain.cache())?.join(file).as_ref());
+        Ok(PlugInConfig { name: plug_in.name().to_owned(), module, settings: plug_in.settings() })
+    });
+    Ok(Config {
+        args,
+        cwd: text(plan.cwd.as_ref()),
+        env: plan.environment.iter().map(|(name, value)| (text(name), text(value))).collect(),
+        entry_script: text(entry_script.unwrap_or_else(|| toolchain.pi().cli()).as_ref()),
+        false_flags: off.map(|(name, _)| name.clone()).collect(),
+        // In RPC mode they are answered over the wire, as a real client would.
+        answer_dialogs: *mode == Mode::Session || *mode == Mode::Tui && !setup.leave_dialogs,
+        track_sources: setup.track_sources,
+        inspect: setup.inspect,
+        plug_ins: plug_ins.collect::<Result<_, Failure>>()?,
+        pi_code: text(toolchain.pi().dir.join("dist").as_ref()),
+        resumes_model: !setup.models.is_empty(),
+        ..Config::new(*mode)
+    })
+}
+
+fn model_server(setup: &Setup, files: &AgentFiles) -> ModelServerBuilder {
+    let model = setup.summary.iter().fold(ModelServer::builder(), ModelServerBuilder::summary);
+    let idle = files.settings["httpIdleTimeoutMs"]
+        .as_u64()
+        .map(|idle| Duration::from_millis(idle) + STALL_MARGIN);
+    idle.into_iter().fold(model, ModelServerBuilder::stall_for)
 }
 
 fn redactions(setup: &Setup, plan: &Plan, home: &Home) -> Redactions {

@@ -14,8 +14,12 @@ use crate::driver::Driver;
 use crate::flag::FlagValue;
 use crate::link::Improviser;
 use crate::live::Live;
+use crate::mcp::McpServer;
+use crate::models::ScriptedModel;
 use crate::plan::Plan;
 use crate::plug_in::AnyPlugIn;
+use crate::plug_ins::http::HttpReply;
+use crate::trust::Trust;
 
 pub(super) type MakeDriver = Box<dyn FnOnce(Arc<Plan>) -> Box<dyn Driver> + Send>;
 
@@ -23,6 +27,8 @@ pub(super) enum Extension {
     Path(PathBuf),
     Example(String),
     Source(String),
+    /// One of Pi's own, such as `builtin:mcp`.
+    BuiltIn(String),
 }
 
 #[derive(Default)]
@@ -46,6 +52,15 @@ pub(super) struct Setup {
     pub(super) context_window: Option<u64>,
     pub(super) summary: Option<String>,
     pub(super) live: Option<Live>,
+    pub(super) models: Vec<ScriptedModel>,
+    pub(super) http: Option<Vec<HttpReply>>,
+    pub(super) mcp: Vec<McpServer>,
+    pub(super) trust: Option<Trust>,
+    pub(super) clock: Option<String>,
+    pub(super) coverage: bool,
+    /// Folders whose files count for coverage, beside those of the extensions that are named.
+    pub(super) covered_folders: Vec<PathBuf>,
+    pub(super) allowed_provider_errors: Vec<Value>,
     pub(super) tool_mocks: Vec<ToolMock>,
     pub(super) ui: MockUi,
     pub(super) leave_dialogs: bool,

@@ -17,6 +17,10 @@ use crate::query::Inventory;
 const BUILT_IN_TOOLS: [&str; 7] = ["read", "bash", "edit", "write", "grep", "find", "ls"];
 const EXTENSION_ERRORS: &str = "extensionErrors";
 const NESTED_CALLS: &str = "nestedCalls";
+const MESSAGES: &str = "messages";
+/// The lists whose items a pattern can excuse, each with the keys of which it has to name one.
+const DESCRIBABLE: [(&str, &[&str]); 3] =
+    [(EXTENSION_ERRORS, &[]), (NESTED_CALLS, &[]), (MESSAGES, &["stopReason", "errorMessage"])];
 
 /// What the test asked for, as far as verdicts depend on it.
 #[derive(Default)]
@@ -24,6 +28,9 @@ pub(crate) struct Rules {
     pub(crate) tolerates_tool_errors: bool,
     pub(crate) allowed_extension_errors: Vec<Pattern>,
     pub(crate) allowed_nested_errors: Vec<Pattern>,
+    pub(crate) allowed_provider_errors: Vec<Pattern>,
+    /// The model that the settings start the run on, and whether its requests are known to stay on this machine.
+    pub(crate) chosen_model: Option<(String, bool)>,
     /// Errors that a pattern may describe are held back, since that pattern may come later.
     pub(crate) awaits_descriptions: bool,
     /// The model is not scripted, so an answer may fail.
@@ -93,6 +100,11 @@ impl Judge {
         }
     }
 
+    /// Whether every answer of the model's comes from the script.
+    pub(crate) fn is_scripted(&self) -> bool {
+        !self.rules.improvises
+    }
+
     pub(crate) fn is_dead(&self) -> bool {
         self.dead
     }
@@ -148,12 +160,21 @@ impl Judge {
         }
     }
 
+    pub(super) fn on_starting_model(&mut self, is_known: bool, is_brought: bool) {
+        let Some((model, is_contained)) = self.rules.chosen_model.take() else { return };
+        if !is_known || !(is_brought || is_contained) {
+            self.die(FailureKind::Invalid.because(format!(
+                "the settings start the run on `{model}`, which is neither scripted nor an extension's: list it under `models`"
+            )));
+        }
+    }
+
     pub(super) fn on_mockable(&mut self, tool: &str) {
         self.rules.mocked_tools.remove(tool);
     }
 
     /// Judges an answer of the model, and says whether it belongs in the record.
-    pub(super) fn on_answer(&mut self, answer: &Message, aborted: bool) -> bool {
+    pub(super) fn on_answer(&mut self, index: usize, answer: &Message, aborted: bool) -> bool {
         let reason = answer.stop_reason.as_deref();
         self.last_answer_failed = matches!(reason, Some("error" | "aborted"));
         if reason != Some("error")
@@ -168,9 +189,12 @@ impl Judge {
             return false;
         }
         let error = answer.error_message.as_deref().unwrap_or("no message");
-        self.fail(FailureKind::Protocol.because(format!(
-            "the model's answer ended in an error that was not scripted: {error}"
-        )));
+        if !self.rules.allowed_provider_errors.iter().any(|pattern| pattern.matches(&json!(answer)))
+        {
+            let message =
+                format!("the model's answer ended in an error that was not scripted: {error}");
+            self.fail_unless_described((MESSAGES, index), FailureKind::Protocol.because(message));
+        }
         true
     }
 
@@ -184,7 +208,12 @@ impl Judge {
 
     pub(super) fn on_nested_call(&mut self, index: usize, call: &ToolCall, ending: &CallEnding) {
         let Some(mut failure) = self.tool_error(call, ending) else { return };
-        if !self.rules.allowed_nested_errors.iter().any(|pattern| pattern.matches(&json!(call))) {
+        if !self
+            .rules
+            .allowed_nested_errors
+            .iter()
+            .any(|pattern| pattern.matches(&call.document(pattern)))
+        {
             failure.message = format!("in a call that a tool made, {}", failure.message);
             self.fail_unless_described((NESTED_CALLS, index), failure.at(Place::Step(call.step)));
         }
@@ -231,8 +260,8 @@ impl Judge {
 
     /// Excuses the items that `pattern` describes in `document`, which is the record since a mark.
     pub(crate) fn describe(&mut self, pattern: &Pattern, document: &Value, since: Mark) {
-        for field in [EXTENSION_ERRORS, NESTED_CALLS] {
-            let indexes = pattern.described_items(document, field).into_iter();
+        for (field, keys) in DESCRIBABLE {
+            let indexes = pattern.items_described_by(keys, document, field).into_iter();
             self.described.extend(indexes.map(|index| (field, since.position_of(field) + index)));
         }
     }

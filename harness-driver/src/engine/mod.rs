@@ -6,6 +6,7 @@ mod evidence;
 mod judge;
 mod life;
 mod recorder;
+mod requests;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -22,7 +23,9 @@ pub use judge::Phase;
 pub(crate) use judge::Rules;
 use judge::{Judge, unsupported};
 use life::Life;
+pub(crate) use recorder::message_of_entry;
 use recorder::{CallIndex, Finished, Recorder, text_of};
+use requests::Requests;
 
 use crate::plug_in::{AnyPlugIn, Consequences};
 use crate::protocol::Fact;
@@ -43,8 +46,7 @@ pub(crate) struct Engine {
     pub(crate) judge: Judge,
     pub(crate) cursor: Cursor,
     pub(crate) life: Life,
-    /// The script has not begun, so a run that an extension started at start-up must wait.
-    pub(crate) opening: bool,
+    pub(crate) requests: Requests,
     /// Counts agent runs and direct model calls.
     pub(crate) runs: usize,
     pub(crate) compaction_cancelled: bool,
@@ -62,7 +64,7 @@ pub(crate) struct Engine {
 impl Engine {
     pub(crate) fn new(record: Record, rules: Rules, plug_ins: Vec<Box<dyn AnyPlugIn>>) -> Self {
         Self {
-            opening: record.mode.is_interactive(),
+            requests: Requests::new(record.mode.is_interactive()),
             recorder: Recorder::new(record),
             judge: Judge::new(rules),
             cursor: Cursor::default(),
@@ -104,6 +106,9 @@ impl Engine {
             Fact::Definition(definition) => self.recorder.add_definition(definition),
             Fact::Mockable { tool } => self.judge.on_mockable(&tool),
             Fact::SessionFile { path } => self.session_file = path,
+            Fact::StartingModel { is_known, is_brought } => {
+                self.judge.on_starting_model(is_known, is_brought)
+            }
             Fact::Ready {} => {
                 self.judge.on_ready(&self.recorder.inventory);
                 if !self.judge.is_dead() {
@@ -143,8 +148,9 @@ impl Engine {
                     .because(format!("the plug-in `{name}` is no part of this run"))
             })?;
         let record = self.recorder.record_mut();
-        let mut run = Consequences { record, failures: Vec::new(), commands: Vec::new() };
+        let mut run = Consequences::new(record);
         let answer = plug_in.on_fact(fact, &mut run)?;
+        self.life.retirement = self.life.retirement.take().or(run.retirement);
         run.failures.into_iter().for_each(|failure| self.judge.fail(failure));
         let commands =
             run.commands.into_iter().map(|command| ToPlugIn { name: name.to_owned(), command });
@@ -154,6 +160,7 @@ impl Engine {
 
     fn on_event(&mut self, kind: &str, json: &str) -> Result<(), Failure> {
         self.recorder.record_mut().events.push(Event::new(kind, json));
+        self.requests.on_event(kind, json, || self.recorder.record.mark());
         let parsed = || {
             serde_json::from_str::<Value>(json).map_err(|error| unreadable(&error, json.as_bytes()))
         };
@@ -176,6 +183,7 @@ impl Engine {
                     )?;
                 }
             }
+            "tool_execution_update" => self.recorder.add_update(parsed()?),
             "auto_retry_start" => self.recorder.record_mut().retries += 1,
             "compaction_end" => {
                 let event = parsed()?;
@@ -205,7 +213,15 @@ impl Engine {
         let aborted = std::mem::take(&mut self.aborted);
         let Some(message) = self.recorder.read_message(&raw) else { return Ok(()) };
         match message.role.as_str() {
-            "assistant" if !self.judge.on_answer(&message, aborted) => return Ok(()),
+            "assistant"
+                if !self.judge.on_answer(
+                    self.recorder.record.messages.len(),
+                    &message,
+                    aborted,
+                ) =>
+            {
+                return Ok(());
+            }
             "toolResult" => {
                 self.on_result(&text_of(&raw["toolCallId"]), raw["isError"] == true, raw)?
             }
@@ -256,7 +272,12 @@ impl Engine {
 
     /// What Pi was doing and last wrote, as further lines of a message.
     pub(crate) fn evidence(&self) -> String {
-        evidence::evidence(&self.recorder, &self.life)
+        let hints = self
+            .plug_ins
+            .iter()
+            .filter_map(|plug_in| plug_in.evidence())
+            .map(|hint| format!("\n{hint}"));
+        evidence::evidence(&self.recorder, &self.life) + &hints.collect::<String>()
     }
 
     /// What would be a failure if the test ended now.

@@ -7,7 +7,7 @@ use harness_core::record::{CustomEntry, Definition, Message, Moment, UiCall};
 use harness_core::{Failure, FailureKind, Mode, Outcome, Record, Spawn, ToolCall};
 use harness_process::MAX_OUTPUT_BYTES;
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::protocol::{CallEnding, Stage};
 use crate::query::{Inventory, Resource};
@@ -51,6 +51,34 @@ fn content_text(content: &Value) -> String {
         .filter(|block| block["type"] == "text")
         .filter_map(|block| block["text"].as_str());
     texts.collect::<Vec<_>>().join("\n")
+}
+
+fn message_of(raw: &Value) -> Option<Message> {
+    let mut message = Message::default();
+    message.role = text_of(&raw["role"]);
+    message.text = content_text(&raw["content"]);
+    let text = |key: &str| raw[key].as_str().map(str::to_owned);
+    match message.role.as_str() {
+        "assistant" => {
+            (message.stop_reason, message.error_message) =
+                (text("stopReason"), text("errorMessage"))
+        }
+        "toolResult" | "custom" => {
+            (message.custom_type, message.details) = (text("customType"), raw["details"].clone())
+        }
+        "user" => {}
+        _ => return None,
+    }
+    Some(message)
+}
+
+/// The message that an entry of the session holds, if it holds one.
+pub(crate) fn message_of_entry(mut entry: Value) -> Option<Message> {
+    if entry["type"] != "custom_message" {
+        return message_of(&entry["message"]);
+    }
+    entry["role"] = "custom".into();
+    message_of(&entry)
 }
 
 impl Recorder {
@@ -171,19 +199,20 @@ impl Recorder {
 
     /// One of Pi's messages as the record would hold it; `None` for a role that it leaves out.
     pub(super) fn read_message(&mut self, raw: &Value) -> Option<Message> {
-        let mut message = Message::default();
-        message.role = text_of(&raw["role"]);
-        message.text = content_text(&raw["content"]);
-        match message.role.as_str() {
-            "assistant" => {
-                self.answers += 1;
-                message.stop_reason = raw["stopReason"].as_str().map(str::to_owned);
-                message.error_message = raw["errorMessage"].as_str().map(str::to_owned);
-            }
-            "toolResult" | "user" | "custom" => {}
-            _ => return None,
-        }
+        let message = message_of(raw)?;
+        self.answers += usize::from(message.role == "assistant");
         Some(message)
+    }
+
+    /// Adds a partial result to the call that is running.
+    pub(super) fn add_update(&mut self, event: Value) {
+        let Some(&(index, _)) = self.running.get(&text_of(&event["toolCallId"])) else { return };
+        let partial = &event["partialResult"];
+        let update = json!({ "text": content_text(&partial["content"]), "content": partial["content"], "details": partial["details"] });
+        match index {
+            CallIndex::Models(index) => self.record_mut().tool_calls[index].updates.push(update),
+            CallIndex::Nested(index) => self.record_mut().nested_calls[index].updates.push(update),
+        }
     }
 
     pub(super) fn add_custom_entry(&mut self, entry: Value) {

@@ -7,11 +7,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::task::{Context, Waker};
 
-use harness_core::internal::{Children, Interjection, ResultChecks, catch_panic};
-use harness_core::record::Moment;
+use harness_core::internal::{Children, ResultChecks, Served, catch_panic};
+use harness_core::record::{McpCall, Moment};
 use harness_core::{
-    Answer, Dialog, Failure, FailureKind, MockUi, ModelRequest, Reply, ToolCall, ToolMock,
-    ToolResult,
+    Dialog, Failure, FailureKind, MockUi, ModelRequest, Reply, ToolCall, ToolMock, ToolResult,
 };
 use serde_json::{Value, json};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -22,14 +21,16 @@ use super::shared::SharedEngine;
 
 /// Makes the replies that the script lacks.
 pub(crate) type Improviser = Box<dyn FnMut(&ModelRequest) -> Reply + Send>;
-/// The model's answer and what the user does meanwhile, or `None` if the test has failed already.
-pub(crate) type Answered = Result<Option<(Answer, Vec<Interjection>)>, Failure>;
+/// The reply, or `None` if the test has failed already.
+pub(crate) type Answered = Result<Option<Served>, Failure>;
 type Respond = Box<dyn FnOnce(Value) + Send>;
 
 /// The test's closures, apart from those in its script.
 #[derive(Default)]
 pub(crate) struct Closures {
     pub(crate) tool_mocks: Vec<ToolMock>,
+    /// Each with its server's name.
+    pub(crate) mcp_mocks: Vec<(String, ToolMock)>,
     pub(crate) ui: MockUi,
     pub(crate) children: Children,
     pub(crate) improviser: Option<Improviser>,
@@ -38,6 +39,7 @@ pub(crate) struct Closures {
 enum Job {
     Check(Pin<Box<dyn Future<Output = ()> + Send>>),
     Mock { tool: String, input: Value, respond: Respond },
+    Mcp { call: McpCall, respond: oneshot::Sender<ToolResult> },
     Dialog { dialog: Dialog, respond: Respond },
     Request { request: ModelRequest, from_parent: bool, respond: oneshot::Sender<Answered> },
 }
@@ -89,6 +91,16 @@ impl Callbacks {
         let _ = self.jobs.send(Job::Mock { tool, input, respond: Box::new(respond) });
     }
 
+    /// Records a call of a mock MCP server, and gives its result.
+    pub(crate) async fn call_mcp(&self, call: McpCall) -> ToolResult {
+        let (respond, answered) = oneshot::channel();
+        self.engine.update(|engine| {
+            engine.recorder.add(|record| &mut record.mcp_calls, Moment::McpCall, call.clone())
+        });
+        let _ = self.jobs.send(Job::Mcp { call, respond });
+        answered.await.unwrap_or_else(|_| ToolResult::throws("this server has no such tool"))
+    }
+
     pub(super) fn dialog(&self, dialog: Dialog, respond: impl FnOnce(Value) + Send + 'static) {
         let _ = self.jobs.send(Job::Dialog { dialog, respond: Box::new(respond) });
     }
@@ -98,6 +110,17 @@ impl Callbacks {
         let _ = self.jobs.send(Job::Request { request, from_parent, respond });
         answered.await.unwrap_or(Ok(None))
     }
+}
+
+/// A mock's result. If the mock fails the test, the tool throws.
+async fn settled(
+    result: impl Future<Output = Result<ToolResult, Failure>>,
+    engine: SharedEngine,
+) -> ToolResult {
+    result
+        .await
+        .map_err(|failure| engine.fail(failure))
+        .unwrap_or_else(|()| ToolResult::throws("the mock failed"))
 }
 
 impl Closures {
@@ -119,12 +142,19 @@ impl Closures {
                             .because(format!("the bridge asked for a mock of `{tool}`"))
                     });
                     running.spawn(async move {
-                        let result =
-                            async { result?.await }.await.map_err(|failure| engine.fail(failure));
-                        respond(json!(
-                            result.unwrap_or_else(|()| ToolResult::throws("the mock failed"))
-                        ));
+                        respond(json!(settled(async { result?.await }, engine).await))
                     });
+                }
+                Job::Mcp { call, respond } => {
+                    let mut mocks = self.mcp_mocks.iter_mut();
+                    if let Some((_, mock)) = mocks
+                        .find(|(server, mock)| *server == call.server && mock.tool() == call.tool)
+                    {
+                        let result = mock.call(&call.input);
+                        running.spawn(
+                            async move { drop(respond.send(settled(result, engine).await)) },
+                        );
+                    }
                 }
                 Job::Dialog { dialog, respond } => {
                     let answer = self.ui.ask(&dialog);
@@ -157,7 +187,7 @@ impl Closures {
             let served = self.children.serve(&request).await;
             engine.update(|engine| engine.children_left = self.children.unconsumed());
             if let Some(answer) = served? {
-                return Ok(Some((answer, Vec::new())));
+                return Ok(Some(Served::plain(answer)));
             }
             // Without tools it is an extension's own question to the model, and so the turn's.
             if !request.tools.is_empty() && self.improviser.is_none() {
@@ -181,7 +211,7 @@ impl Closures {
         Ok(Some(engine.update(|engine| {
             let served = engine.cursor.send(resolved);
             engine.judge.fault_scripted = from_parent && served.answer.fault.is_some();
-            (served.answer, served.interjections)
+            served
         })))
     }
 }

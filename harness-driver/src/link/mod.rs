@@ -1,5 +1,6 @@
 //! Joins the engine to a bridge and to the test's closures.
 
+mod actions;
 mod callbacks;
 mod connection;
 mod error;
@@ -26,8 +27,19 @@ use self::connection::Connection;
 use self::pump::Pump;
 use self::shared::lock;
 use crate::engine::Engine;
+use crate::plug_in::PlugIn;
 use crate::protocol::{Config, Request, commands};
 use crate::transport::Transport;
+
+/// A terminal that Pi runs on.
+#[async_trait::async_trait]
+pub trait Terminal: Send + Sync {
+    /// Types or presses keys, and returns once Pi has taken them, though its run goes on.
+    async fn use_keys(&self, link: &Link, action: &Action) -> Result<(), DriveError>;
+
+    /// Puts the screen in the record.
+    async fn look(&self, link: &Link) -> Result<(), DriveError>;
+}
 
 /// What a driver has of a run. Cloning is cheap.
 #[derive(Clone)]
@@ -38,6 +50,7 @@ struct Parts {
     engine: SharedEngine,
     callbacks: Callbacks,
     shortcut: OnceLock<Shortcut>,
+    terminal: Mutex<Option<Arc<dyn Terminal>>>,
     /// The last is Pi. Earlier ones have exited, but left something running.
     attached: Mutex<Vec<(Arc<Connection>, JoinHandle<()>)>>,
 }
@@ -52,12 +65,17 @@ impl Link {
             engine,
             callbacks,
             shortcut: OnceLock::new(),
+            terminal: Mutex::default(),
             attached: Mutex::default(),
         }))
     }
 
     pub(crate) fn mode(&self) -> Mode {
         self.0.config.mode
+    }
+
+    pub(crate) fn has_plug_in<P: PlugIn>(&self) -> bool {
+        self.0.config.plug_ins.iter().any(|plug_in| plug_in.name == P::NAME)
     }
 
     pub(crate) fn engine(&self) -> &SharedEngine {
@@ -125,6 +143,14 @@ impl Link {
         let mut config = self.0.config.clone();
         let saved =
             self.engine().read(|engine| engine.session_file.clone()).filter(|file| file.exists());
+        if let Some(at) = config
+            .args
+            .iter()
+            .position(|arg| arg == "--model")
+            .filter(|_| saved.is_some() && config.resumes_model)
+        {
+            config.args.drain(at..at + 2);
+        }
         config.args.extend(
             saved
                 .iter()
@@ -144,31 +170,66 @@ impl Link {
 
     /// Has the bridge do something. What Pi did before the reply is in the record by then.
     pub async fn call<R: Request>(&self, request: R) -> Result<R::Reply, DriveError> {
-        let connection = lock(&self.0.attached).last().map(|(connection, _)| connection.clone());
-        connection.ok_or(DriveError::Gone)?.call(request).await
+        self.connection()?.call(request).await
+    }
+
+    fn connection(&self) -> Result<Arc<Connection>, DriveError> {
+        lock(&self.0.attached)
+            .last()
+            .map(|(connection, _)| connection.clone())
+            .ok_or(DriveError::Gone)
     }
 
     /// Does `action` through the bridge, as an extension's command would.
     pub async fn perform(&self, action: &Action) -> Result<(), DriveError> {
-        match action {
-            Action::Prompt(text) => self.call(commands::Prompt { text: text.clone() }).await,
-            Action::NewSession => self.call(commands::NewSession {}).await,
-            Action::Reload => self.call(commands::Reload {}).await,
-            Action::Fork => self.call(commands::Fork { entry_id: self.last_prompt().await? }).await,
-            Action::Compact => self.call(commands::Compact {}).await,
-            Action::Emit { channel, data } => {
-                self.call(commands::Emit { channel: channel.clone(), data: data.clone() }).await
-            }
-            _ => {
-                Err(FailureKind::Invalid.because(format!("the bridge cannot do `{action}`")).into())
-            }
-        }
+        actions::perform(&*self.connection()?, action).await
     }
 
     /// The id of the session entry that a fork goes back to before.
     pub async fn last_prompt(&self) -> Result<String, DriveError> {
-        let id = self.call(commands::LastPrompt {}).await?;
-        id.ok_or_else(|| DriveError::refused("fork", "the session has no prompt to go back to"))
+        actions::last_prompt(&*self.connection()?).await
+    }
+
+    /// Keeps a run that has no reply left waiting for the next entry, if that may have some.
+    pub(crate) async fn hold_for_next_entry(&self) {
+        let Ok(connection) = self.connection() else { return };
+        let must_wait = |engine: &Engine| engine.requests.holds && !engine.cursor.has_replies();
+        // Sent under the lock, so that the release cannot overtake it.
+        self.engine().update(|engine| {
+            if must_wait(engine) {
+                engine.requests.held_from = Some(engine.requests.run_from);
+                drop(connection.command(commands::Hold { held: true }.into()));
+            }
+        });
+        self.engine().until(|engine| !must_wait(engine)).await;
+    }
+
+    /// Begins a part of the script with `change`, lets go of a run that need wait no longer, and says whether there was one.
+    pub(crate) fn release(&self, change: impl FnOnce(&mut Engine)) -> bool {
+        let connection = self.connection();
+        self.engine().update(|engine| {
+            change(engine);
+            let goes_on = !engine.requests.holds || engine.cursor.has_replies();
+            let was_held = engine.requests.held_from.take_if(|_| goes_on).is_some();
+            if let Some(connection) = connection.ok().filter(|_| was_held) {
+                drop(connection.command(commands::Hold { held: false }.into()));
+            }
+            was_held
+        })
+    }
+
+    /// Gives the engine the keyboard and the screen, for what the user does during a reply.
+    pub fn use_terminal(&self, terminal: Arc<dyn Terminal>) {
+        *lock(&self.0.terminal) = Some(terminal);
+    }
+
+    pub(crate) fn terminal(&self) -> Option<Arc<dyn Terminal>> {
+        lock(&self.0.terminal).clone()
+    }
+
+    /// Why the process must not serve another run, as far as the plug-ins know.
+    pub fn retirement(&self) -> Option<String> {
+        self.engine().read(|engine| engine.life.retirement.clone())
     }
 
     /// Gives `respond` the mock user's answer. If the mock fails the test, the dialog is cancelled.
@@ -191,9 +252,11 @@ impl Link {
         self.engine().update(|engine| engine.life.exit_expected = true);
     }
 
-    /// Waits for Pi to exit.
+    /// Waits for Pi to exit, or to start a run that belongs to the next entry.
     pub async fn exited(&self) -> Option<Exit> {
-        self.engine().until(|engine| !engine.life.connected).await;
+        self.engine()
+            .until(|engine| !engine.life.connected || engine.requests.held_from.is_some())
+            .await;
         self.engine().read(|engine| engine.life.exit)
     }
 

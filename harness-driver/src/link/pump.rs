@@ -171,6 +171,10 @@ impl Pump {
         match question {
             Question::Mock { tool, input } => self.callbacks.mock(tool, input, respond),
             Question::Dialog(dialog) => self.callbacks.dialog(dialog, respond),
+            Question::Asking { model } => {
+                self.engine.update_quietly(|engine| engine.requests.announced = Some(model));
+                respond(json!(null));
+            }
             Question::PlugIn { name, question } => {
                 respond(self.engine.update_quietly(|engine| engine.on_plug_in(&name, question))?);
             }

@@ -58,7 +58,27 @@ commands! {
     /// Shuts a session down, and leaves its process running. It gives why that cannot serve another, if it cannot.
     "close" Close {} -> Option<String>;
     /// Sends a prompt or a slash command.
-    "prompt" Prompt { text: String } -> ();
+    "prompt" Prompt { text: String, images: Vec<Image> } -> ();
+    /// Sends a message during a run, as a user who types it.
+    "interrupt" Interrupt { text: String, as_follow_up: bool } -> ();
+    /// Does a `!` command.
+    "bash" Bash { command: String, hidden: bool } -> ();
+    /// Has the next `!` command give this instead of running.
+    "mockBash" MockBash { output: String, exit_code: i32 } -> ();
+    /// Changes to the model `provider/id`.
+    "model" Model { name: String } -> ();
+    /// Changes the thinking level.
+    "thinking" Thinking { level: String } -> ();
+    /// Goes to an entry of the conversation's tree.
+    "tree" Tree { entry_id: String, summarize: bool } -> ();
+    /// Gives the entries from the root to the present one.
+    "branch" Branch {} -> Vec<Value>;
+    /// Says whether the model keeps a run waiting for the next entry. If so, the present entry is over.
+    "hold" Hold { held: bool } -> ();
+    /// Waits for what handlers put off, but not for the run.
+    "catchUp" CatchUp {} -> ();
+    /// Lets the timers that are nearly due fire before a shutdown.
+    "windDown" WindDown {} -> ();
     /// Sends a steering message.
     "steer" Steer { text: String } -> ();
     /// Queues a follow-up message.
@@ -94,7 +114,7 @@ commands! {
     /// Waits until the terminal takes keys.
     "started" Started {} -> ();
     /// Waits until Pi has acted on this many bytes of keys, the last of which it may hold back for `escapeMs`.
-    "consumed" Consumed { bytes: usize, escape_ms: Option<f64> } -> KeysTaken;
+    "consumed" Consumed { bytes: usize, escape_ms: Option<f64>, during_reply: bool } -> KeysTaken;
     /// Waits until Pi has seen this size of terminal.
     "resized" Resized { cols: u16, rows: u16 } -> ();
     /// Marks the next frame in the terminal's stream, and gives its number. There is none once Pi is quitting.
@@ -105,6 +125,15 @@ commands! {
     "editor" Editor {} -> EditorState;
     /// Does what Ctrl+D does.
     "quit" Quit {} -> ();
+}
+
+/// An attachment of a prompt.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Image {
+    /// In Base64.
+    pub data: String,
+    pub mime_type: &'static str,
 }
 
 /// A point in a reply.

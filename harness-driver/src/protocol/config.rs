@@ -32,6 +32,11 @@ pub struct Config {
     /// Whether to wait for a debugger.
     pub inspect: bool,
     pub plug_ins: Vec<PlugInConfig>,
+    /// The folder of Pi's own code.
+    pub pi_code: String,
+    /// Whether a resumed conversation stays on the model that it had, as it does with no `--model`.
+    #[serde(skip)]
+    pub resumes_model: bool,
 }
 
 impl Config {
@@ -50,6 +55,8 @@ impl Config {
             track_sources: false,
             inspect: false,
             plug_ins: Vec::new(),
+            pi_code: String::new(),
+            resumes_model: false,
         }
     }
 }

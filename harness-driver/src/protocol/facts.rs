@@ -30,6 +30,8 @@ pub enum Fact {
     Mockable { tool: String },
     /// The session is saved to another file.
     SessionFile { path: Option<PathBuf> },
+    /// The session has begun on a model that Pi knows or not, and whose provider an extension brought or not.
+    StartingModel { is_known: bool, is_brought: bool },
     /// The extensions have seen `session_start`.
     Ready {},
     /// The system prompt that Pi built has changed.

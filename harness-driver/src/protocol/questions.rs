@@ -16,6 +16,8 @@ pub enum Question {
     Dialog(Dialog),
     /// The scripted model's answer to a request that skips HTTP.
     Model(Post),
+    /// The parent is about to ask this model, whose provider may drop the header that says so.
+    Asking { model: String },
     /// One of a plug-in's own questions.
     PlugIn { name: String, question: Value },
 }
@@ -28,5 +30,6 @@ pub struct Answers {
     mock: ToolResult,
     dialog: Value,
     model: Outcome,
+    asking: (),
     plug_in: Value,
 }

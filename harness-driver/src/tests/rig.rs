@@ -87,6 +87,8 @@ pub(super) fn run_with(turn: impl IntoIterator<Item = Step>) -> Vec<Step> {
     let settle = [Step::Await("settle"), done(json!({ "needsKeys": false }))];
     let start = [Step::Await("open"), fact("ready", json!({})), done(json!(null))];
     let close = [
+        Step::Await("windDown"),
+        done(json!(null)),
         Step::Await("close"),
         fact("disposing", json!({})),
         fact("disposed", json!({})),
@@ -148,7 +150,7 @@ impl Rig {
         let is_alive = || !link.engine().read(|engine| engine.judge.is_dead());
         runner.start().await;
         if is_alive() {
-            runner.play(vec![when("Go", replies).into_parts().unwrap()]).await;
+            runner.play(vec![when("Go", replies).into_parts().unwrap()], false).await;
         }
         if is_alive() {
             runner.finish().await;
@@ -168,7 +170,7 @@ async fn play_back(steps: Vec<Step>, mut far: FarEnd, link: Link) -> Option<()> 
     let ask = |lines| {
         let playbook = Playbook(link.clone());
         tokio::spawn(async move {
-            let answered = playbook.answer(ModelRequest::default(), Some(lines)).await;
+            let answered = playbook.answer(ModelRequest::default(), Some(lines), ()).await;
             answered.unwrap_or_else(|failure| {
                 playbook.0.engine().fail(failure);
                 None::<Answer>

@@ -15,6 +15,8 @@ use harness_core::{Api, ModelRequest};
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::MODEL;
+use crate::wire::Form;
 use part::{Kind, Part};
 
 /// A body, split into the parts that repeat.
@@ -28,6 +30,13 @@ struct Split<'a, Messages> {
     tools: Option<&'a RawValue>,
     #[serde(default)]
     stream: bool,
+    model: Option<String>,
+    stream_options: Option<StreamOptions>,
+}
+
+#[derive(Deserialize)]
+struct StreamOptions {
+    include_usage: Option<bool>,
 }
 
 /// The parts that one server has seen. The maps are trees because comparing long texts is much
@@ -42,11 +51,11 @@ pub(crate) struct Reader {
 
 impl Reader {
     /// The request in `body`, or why a provider would refuse it.
-    pub(crate) fn read(&mut self, api: Api, body: &[u8]) -> Result<ModelRequest, String> {
+    pub(crate) fn read(&mut self, api: Api, body: &[u8]) -> Result<(ModelRequest, Form), String> {
         let body = str::from_utf8(body).map_err(|error| format!("it is not UTF-8: {error}"))?;
         let body = repair_surrogates(body);
         let (mut system, mut tools) = (Vec::new(), Vec::new());
-        let spans = split(api, &body)?;
+        let (spans, form) = split(api, &body)?;
         let mut messages = Vec::with_capacity(spans.len());
         let mut pieces = Vec::with_capacity(spans.len() + 4);
         let mut done = 0;
@@ -78,7 +87,7 @@ impl Reader {
             [only] => Arc::clone(only),
             all => self.text(&all.join("\n\n")),
         };
-        Ok(ModelRequest::new(system, tools, messages, pieces))
+        Ok((ModelRequest::new(system, tools, messages, pieces), form))
     }
 
     fn text(&mut self, text: &str) -> Arc<str> {
@@ -119,14 +128,24 @@ impl Reader {
 }
 
 /// The repeating parts of `body`, in the order in which they stand there.
-fn split(api: Api, body: &str) -> Result<Vec<(Kind, &str)>, String> {
+fn split(api: Api, body: &str) -> Result<(Vec<(Kind, &str)>, Form), String> {
     let (kind, split) = match serde_json::from_str::<Split<'_, Vec<&RawValue>>>(body) {
         Ok(split) => (Kind::Message, split),
         Err(error) => match serde_json::from_str::<Split<'_, &RawValue>>(body) {
-            Ok(Split { messages, system, tools, stream })
+            Ok(Split { messages, system, tools, stream, model, stream_options })
                 if api == Api::OpenAiResponses && messages.get().starts_with('"') =>
             {
-                (Kind::Prompt, Split { messages: vec![messages], system, tools, stream })
+                (
+                    Kind::Prompt,
+                    Split {
+                        messages: vec![messages],
+                        system,
+                        tools,
+                        stream,
+                        model,
+                        stream_options,
+                    },
+                )
             }
             _ => return Err(format!("its body is malformed: {error}")),
         },
@@ -144,5 +163,7 @@ fn split(api: Api, body: &str) -> Result<Vec<(Kind, &str)>, String> {
             spans.insert(at, (kind, raw));
         }
     }
-    Ok(spans)
+    let wants_usage =
+        split.stream_options.is_some_and(|options| options.include_usage == Some(true));
+    Ok((spans, Form { api, wants_usage, model: split.model.unwrap_or_else(|| MODEL.to_owned()) }))
 }

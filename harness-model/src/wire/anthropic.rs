@@ -2,40 +2,42 @@
 
 use serde_json::{Value, json};
 
-use super::Stream;
-use crate::MODEL;
+use super::stream::Stream;
 
 pub(super) fn write(stream: &mut Stream<'_>) {
     stream.event(&json!({ "type": "message_start", "message": {
-        "id": format!("msg_{}", stream.id), "type": "message", "role": "assistant", "model": MODEL,
+        "id": format!("msg_{}", stream.id), "type": "message", "role": "assistant", "model": stream.form.model,
         "content": [], "stop_reason": null, "stop_sequence": null,
-        "usage": { "input_tokens": stream.usage.input, "output_tokens": 0 },
+        "usage": { "input_tokens": stream.usage.input, "output_tokens": 0,
+            "cache_read_input_tokens": stream.usage.cache_read, "cache_creation_input_tokens": stream.usage.cache_write },
     } }));
-    let mut index = 0;
-    if let Some(thinking) = stream.thinking {
+    let (answer, mut index) = (stream.answer, 0);
+    if let Some(thinking) = &answer.thinking {
         start(stream, index, json!({ "type": "thinking", "thinking": "", "signature": "" }));
         deltas(stream, index, "thinking_delta", "thinking", thinking);
         // Pi sends unsigned thinking back as ordinary text.
         deltas(stream, index, "signature_delta", "signature", "s");
         stop(stream, &mut index);
     }
-    if let Some(text) = stream.text {
+    if let Some(text) = &answer.text {
         start(stream, index, json!({ "type": "text", "text": "" }));
         deltas(stream, index, "text_delta", "text", text);
-        if stream.finished {
-            stop(stream, &mut index);
-        }
     }
-    if !stream.finished {
-        return;
+    stream.end_words();
+    if answer.text.is_some() {
+        stop(stream, &mut index);
     }
-    for call in stream.calls {
+    for call in &answer.calls {
         let block = json!({ "type": "tool_use", "id": call.id, "name": call.name, "input": {} });
         start(stream, index, block);
         deltas(stream, index, "input_json_delta", "partial_json", &call.arguments.to_string());
         stop(stream, &mut index);
     }
-    let reason = if stream.calls.is_empty() { "end_turn" } else { "tool_use" };
+    let reason = match answer.calls[..] {
+        _ if answer.truncated => "max_tokens",
+        [] => "end_turn",
+        _ => "tool_use",
+    };
     stream.event(&json!({
         "type": "message_delta",
         "delta": { "stop_reason": reason, "stop_sequence": null },

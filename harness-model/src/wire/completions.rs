@@ -2,20 +2,18 @@
 
 use serde_json::{Value, json};
 
-use super::Stream;
-use crate::MODEL;
+use super::stream::Stream;
 
 pub(super) fn write(stream: &mut Stream<'_>) {
+    let answer = stream.answer;
     delta(stream, &json!({ "role": "assistant" }));
-    for (field, text) in [("reasoning_content", stream.thinking), ("content", stream.text)] {
-        for piece in stream.deltas(text.unwrap_or_default()) {
+    for (field, text) in [("reasoning_content", &answer.thinking), ("content", &answer.text)] {
+        for piece in stream.deltas(text.as_deref().unwrap_or_default()) {
             delta(stream, &json!({ field: piece }));
         }
     }
-    if !stream.finished {
-        return;
-    }
-    for (index, call) in stream.calls.iter().enumerate() {
+    stream.end_words();
+    for (index, call) in answer.calls.iter().enumerate() {
         let function = json!({ "name": call.name, "arguments": "" });
         let start =
             json!({ "index": index, "id": call.id, "type": "function", "function": function });
@@ -25,14 +23,21 @@ pub(super) fn write(stream: &mut Stream<'_>) {
             delta(stream, &json!({ "tool_calls": [more] }));
         }
     }
-    let reason = if stream.calls.is_empty() { "stop" } else { "tool_calls" };
+    let reason = match answer.calls[..] {
+        _ if answer.truncated => "length",
+        [] => "stop",
+        _ => "tool_calls",
+    };
     chunk(stream, &format!(r#""choices":[{{"index":0,"delta":{{}},"finish_reason":"{reason}"}}]"#));
     let usage = json!({
-        "prompt_tokens": stream.usage.input,
+        "prompt_tokens": stream.prompt_tokens(),
+        "prompt_tokens_details": { "cached_tokens": stream.usage.cache_read, "cache_write_tokens": stream.usage.cache_write },
         "completion_tokens": stream.usage.output,
         "total_tokens": stream.total_tokens(),
     });
-    chunk(stream, &format!(r#""choices":[],"usage":{usage}"#));
+    if stream.form.wants_usage {
+        chunk(stream, &format!(r#""choices":[],"usage":{usage}"#));
+    }
     stream.data("[DONE]");
 }
 
@@ -41,8 +46,8 @@ fn delta(stream: &mut Stream<'_>, delta: &Value) {
 }
 
 fn chunk(stream: &mut Stream<'_>, fields: &str) {
-    let id = stream.id;
+    let (id, model) = (stream.id, Value::from(stream.form.model.as_str()));
     stream.data(&format!(
-        r#"{{"id":"chatcmpl-{id}","object":"chat.completion.chunk","created":0,"model":"{MODEL}",{fields}}}"#
+        r#"{{"id":"chatcmpl-{id}","object":"chat.completion.chunk","created":0,"model":{model},{fields}}}"#
     ));
 }

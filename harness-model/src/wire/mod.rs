@@ -3,18 +3,26 @@
 mod anthropic;
 mod completions;
 mod responses;
+mod stream;
 
-use harness_core::{Answer, AnswerCall, Api, Usage};
+use harness_core::{Answer, Api};
 use serde_json::{Value, json};
 
-/// The API that is served at `path`.
-pub(crate) fn route(path: &str) -> Option<Api> {
-    match path {
-        "/v1/chat/completions" => Some(Api::OpenAiCompletions),
-        "/v1/messages" => Some(Api::AnthropicMessages),
-        "/v1/responses" => Some(Api::OpenAiResponses),
-        _ => None,
-    }
+pub(crate) use stream::Form;
+use stream::Stream;
+
+/// The provider that `path` names, if it does, and the API that is served there.
+pub(crate) fn route(path: &str) -> Option<(Option<&str>, Api)> {
+    let named =
+        path.strip_prefix("/as/").and_then(|rest| rest.find('/').map(|end| rest.split_at(end)));
+    let api = match named.map_or(path, |(_, rest)| rest) {
+        "/v1/chat/completions" => Api::OpenAiCompletions,
+        // Anthropic's clients add the version themselves, even to the address that OpenAI's take.
+        "/v1/messages" | "/v1/v1/messages" => Api::AnthropicMessages,
+        "/v1/responses" => Api::OpenAiResponses,
+        _ => return None,
+    };
+    Some((named.map(|(provider, _)| provider), api))
 }
 
 /// The body of an HTTP error.
@@ -47,70 +55,20 @@ pub(crate) fn overflow(api: Api) -> Value {
     body
 }
 
-/// One answer on its way to becoming server-sent events.
-pub(crate) struct Stream<'a> {
-    /// Unique within a server.
+/// An answer as server-sent events: those up to the last delta of its text, and the rest.
+///
+/// `id` is unique within a server.
+pub(crate) fn events(
     id: usize,
-    thinking: Option<&'a str>,
-    text: Option<&'a str>,
-    calls: &'a [AnswerCall],
-    usage: Usage,
+    form: &Form,
+    answer: &Answer,
     chunk_chars: Option<usize>,
-    /// Otherwise the events stop after the text's last delta.
-    finished: bool,
-    events: String,
-}
-
-impl<'a> Stream<'a> {
-    pub(crate) fn new(
-        id: usize,
-        answer: &'a Answer,
-        chunk_chars: Option<usize>,
-        finished: bool,
-    ) -> Self {
-        Self {
-            id,
-            thinking: answer.thinking.as_deref(),
-            text: answer.text.as_deref(),
-            calls: &answer.calls,
-            // Small and constant, so that no conversation is compacted by accident.
-            usage: answer.usage.unwrap_or(Usage::new(10, 5)),
-            chunk_chars: if answer.hold_open { Some(usize::MAX) } else { chunk_chars },
-            finished,
-            events: String::new(),
-        }
+) -> (String, String) {
+    let mut stream = Stream::new(id, form, answer, chunk_chars);
+    match form.api {
+        Api::AnthropicMessages => anthropic::write(&mut stream),
+        Api::OpenAiResponses => responses::write(&mut stream),
+        _ => completions::write(&mut stream),
     }
-
-    pub(crate) fn render(mut self, api: Api) -> String {
-        match api {
-            Api::AnthropicMessages => anthropic::write(&mut self),
-            Api::OpenAiResponses => responses::write(&mut self),
-            _ => completions::write(&mut self),
-        }
-        self.events
-    }
-
-    fn total_tokens(&self) -> u64 {
-        self.usage.input.saturating_add(self.usage.output)
-    }
-
-    fn deltas<'t>(&self, mut text: &'t str) -> impl Iterator<Item = &'t str> + use<'t> {
-        let chars = self.chunk_chars.unwrap_or_else(|| text.chars().count().div_ceil(4).max(8));
-        std::iter::from_fn(move || {
-            let end = text.char_indices().nth(chars).map_or(text.len(), |(end, _)| end);
-            let delta;
-            (delta, text) = text.split_at(end);
-            (!delta.is_empty()).then_some(delta)
-        })
-    }
-
-    fn data(&mut self, data: &str) {
-        self.events.extend(["data: ", data, "\n\n"]);
-    }
-
-    /// An event that is named after its `type`.
-    fn event(&mut self, event: &Value) {
-        self.events.extend(["event: ", event["type"].as_str().unwrap_or_default(), "\n"]);
-        self.data(&event.to_string());
-    }
+    (stream.words, stream.events)
 }

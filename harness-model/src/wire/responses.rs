@@ -1,9 +1,9 @@
 //! OpenAI responses.
 
+use harness_core::AnswerCall;
 use serde_json::{Value, json};
 
-use super::Stream;
-use crate::MODEL;
+use super::stream::Stream;
 
 struct Writer<'s, 'a> {
     stream: &'s mut Stream<'a>,
@@ -13,80 +13,123 @@ struct Writer<'s, 'a> {
 }
 
 pub(super) fn write(stream: &mut Stream<'_>) {
-    let Stream { id, thinking, text, calls, usage, finished, .. } = *stream;
-    let total = stream.total_tokens();
+    let Stream { id, answer, form, usage, .. } = *stream;
+    let usage = json!({
+        "input_tokens": stream.prompt_tokens(),
+        "input_tokens_details": { "cached_tokens": usage.cache_read, "cache_write_tokens": usage.cache_write },
+        "output_tokens": usage.output,
+        "output_tokens_details": { "reasoning_tokens": 0 },
+        "total_tokens": stream.total_tokens(),
+    });
     let mut writer = Writer { stream, sequence: 0, output: Vec::new() };
     let mut response = json!({
-        "id": format!("resp_{id}"), "object": "response", "created_at": 0, "model": MODEL,
+        "id": format!("resp_{id}"), "object": "response", "created_at": 0, "model": form.model,
         "status": "in_progress", "output": [],
     });
-    writer.event(json!({ "type": "response.created", "response": response }));
-    if let Some(thinking) = thinking {
-        let item = json!({ "type": "reasoning", "id": format!("rs_{id}"), "summary": [] });
-        writer.open(&item);
-        writer.deltas(&item, "reasoning_summary_text", Some("summary_index"), thinking);
-        writer.close(item, "summary", json!([{ "type": "summary_text", "text": thinking }]));
+    writer.event("created", json!({ "response": response }));
+    writer.event("in_progress", json!({ "response": response }));
+    if let Some(thinking) = &answer.thinking {
+        writer.reasoning(format!("rs_{id}"), thinking);
     }
-    if let Some(text) = text {
-        let item = json!({
-            "type": "message", "id": format!("msg_{id}"), "role": "assistant",
-            "status": "in_progress", "content": [],
-        });
-        let part = |text| json!({ "type": "output_text", "text": text, "annotations": [] });
-        writer.open(&item);
-        writer.event(json!({
-            "type": "response.content_part.added", "item_id": item["id"],
-            "output_index": writer.output.len(), "content_index": 0, "part": part(""),
-        }));
-        writer.deltas(&item, "output_text", Some("content_index"), text);
-        if finished {
-            writer.close(item, "content", json!([part(text)]));
-        }
+    match &answer.text {
+        Some(text) => writer.message(format!("msg_{id}"), text),
+        None => writer.stream.end_words(),
     }
-    if !finished {
-        return;
+    for (index, call) in answer.calls.iter().enumerate() {
+        writer.call(format!("fc_{id}_{index}"), call);
     }
-    for (index, call) in calls.iter().enumerate() {
-        let item = json!({
-            "type": "function_call", "id": format!("fc_{id}_{index}"), "call_id": call.id,
-            "name": call.name, "status": "in_progress", "arguments": "",
-        });
-        let arguments = call.arguments.to_string();
-        writer.open(&item);
-        writer.deltas(&item, "function_call_arguments", None, &arguments);
-        writer.close(item, "arguments", arguments.into());
-    }
-    response["status"] = "completed".into();
+    let status = if answer.truncated { "incomplete" } else { "completed" };
+    response["status"] = status.into();
+    response["incomplete_details"] =
+        answer.truncated.then(|| json!({ "reason": "max_output_tokens" })).into();
     response["output"] = std::mem::take(&mut writer.output).into();
-    response["usage"] = json!({ "input_tokens": usage.input, "output_tokens": usage.output, "total_tokens": total });
-    writer.event(json!({ "type": "response.completed", "response": response }));
+    response["usage"] = usage;
+    writer.event(status, json!({ "response": response }));
 }
 
 impl Writer<'_, '_> {
-    fn event(&mut self, mut event: Value) {
+    fn reasoning(&mut self, id: String, text: &str) {
+        let item = self.open(json!({ "type": "reasoning", "id": id, "summary": [] }));
+        let part = |text| json!({ "type": "summary_text", "text": text });
+        self.on_item(
+            &item,
+            "reasoning_summary_part.added",
+            json!({ "summary_index": 0, "part": part("") }),
+        );
+        for delta in self.stream.deltas(text) {
+            self.on_item(
+                &item,
+                "reasoning_summary_text.delta",
+                json!({ "summary_index": 0, "delta": delta }),
+            );
+        }
+        self.on_item(
+            &item,
+            "reasoning_summary_text.done",
+            json!({ "summary_index": 0, "text": text }),
+        );
+        self.on_item(
+            &item,
+            "reasoning_summary_part.done",
+            json!({ "summary_index": 0, "part": part(text) }),
+        );
+        self.close(item, "summary", json!([part(text)]));
+    }
+
+    fn message(&mut self, id: String, text: &str) {
+        let item = self.open(json!({ "type": "message", "id": id, "role": "assistant", "status": "in_progress", "content": [] }));
+        let part = |text| json!({ "type": "output_text", "text": text, "annotations": [] });
+        self.on_item(&item, "content_part.added", json!({ "content_index": 0, "part": part("") }));
+        for delta in self.stream.deltas(text) {
+            self.on_item(
+                &item,
+                "output_text.delta",
+                json!({ "content_index": 0, "delta": delta, "logprobs": [] }),
+            );
+        }
+        self.stream.end_words();
+        self.on_item(
+            &item,
+            "output_text.done",
+            json!({ "content_index": 0, "text": text, "logprobs": [] }),
+        );
+        self.on_item(&item, "content_part.done", json!({ "content_index": 0, "part": part(text) }));
+        self.close(item, "content", json!([part(text)]));
+    }
+
+    fn call(&mut self, id: String, call: &AnswerCall) {
+        let item = self.open(json!({
+            "type": "function_call", "id": id, "call_id": call.id,
+            "name": call.name, "status": "in_progress", "arguments": "",
+        }));
+        let arguments = call.arguments.to_string();
+        for delta in self.stream.deltas(&arguments) {
+            self.on_item(&item, "function_call_arguments.delta", json!({ "delta": delta }));
+        }
+        self.on_item(
+            &item,
+            "function_call_arguments.done",
+            json!({ "name": call.name, "arguments": arguments }),
+        );
+        self.close(item, "arguments", arguments.into());
+    }
+
+    fn event(&mut self, kind: &str, mut event: Value) {
+        event["type"] = format!("response.{kind}").into();
         event["sequence_number"] = self.sequence.into();
         self.sequence += 1;
         self.stream.event(&event);
     }
 
-    fn open(&mut self, item: &Value) {
-        let at = self.output.len();
-        self.event(
-            json!({ "type": "response.output_item.added", "output_index": at, "item": item }),
-        );
+    fn on_item(&mut self, item: &Value, kind: &str, mut event: Value) {
+        event["item_id"] = item["id"].clone();
+        event["output_index"] = self.output.len().into();
+        self.event(kind, event);
     }
 
-    fn deltas(&mut self, item: &Value, kind: &str, part_index: Option<&str>, text: &str) {
-        for piece in self.stream.deltas(text) {
-            let mut event = json!({
-                "type": format!("response.{kind}.delta"), "item_id": item["id"],
-                "output_index": self.output.len(), "delta": piece,
-            });
-            if let Some(field) = part_index {
-                event[field] = 0.into();
-            }
-            self.event(event);
-        }
+    fn open(&mut self, item: Value) -> Value {
+        self.event("output_item.added", json!({ "output_index": self.output.len(), "item": item }));
+        item
     }
 
     fn close(&mut self, mut item: Value, field: &str, value: Value) {
@@ -94,10 +137,7 @@ impl Writer<'_, '_> {
         if let Some(status) = item.get_mut("status") {
             *status = "completed".into();
         }
-        let at = self.output.len();
-        self.event(
-            json!({ "type": "response.output_item.done", "output_index": at, "item": item }),
-        );
+        self.event("output_item.done", json!({ "output_index": self.output.len(), "item": item }));
         self.output.push(item);
     }
 }

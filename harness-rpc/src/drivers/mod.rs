@@ -6,6 +6,8 @@ mod rpc;
 mod tui;
 #[cfg(feature = "tui")]
 mod tui_emulator;
+#[cfg(feature = "tui")]
+mod tui_terminal;
 
 use std::ops::{Deref, DerefMut};
 

@@ -4,7 +4,9 @@ use std::sync::Arc;
 
 use harness_core::playbook::Action;
 use harness_core::{Failure, Mode};
-use harness_driver::internal::{DriveError, Driver, Link, Plan, StdoutHandler, async_trait};
+use harness_driver::internal::{
+    DriveError, Driver, Link, Plan, StdoutHandler, async_trait, attachment_file,
+};
 
 use crate::wire::Records;
 
@@ -31,10 +33,23 @@ impl PrintDriver {
         Self { plan, has_run: false }
     }
 
-    async fn run(&mut self, link: &Link, prompt: &str) -> Result<(), DriveError> {
+    async fn run(
+        &mut self,
+        link: &Link,
+        prompt: &str,
+        images: &[String],
+    ) -> Result<(), DriveError> {
         self.has_run = true;
+        let files = images.iter().enumerate().map(|(index, image)| {
+            Ok(format!(
+                "@{}",
+                attachment_file(image, &self.plan.temporary.join(format!("image-{index}")))?
+                    .display()
+            ))
+        });
+        let files = files.collect::<Result<Vec<_>, Failure>>()?;
         let process = Arc::new(self.plan.cli().spawn()?);
-        let mut args = vec!["--print"];
+        let mut args: Vec<_> = files.iter().map(String::as_str).chain(["--print"]).collect();
         // Pi would take these for a flag or a file. Standard input is not the first choice, since Pi trims it.
         if prompt.is_empty() || prompt.starts_with(['-', '@']) || prompt.len() > LONGEST_ARGUMENT {
             process.stdin().send(prompt);
@@ -63,13 +78,14 @@ impl Driver for PrintDriver {
 
     async fn perform(&mut self, link: &Link, action: &Action) -> Result<(), DriveError> {
         match action {
-            Action::Prompt(prompt) => self.run(link, prompt).await,
+            Action::Prompt(prompt) => self.run(link, prompt, &[]).await,
+            Action::PromptWithImages { text, images } => self.run(link, text, images).await,
             _ => link.perform(action).await,
         }
     }
 
     /// A test with no turn must still load its extensions.
     async fn stop(&mut self, link: &Link) -> Result<(), DriveError> {
-        if self.has_run { Ok(()) } else { self.run(link, "").await }
+        if self.has_run { Ok(()) } else { self.run(link, "", &[]).await }
     }
 }

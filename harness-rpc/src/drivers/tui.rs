@@ -1,19 +1,16 @@
 //! Interactive `pi` on a pseudo-terminal, as a user at the keyboard drives it.
 
 use std::ffi::OsStr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use harness_core::playbook::Action;
-use harness_core::{Failure, FailureKind, Key};
-use harness_driver::internal::{
-    DriveError, Driver, Link, Plan, StdoutHandler, async_trait, commands,
-};
+use harness_core::{Failure, FailureKind};
+use harness_driver::internal::{DriveError, Driver, Link, Plan, Terminal, async_trait, commands};
 use harness_process::Process;
-use tokio::sync::watch;
 
-use super::tui_emulator::{Emulator, Size};
+use super::tui_emulator::Size;
+use super::tui_terminal::{Display, ESCAPE, Output, keystrokes, refuse_escape};
 
-const ESCAPE: &str = "\x1b";
 /// How long Pi waits to see whether Escape begins a sequence. This is its own default.
 const ESCAPE_TIMEOUT: (&str, u32) = ("PI_TUI_ESC_TIMEOUT", 10);
 
@@ -23,48 +20,12 @@ pub(super) struct TuiDriver {
     /// The size after a `resize`, which outlasts a restart.
     resized: Option<Size>,
     display: Option<Arc<Display>>,
-    bytes_sent: usize,
     quitting: bool,
-}
-
-/// The screen of one Pi process.
-struct Display {
-    emulator: Mutex<Emulator>,
-    /// The number of the last frame that was put in the record.
-    shown: watch::Sender<u64>,
-}
-
-impl Display {
-    fn emulator(&self) -> MutexGuard<'_, Emulator> {
-        self.emulator.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-struct Output(Arc<Display>, Link);
-
-impl StdoutHandler for Output {
-    fn push(&mut self, bytes: &[u8]) -> Result<(), Failure> {
-        let frame = self.0.emulator().push(bytes);
-        if let Some((number, screen)) = frame {
-            self.1.show(screen);
-            self.0.shown.send_replace(number);
-        }
-        Ok(())
-    }
-
-    /// After a shutdown Pi's last frame says more than the shell does. After a crash it is the reverse.
-    fn finish(&mut self) -> Result<(), Failure> {
-        if !self.1.has_shut_down() {
-            self.1.show(self.0.emulator().screen_with_history());
-        }
-        self.0.shown.send_replace(u64::MAX);
-        Ok(())
-    }
 }
 
 impl TuiDriver {
     pub(super) fn new(plan: Arc<Plan>) -> Self {
-        Self { plan, process: None, resized: None, display: None, bytes_sent: 0, quitting: false }
+        Self { plan, process: None, resized: None, display: None, quitting: false }
     }
 
     fn process(&self) -> Result<&Process, DriveError> {
@@ -78,29 +39,13 @@ impl TuiDriver {
                 .because(format!("Pi has shut down, so it cannot take the input {input:?}"))
                 .into());
         }
-        self.process()?.stdin().send(input);
-        self.bytes_sent += input.len();
-        let escape_ms = (input == ESCAPE).then(|| escape_timeout(&self.plan));
-        self.quitting =
-            match link.call(commands::Consumed { bytes: self.bytes_sent, escape_ms }).await {
-                Ok(taken) => taken.quitting,
-                Err(_) if link.has_shut_down() => true,
-                Err(failure) => return Err(failure),
-            };
+        self.quitting = self.display()?.send(link, input, false).await?;
         Ok(())
     }
 
-    async fn type_text(&mut self, link: &Link, text: &str) -> Result<(), DriveError> {
-        refuse_escape(text)?;
-        for character in text.chars() {
-            self.send(link, character.encode_utf8(&mut [0; 4])).await?;
-        }
-        Ok(())
-    }
-
-    async fn press(&mut self, link: &Link, keys: &[Key]) -> Result<(), DriveError> {
-        for key in keys {
-            self.send(link, key.sequence()).await?;
+    async fn use_keys(&mut self, link: &Link, action: &Action) -> Result<(), DriveError> {
+        for key in keystrokes(action)? {
+            self.send(link, &key).await?;
         }
         Ok(())
     }
@@ -151,14 +96,6 @@ impl TuiDriver {
     }
 }
 
-fn refuse_escape(text: &str) -> Result<(), Failure> {
-    if text.contains(ESCAPE) {
-        let message = format!("{text:?} holds an escape character, which is a key: use `press`");
-        return Err(FailureKind::Invalid.because(message));
-    }
-    Ok(())
-}
-
 fn escape_timeout(plan: &Plan) -> f64 {
     let (name, default) = ESCAPE_TIMEOUT;
     let own = plan.environment.get(OsStr::new(name));
@@ -177,13 +114,16 @@ impl Driver for TuiDriver {
             .envs(&plan.environment)
             .env(ESCAPE_TIMEOUT.0, escape_timeout(&self.plan).to_string())
             .on_terminal(size.cols.get(), size.rows.get());
-        let emulator = Mutex::new(Emulator::new(size));
-        let display = Arc::new(Display { emulator, shown: watch::Sender::new(0) });
-        *self = Self { resized: self.resized, display: Some(display.clone()), ..Self::new(plan) };
-        link.attach(
-            self.process.insert(Arc::new(launch.spawn()?)).clone(),
-            Output(display, link.clone()),
-        );
+        let process = Arc::new(launch.spawn()?);
+        let display = Arc::new(Display::new(process.stdin().clone(), size, escape_timeout(&plan)));
+        *self = Self {
+            resized: self.resized,
+            display: Some(display.clone()),
+            process: Some(process.clone()),
+            ..Self::new(plan)
+        };
+        link.use_terminal(display.clone());
+        link.attach(process, Output(display, link.clone()));
         link.open(&[]).await?;
         link.call(commands::Started {}).await
     }
@@ -191,26 +131,19 @@ impl Driver for TuiDriver {
     async fn perform(&mut self, link: &Link, action: &Action) -> Result<(), DriveError> {
         match action {
             Action::Prompt(prompt) => self.submit(link, prompt).await,
-            Action::Type(text) => self.type_text(link, text).await,
-            Action::Press(keys) => self.press(link, keys).await,
+            Action::Bash(bash) => self.submit(link, &bash.typed()).await,
+            Action::Type(_) | Action::Press(_) => self.use_keys(link, action).await,
             Action::Resize { cols, rows } => self.resize(link, *cols, *rows).await,
             _ => link.perform(action).await,
         }
     }
 
     async fn observe(&mut self, link: &Link) -> Result<(), DriveError> {
-        let mut shown = self.display()?.shown.subscribe();
-        match link.call(commands::Frame {}).await {
-            // There is none once Pi is quitting.
-            Ok(frame) => drop(shown.wait_for(|&shown| Some(shown) >= frame).await),
-            Err(_) if link.has_shut_down() => {}
-            Err(failure) => return Err(failure),
-        }
-        Ok(())
+        self.display()?.look(link).await
     }
 
     fn observe_unaided(&self, link: &Link) {
-        let running = self.display.iter().find(|display| *display.shown.borrow() != u64::MAX);
+        let running = self.display.iter().find(|display| !display.has_ended());
         running.inspect(|display| link.show(display.emulator().screen()));
     }
 

@@ -219,7 +219,17 @@ async fn a_resize_redraws_and_a_crash_shows_what_pi_printed() -> Result<(), Erro
     pi.run([resize(120, 30)]).await?;
     shows(&pi, "width 120");
     let crashed = pi.run([resize(49, 20)]).await;
-    fails_with(crashed, FailureKind::ExtensionError, &["render:widget", "crashed: Pi exited with code 1", "too narrow"]);
+    let error = crashed.unwrap_err();
+    let [thrown, crash] = error.failures() else { panic!("{error}") };
+    assert!(
+        thrown.message.starts_with("the renderer of `render:widget:w` threw: too narrow"),
+        "{error}"
+    );
+    fails_with(
+        Err(crash.clone().into()),
+        FailureKind::Crashed,
+        &["exited with code 1", "too narrow"],
+    );
     Ok(())
 }
 

@@ -2,7 +2,10 @@
 
 mod typescript;
 
-use harness_driver::internal::{Answers, FromBridge, ToBridge, commands::Replies};
+use harness_driver::internal::commands::Replies;
+use harness_driver::internal::{
+    Answers, Clock, FromBridge, HttpMock, Leaks, LineCoverage, Messages, PlugIn, ToBridge,
+};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
@@ -35,4 +38,21 @@ fn the_bridges_protocol_is_current() {
         "harness-driver/js/protocol.d.ts",
         &[written::<ToBridge>(), written::<Answers>(), read::<FromBridge>(), read::<Replies>()],
     );
+}
+
+#[track_caller]
+fn assert_plug_in_is_current<P: PlugIn>(folder: &str) {
+    assert_current(
+        &format!("{folder}/{}.generated.d.ts", P::NAME),
+        &[read::<P::Fact>(), written::<Messages<P>>()],
+    );
+}
+
+#[test]
+fn the_messages_of_the_plug_ins_are_current() {
+    let folder = "harness-driver/js/plug-ins";
+    assert_plug_in_is_current::<Clock>(folder);
+    assert_plug_in_is_current::<HttpMock>(folder);
+    assert_plug_in_is_current::<Leaks>(folder);
+    assert_plug_in_is_current::<LineCoverage>(folder);
 }

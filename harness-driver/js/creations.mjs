@@ -1,0 +1,167 @@
+// The one place that sees timers, child processes and handles being made.
+
+import asyncHooks from "node:async_hooks";
+import { ChildProcess } from "node:child_process";
+import fs from "node:fs";
+import module, { syncBuiltinESMExports } from "node:module";
+import net from "node:net";
+import timers from "node:timers";
+import timerPromises from "node:timers/promises";
+import { directCaller, extensionCallers, isExtensionCode } from "./callers.mjs";
+
+/**
+ * Something that can run code later.
+ * @typedef {object} Creation
+ * @property {"timer" | "process" | "handle"} kind
+ * @property {string} what
+ * @property {string[]} places Where in an extension it was made, innermost first. There is none if it is not an extension's.
+ * @property {() => boolean} isLive
+ * @property {() => void} [stop] Ends it, without running any code that listens to it.
+ * @property {() => boolean} [keepsNodeAlive]
+ * @property {number} [dueAt] When a one-shot timer fires, on the clock of `performance.now`.
+ * @property {() => unknown} [fire] Runs a timer's callback now.
+ * @property {ChildProcess} [child]
+ */
+
+// Kept from the start, since an extension may replace them.
+const { clearTimeout, clearImmediate } = timers;
+const now = performance.now.bind(performance);
+
+/** @type {Set<(creation: Creation) => void>} */
+const listeners = new Set();
+let isTracking = false;
+
+/**
+ * Tells `listener` of each creation, until the returned function is called.
+ * @param {(creation: Creation) => void} listener
+ */
+export function watchCreations(listener) {
+  startTracking();
+  listeners.add(listener);
+  return () => void listeners.delete(listener);
+}
+
+/** @param {Creation} creation */
+export function announce(creation) {
+  for (const listener of listeners) listener(creation);
+}
+
+/** Wraps Node's functions, once for the process. */
+export function startTracking() {
+  if (isTracking) return;
+  isTracking = true;
+  trackTimers();
+  trackHandles();
+  syncBuiltinESMExports();
+}
+
+/**
+ * Announces what `describe` makes of each call of a function.
+ * @param {object} owner
+ * @param {string} name
+ * @param {(result: any, args: any[], self: any) => Creation | undefined} describe
+ */
+function observe(owner, name, describe) {
+  const apply = (/** @type {Function} */ target, /** @type {unknown} */ self, /** @type {unknown[]} */ args) => {
+    const result = Reflect.apply(target, self, args);
+    const creation = listeners.size > 0 ? describe(result, args, self) : undefined;
+    if (creation) announce(creation);
+    return result;
+  };
+  Reflect.set(owner, name, new Proxy(Reflect.get(owner, name), { apply }));
+}
+
+/**
+ * @param {boolean} repeats
+ * @param {number} ms
+ */
+export const describeTimer = (repeats, ms) => `${repeats ? "an interval" : "a timer"} of ${Math.round(ms)} ms`;
+
+/** @param {(end: () => void) => unknown} onEnd */
+function liveUntil(onEnd) {
+  let isLive = true;
+  onEnd(() => (isLive = false));
+  return () => isLive;
+}
+
+function trackTimers() {
+  // Node has no public way to ask whether a timer is over.
+  const isPending = (/** @type {any} */ timer) => !timer._destroyed;
+  for (const [name, repeats] of /** @type {const} */ ([["setTimeout", false], ["setInterval", true]])) {
+    observe(timers, name, (timer, [callback, delay, ...args]) => {
+      const [caller, ms] = [directCaller(), Number(delay) || 0];
+      // Node's own `fetch` keeps one timer for the life of the process.
+      if (caller.startsWith("node:internal/deps")) return undefined;
+      return {
+        kind: "timer",
+        what: describeTimer(repeats, ms),
+        places: isExtensionCode(caller) ? extensionCallers() : [],
+        isLive: () => isPending(timer),
+        stop: () => clearTimeout(timer),
+        keepsNodeAlive: () => timer.hasRef(),
+        dueAt: repeats ? undefined : now() + ms,
+        fire: () => callback.apply(timer, args),
+      };
+    });
+    Reflect.set(globalThis, name, timers[name]);
+  }
+  observe(timers, "setImmediate", (immediate) => ({
+    kind: "timer",
+    what: "an immediate",
+    places: [],
+    isLive: () => isPending(immediate),
+    stop: () => clearImmediate(immediate),
+  }));
+  globalThis.setImmediate = timers.setImmediate;
+  const places = () => extensionCallers(/^node:.*timers/);
+  observe(timerPromises, "setTimeout", (promise, [delay, , options]) => ({
+    kind: "timer",
+    what: "a timer promise",
+    places: places(),
+    isLive: liveUntil((end) => promise.then(end, end)),
+    keepsNodeAlive: () => options?.ref !== false,
+    dueAt: now() + (Number(delay) || 0),
+  }));
+  observe(timerPromises, "setImmediate", (promise) => ({
+    kind: "timer",
+    what: "an immediate's promise",
+    places: [],
+    isLive: liveUntil((end) => promise.then(end, end)),
+  }));
+  observe(timerPromises, "setInterval", (iterator, [, , options]) => {
+    let isOpen = true;
+    observe(iterator, "return", () => void (isOpen = false));
+    return {
+      kind: "timer",
+      what: "an interval iterator",
+      places: places(),
+      isLive: () => isOpen && !options?.signal?.aborted,
+      keepsNodeAlive: () => options?.ref !== false,
+    };
+  });
+}
+
+function trackHandles() {
+  /** @type {(what: string, isLive: () => boolean, places?: string[]) => Creation} */
+  const handle = (what, isLive, places = extensionCallers()) => ({ kind: "handle", what, isLive, places });
+  const forGood = (/** @type {string} */ what) => () => handle(what, () => true, []);
+  observe(ChildProcess.prototype, "spawn", (_result, _args, /** @type {ChildProcess} */ child) => ({
+    kind: "process",
+    what: child.spawnargs.join(" "),
+    places: extensionCallers(),
+    isLive: () => child.pid !== undefined && child.exitCode === null && child.signalCode === null,
+    child,
+  }));
+  observe(fs, "watch", (watcher) => handle("a file watcher", liveUntil((end) => watcher.once("close", end))));
+  observe(fs, "watchFile", (watcher) => handle("a file watcher", () => watcher.listenerCount("change") > 0));
+  observe(fs.promises, "watch", (_watcher, [, options]) => handle("a file watcher", () => !options?.signal?.aborted));
+  observe(net.Server.prototype, "listen", (server) => handle("a server", () => server.listening));
+  // A connection that an HTTP agent keeps for later is not the extension's to close.
+  observe(net.Socket.prototype, "connect", (socket) => handle("a socket", () => !socket.destroyed, extensionCallers(/^node:.*(net|tls)/)));
+  observe(net.Socket.prototype, "unref", (socket) => handle("a socket", () => !socket.destroyed, []));
+  observe(asyncHooks, "createHook", forGood("an async hook"));
+  observe(module, "register", forGood("a module hook"));
+  observe(module, "registerHooks", forGood("a module hook"));
+  observe(process, "dlopen", forGood("a native addon"));
+  process.on("worker", (worker) => announce(handle("a worker", () => worker.threadId !== -1, [])));
+}
