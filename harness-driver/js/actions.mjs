@@ -10,7 +10,8 @@ import { Refusal, refusable } from "./channel.mjs";
  */
 export function actionsOf(run) {
   const source = run.config.mode === "rpc" ? "rpc" : "interactive";
-  const context = () => /** @type {NonNullable<Run["bindings"]["commandContextActions"]>} */ (run.bindings.commandContextActions);
+  const context = () =>
+    /** @type {NonNullable<Run["bindings"]["commandContextActions"]>} */ (run.bindings.commandContextActions);
   /** @param {() => Promise<unknown>} operation */
   const operate = (operation) => {
     // Pi would wait for that run for ever, or only print a warning.
@@ -20,11 +21,15 @@ export function actionsOf(run) {
   return {
     prompt: ({ text, images }) => {
       const attached = images.map((image) => ({ type: /** @type {const} */ ("image"), ...image }));
-      return refusable(() => run.untilBlocked(run.session.prompt(text, { source, images: attached.length > 0 ? attached : undefined })));
+      return refusable(() =>
+        run.untilBlocked(run.session.prompt(text, { source, images: attached.length > 0 ? attached : undefined })),
+      );
     },
     interrupt: ({ text, asFollowUp }) => {
       if (!run.session.isStreaming) throw new Refusal("the run has ended, so there is nothing to steer or follow up");
-      return refusable(() => run.untilBlocked(run.session.prompt(text, { source, streamingBehavior: asFollowUp ? "followUp" : "steer" })));
+      return refusable(() =>
+        run.untilBlocked(run.session.prompt(text, { source, streamingBehavior: asFollowUp ? "followUp" : "steer" })),
+      );
     },
     steer: ({ text }) => refusable(() => run.session.steer(text)),
     followUp: ({ text }) => refusable(() => run.session.followUp(text)),
@@ -45,7 +50,11 @@ export function actionsOf(run) {
     model: ({ name }) => {
       const models = run.session.modelRuntime.getAvailableSnapshot();
       const model = models.find(({ provider, id }) => `${provider}/${id}` === name);
-      const known = () => models.slice(0, 20).map(({ provider, id }) => `${provider}/${id}`).join(", ");
+      const known = () =>
+        models
+          .slice(0, 20)
+          .map(({ provider, id }) => `${provider}/${id}`)
+          .join(", ");
       if (!model) throw new Refusal(`it has no model ${name}, only ${known()}: list it under \`models\``);
       return operate(() => run.session.setModel(model));
     },
@@ -69,7 +78,12 @@ export function actionsOf(run) {
  * @param {boolean} excludeFromContext
  */
 async function runBash(session, command, excludeFromContext) {
-  const event = { type: /** @type {const} */ ("user_bash"), command, excludeFromContext, cwd: session.sessionManager.getCwd() };
+  const event = {
+    type: /** @type {const} */ ("user_bash"),
+    command,
+    excludeFromContext,
+    cwd: session.sessionManager.getCwd(),
+  };
   const handled = await session.extensionRunner.emitUserBash(event);
   if (handled?.result) session.recordBashResult(command, handled.result, { excludeFromContext });
   else await session.executeBash(command, undefined, { excludeFromContext, operations: handled?.operations });

@@ -1,9 +1,9 @@
 // Joins Pi's exported classes to the runs in this process. Child agents share those classes, so each
 // wrapper first looks for the run that it belongs to.
 import { setPiCode } from "./callers.mjs";
-import { answerTrustDialog, watchTrustHandlers } from "./trust.mjs";
 import { Run } from "./run.mjs";
 import { forgetCaughtErrors, messageOf, rememberCaughtErrors, stackOf } from "./thrown.mjs";
+import { answerTrustDialog, watchTrustHandlers } from "./trust.mjs";
 import { around } from "./wrap.mjs";
 
 /** @typedef {typeof import("@earendil-works/pi-coding-agent")} Pi */

@@ -27,12 +27,16 @@ export function addOwnFolder(folder) {
 function callers(frames) {
   const sites = getCallSites(frames, { sourceMap: false }).filter(({ scriptName }) => scriptName);
   return sites
-    .map(({ scriptName: name, lineNumber }) => ({ file: name.startsWith("file:") ? fileURLToPath(name) : name, line: lineNumber }))
+    .map(({ scriptName: name, lineNumber }) => ({
+      file: name.startsWith("file:") ? fileURLToPath(name) : name,
+      line: lineNumber,
+    }))
     .filter(({ file }) => file !== "node:util" && !ownFolders.some((folder) => file.startsWith(folder)));
 }
 
 /** @param {string} file */
-export const isExtensionCode = (file) => file.startsWith("/") && !file.startsWith(piCode) && !ownFolders.some((folder) => file.startsWith(folder));
+export const isExtensionCode = (file) =>
+  file.startsWith("/") && !file.startsWith(piCode) && !ownFolders.some((folder) => file.startsWith(folder));
 
 /** The file that called one of our wrappers. */
 export const directCaller = () => callers(NEAR_FRAMES)[0]?.file ?? "";

@@ -87,7 +87,10 @@ function liveUntil(onEnd) {
 function trackTimers() {
   // Node has no public way to ask whether a timer is over.
   const isPending = (/** @type {any} */ timer) => !timer._destroyed;
-  for (const [name, repeats] of /** @type {const} */ ([["setTimeout", false], ["setInterval", true]])) {
+  for (const [name, repeats] of /** @type {const} */ ([
+    ["setTimeout", false],
+    ["setInterval", true],
+  ])) {
     observe(timers, name, (timer, [callback, delay, ...args]) => {
       const [caller, ms] = [directCaller(), Number(delay) || 0];
       // Node's own `fetch` keeps one timer for the life of the process.
@@ -152,12 +155,19 @@ function trackHandles() {
     isLive: () => child.pid !== undefined && child.exitCode === null && child.signalCode === null,
     child,
   }));
-  observe(fs, "watch", (watcher) => handle("a file watcher", liveUntil((end) => watcher.once("close", end))));
+  observe(fs, "watch", (watcher) =>
+    handle(
+      "a file watcher",
+      liveUntil((end) => watcher.once("close", end)),
+    ),
+  );
   observe(fs, "watchFile", (watcher) => handle("a file watcher", () => watcher.listenerCount("change") > 0));
   observe(fs.promises, "watch", (_watcher, [, options]) => handle("a file watcher", () => !options?.signal?.aborted));
   observe(net.Server.prototype, "listen", (server) => handle("a server", () => server.listening));
   // A connection that an HTTP agent keeps for later is not the extension's to close.
-  observe(net.Socket.prototype, "connect", (socket) => handle("a socket", () => !socket.destroyed, extensionCallers(/^node:.*(net|tls)/)));
+  observe(net.Socket.prototype, "connect", (socket) =>
+    handle("a socket", () => !socket.destroyed, extensionCallers(/^node:.*(net|tls)/)),
+  );
   observe(net.Socket.prototype, "unref", (socket) => handle("a socket", () => !socket.destroyed, []));
   observe(asyncHooks, "createHook", forGood("an async hook"));
   observe(module, "register", forGood("a module hook"));

@@ -1,11 +1,11 @@
 // What a program that holds Pi's SDK sessions imports.
 export { closeRun, install, openRun } from "./bridge.mjs";
+export { addOwnFolder } from "./callers.mjs";
 export { Channel } from "./channel.mjs";
+export { startTracking } from "./creations.mjs";
 export { waitForDebugger } from "./debugger.mjs";
 export { openPipes } from "./pipes.mjs";
 export { openSession, SESSION_EXPORTS } from "./session.mjs";
 export { openSocket } from "./socket.mjs";
 export { trackSources } from "./sources.mjs";
 export { around } from "./wrap.mjs";
-export { addOwnFolder } from "./callers.mjs";
-export { startTracking } from "./creations.mjs";

@@ -8,6 +8,7 @@ export type Answers = {
   mock: ToolResult;
   dialog: unknown;
   model: Outcome;
+  asking: null;
   plugIn: unknown;
 };
 
@@ -39,7 +40,56 @@ export type Command = {
   /** Sends a prompt or a slash command. */
   prompt: {
     text: string;
+    images: Array<Image>;
   };
+} | {
+  /** Sends a message during a run, as a user who types it. */
+  interrupt: {
+    text: string;
+    asFollowUp: boolean;
+  };
+} | {
+  /** Does a `!` command. */
+  bash: {
+    command: string;
+    hidden: boolean;
+  };
+} | {
+  /** Has the next `!` command give this instead of running. */
+  mockBash: {
+    output: string;
+    exitCode: number;
+  };
+} | {
+  /** Changes to the model `provider/id`. */
+  model: {
+    name: string;
+  };
+} | {
+  /** Changes the thinking level. */
+  thinking: {
+    level: string;
+  };
+} | {
+  /** Goes to an entry of the conversation's tree. */
+  tree: {
+    entryId: string;
+    summarize: boolean;
+  };
+} | {
+  /** Gives the entries from the root to the present one. */
+  branch: Record<string, never>;
+} | {
+  /** Says whether the model keeps a run waiting for the next entry. If so, the present entry is over. */
+  hold: {
+    held: boolean;
+  };
+} | {
+  /** Waits for what handlers put off, but not for the run. */
+  catchUp: Record<string, never>;
+} | {
+  /** Lets the timers that are nearly due fire before a shutdown. */
+  windDown: Record<string, never>;
 } | {
   /** Sends a steering message. */
   steer: {
@@ -112,6 +162,7 @@ export type Command = {
   consumed: {
     bytes: number;
     escapeMs: number | null;
+    duringReply: boolean;
   };
 } | {
   /** Waits until Pi has seen this size of terminal. */
@@ -177,6 +228,8 @@ export type Config = {
   /** Whether to wait for a debugger. */
   inspect: boolean;
   plugIns: Array<PlugInConfig>;
+  /** The folder of Pi's own code. */
+  piCode: string;
 };
 
 /** What a tool or a skill tells the model about itself. */
@@ -261,6 +314,11 @@ export type Fact = {
     path?: string | null;
   };
 } | {
+  startingModel: {
+    isKnown: boolean;
+    isBrought: boolean;
+  };
+} | {
   ready: Record<string, never>;
 } | {
   basePrompt: {
@@ -333,6 +391,13 @@ export type FromBridge = {
     id: number;
     result: CommandResult;
   };
+};
+
+/** An attachment of a prompt. */
+export type Image = {
+  /** In Base64. */
+  data: string;
+  mimeType: string;
 };
 
 /** What has been loaded, apart from Pi's own extensions. */
@@ -410,6 +475,10 @@ export type Question = {
 } | {
   model: Post;
 } | {
+  asking: {
+    model: string;
+  };
+} | {
   plugIn: {
     name: string;
     question: unknown;
@@ -421,6 +490,16 @@ export type Replies = {
   open: null;
   close?: string | null;
   prompt: null;
+  interrupt: null;
+  bash: null;
+  mockBash: null;
+  model: null;
+  thinking: null;
+  tree: null;
+  branch: Array<unknown>;
+  hold: null;
+  catchUp: null;
+  windDown: null;
   steer: null;
   followUp: null;
   armAbort: null;

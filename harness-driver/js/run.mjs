@@ -8,8 +8,8 @@ import { Terminal } from "./terminal.mjs";
 import { stackBehind } from "./thrown.mjs";
 import { Tools } from "./tools.mjs";
 import { Ui } from "./ui.mjs";
-import { around } from "./wrap.mjs";
 import { isDiskBusy, nextTurnOfTheLoop, Work, whatWasPutOff } from "./work.mjs";
+import { around } from "./wrap.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
@@ -185,7 +185,10 @@ export class Run {
     await this.untilBlocked(bound);
     this.#reportInventory();
     const { provider = "", id = "" } = session.model ?? {};
-    this.#reportChange("startingModel", { isKnown: session.modelRuntime.getModel(provider, id) !== undefined, isBrought: this.isBrought(provider) });
+    this.#reportChange("startingModel", {
+      isKnown: session.modelRuntime.getModel(provider, id) !== undefined,
+      isBrought: this.isBrought(provider),
+    });
     await this.plugIns.each("ready");
     this.channel.send("ready", {});
     await bound;
@@ -257,7 +260,10 @@ export class Run {
   /** @param {string} provider */
   isBrought(provider) {
     const { modelRuntime } = this.session;
-    return modelRuntime.getRegisteredProviderIds().includes(provider) || modelRuntime.getRegisteredNativeProvider(provider) !== undefined;
+    return (
+      modelRuntime.getRegisteredProviderIds().includes(provider) ||
+      modelRuntime.getRegisteredNativeProvider(provider) !== undefined
+    );
   }
 
   /**

@@ -1,7 +1,7 @@
 // Opens a session through Pi's SDK, the way Pi's command line would.
 import { adopt } from "./bridge.mjs";
-import { resolveTrust } from "./trust.mjs";
 import { Refusal, refusable } from "./channel.mjs";
+import { resolveTrust } from "./trust.mjs";
 
 /** @typedef {import("./bridge.mjs").Pi} Pi */
 /** @typedef {import("./bridge.mjs").Runtime} Runtime */
@@ -124,7 +124,11 @@ function findModel(pi, cliModel, modelRuntime) {
  * @param {Pi} pi
  */
 function builtIns(pi) {
-  const makers = { codemode: pi.createCodemodeExtension, "tool-search": pi.createToolSearchExtension, mcp: pi.createMcpExtension };
+  const makers = {
+    codemode: pi.createCodemodeExtension,
+    "tool-search": pi.createToolSearchExtension,
+    mcp: pi.createMcpExtension,
+  };
   return Object.entries(makers)
     .filter(([, make]) => make !== undefined)
     .map(([name, make]) => ({ name, factory: make(), replaceable: true, builtin: true }));

@@ -64,7 +64,12 @@ function standingDecision(pi, cwd, agentDir) {
  */
 export async function resolveTrust(pi, run, { cwd, agentDir, loaded }) {
   watchTrustHandlers(run, loaded);
-  const ui = { select: async () => undefined, confirm: async () => false, input: async () => undefined, notify: () => {} };
+  const ui = {
+    select: async () => undefined,
+    confirm: async () => false,
+    input: async () => undefined,
+    notify: () => {},
+  };
   const ctx = { cwd, mode: "rpc", hasUI: false, ui: run.ui.watch(/** @type {any} */ (ui), false) };
   for (const handler of loaded.extensions.flatMap(({ handlers }) => handlers.get(EVENT) ?? [])) {
     const answer = /** @type {any} */ (await handler({ type: EVENT, cwd }, ctx).catch(() => undefined));

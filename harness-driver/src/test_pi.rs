@@ -318,6 +318,9 @@ pub trait TestPiInternals {
     /// Says that the entry after those of the next [`run`](TestPi::run) is a wait with replies.
     fn then_waits(&mut self, waits: bool);
 
+    /// The names and values of the `harness.…` variables.
+    fn variables(&self) -> impl Iterator<Item = (&String, &String)>;
+
     /// A view of the run for other tasks.
     fn observer(&self) -> Observer;
 
@@ -355,6 +358,10 @@ impl TestPiInternals for TestPi {
 
     fn then_waits(&mut self, waits: bool) {
         self.then_waits = waits;
+    }
+
+    fn variables(&self) -> impl Iterator<Item = (&String, &String)> {
+        self.servers.variables.iter()
     }
 
     fn observer(&self) -> Observer {

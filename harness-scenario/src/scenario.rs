@@ -14,7 +14,7 @@ use crate::script::{Script, Span};
 pub const FILE_ENDINGS: [&str; 4] = [".pi.yaml", ".pi.yml", ".pi.json", ".pi.jsonc"];
 
 /// Keys that a test adds to. Any other replaces the file's.
-const MERGED: [&str; 6] = ["env", "files", "flags", "settings", "mockTools", "mockUI"];
+const MERGED: [&str; 7] = ["env", "files", "flags", "settings", "mockTools", "mockUI", "mockMcp"];
 
 /// One scenario, with what it inherits from its file. Cloning is cheap.
 ///

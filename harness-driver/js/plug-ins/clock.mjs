@@ -88,7 +88,13 @@ class Clock {
   set(callback, delay, repeats = false) {
     const timer = new Timer(this, callback, Math.max(1, Math.trunc(Number(delay)) || 0), repeats);
     const isLive = () => this.pending.has(timer.id);
-    announce({ kind: "timer", what: describeTimer(repeats, timer.ms), places: extensionCallers(), isLive, stop: () => timer.close() });
+    announce({
+      kind: "timer",
+      what: describeTimer(repeats, timer.ms),
+      places: extensionCallers(),
+      isLive,
+      stop: () => timer.close(),
+    });
     return timer;
   }
 
@@ -99,7 +105,8 @@ class Clock {
   next(limit) {
     /** @type {Timer | undefined} */
     let first;
-    for (const timer of this.pending.values()) if (timer.dueAt <= limit && timer.dueAt < (first?.dueAt ?? Infinity)) first = timer;
+    for (const timer of this.pending.values())
+      if (timer.dueAt <= limit && timer.dueAt < (first?.dueAt ?? Infinity)) first = timer;
     this.now = first?.dueAt ?? limit;
     return first?.repeats ? first.refresh() : first?.close();
   }
@@ -114,7 +121,12 @@ class Clock {
       const timer = this.set(() => resolve(value), delay);
       const abort = () => {
         timer.close();
-        reject(Object.assign(new Error("The operation was aborted", { cause: signal?.reason }), { name: "AbortError", code: "ABORT_ERR" }));
+        reject(
+          Object.assign(new Error("The operation was aborted", { cause: signal?.reason }), {
+            name: "AbortError",
+            code: "ABORT_ERR",
+          }),
+        );
       };
       if (signal?.aborted) abort();
       signal?.addEventListener("abort", abort, { once: true });
@@ -166,11 +178,15 @@ export async function install(context) {
 function stopDate(clock, { replace }) {
   const Real = Date;
   const now = () => (isExtensionCalling() ? clock.now : Real.now());
-  replace(globalThis, "Date", new Proxy(Real, {
-    apply: () => new Real(now()).toString(),
-    construct: (real, args, target) => Reflect.construct(real, args.length > 0 ? args : [now()], target),
-    get: (real, name) => (name === "now" ? now : Reflect.get(real, name)),
-  }));
+  replace(
+    globalThis,
+    "Date",
+    new Proxy(Real, {
+      apply: () => new Real(now()).toString(),
+      construct: (real, args, target) => Reflect.construct(real, args.length > 0 ? args : [now()], target),
+      get: (real, name) => (name === "now" ? now : Reflect.get(real, name)),
+    }),
+  );
 }
 
 /**
@@ -187,7 +203,10 @@ function stopTimers(clock, { replace }) {
     replace(owner, name, diverted);
     if (owner === timers) replace(globalThis, name, diverted);
   };
-  for (const [name, repeats] of /** @type {const} */ ([["setTimeout", false], ["setInterval", true]])) {
+  for (const [name, repeats] of /** @type {const} */ ([
+    ["setTimeout", false],
+    ["setInterval", true],
+  ])) {
     divert(
       timers,
       name,
@@ -199,14 +218,22 @@ function stopTimers(clock, { replace }) {
       },
     );
   }
-  const find = (/** @type {unknown} */ timer) => (timer instanceof Timer ? timer : typeof timer === "object" ? undefined : clock.pending.get(Number(timer)));
-  for (const name of ["clearTimeout", "clearInterval"]) divert(timers, name, (timer) => find(timer) !== undefined, (timer) => void find(timer)?.close());
+  const find = (/** @type {unknown} */ timer) =>
+    timer instanceof Timer ? timer : typeof timer === "object" ? undefined : clock.pending.get(Number(timer));
+  for (const name of ["clearTimeout", "clearInterval"])
+    divert(
+      timers,
+      name,
+      (timer) => find(timer) !== undefined,
+      (timer) => void find(timer)?.close(),
+    );
   const waits = (/** @type {unknown} */ delay) => isLater(delay) && isExtensionCalling();
   divert(timerPromises, "setTimeout", waits, (delay, value, options) => clock.sleep(delay, value, options));
   divert(timerPromises, "setInterval", waits, (delay, value, options) => clock.ticks(delay, value, options));
   divert(AbortSignal, "timeout", waits, (delay) => {
     const controller = new AbortController();
-    const timeOut = () => controller.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError"));
+    const timeOut = () =>
+      controller.abort(new DOMException("The operation was aborted due to timeout", "TimeoutError"));
     // It is no leak, since nobody could clear it.
     new Timer(clock, timeOut, delay, false);
     return controller.signal;

@@ -26,7 +26,8 @@ let profiler;
  */
 export function install({ settings: folders, report, around }) {
   const isCounted = (/** @type {string} */ file) =>
-    isExtensionCode(file) && folders.some((folder) => file.startsWith(`${folder}/`) && !file.includes("/node_modules/", folder.length));
+    isExtensionCode(file) &&
+    folders.some((folder) => file.startsWith(`${folder}/`) && !file.includes("/node_modules/", folder.length));
   /** What Pi's compiler made of each file. It keeps every line in its place. @type {Map<string, string>} */
   const compiled = new Map();
   around(vm, "runInThisContext", (_vm, run, [code, options]) => {
@@ -45,7 +46,8 @@ export function install({ settings: folders, report, around }) {
         if (error) throw error;
         const byFile = Map.groupBy(taken.result, ({ url }) => (url.startsWith("file:") ? fileURLToPath(url) : url));
         for (const [file, scripts] of byFile) {
-          if (isCounted(file) && !file.endsWith(".json")) report({ file, ...linesOf(file, compiled.get(file), scripts) });
+          if (isCounted(file) && !file.endsWith(".json"))
+            report({ file, ...linesOf(file, compiled.get(file), scripts) });
         }
       });
     },
@@ -53,7 +55,8 @@ export function install({ settings: folders, report, around }) {
 }
 
 /** @param {string} code */
-const withoutComments = (code) => code.replace(COMMENT_OR_LITERAL, (whole, comment) => (comment ? whole.replace(/./g, " ") : whole));
+const withoutComments = (code) =>
+  code.replace(COMMENT_OR_LITERAL, (whole, comment) => (comment ? whole.replace(/./g, " ") : whole));
 
 /** For each text that ran, where the code of each line begins. @type {Map<string, [number, number][]>} */
 const starts = new Map();
@@ -66,12 +69,14 @@ const starts = new Map();
 function codeStarts(source, code) {
   const written = withoutComments(source).split("\n");
   let offset = 0;
-  return withoutComments(code).split("\n").flatMap((text, index) => {
-    const [start, column, original = ""] = [offset, text.search(CODE), written[index]];
-    offset += text.length + 1;
-    const isCode = column >= 0 && CODE.test(original) && !(index === 0 && ONLY_TYPES.test(original));
-    return isCode ? [/** @type {[number, number]} */ ([index + 1, start + column])] : [];
-  });
+  return withoutComments(code)
+    .split("\n")
+    .flatMap((text, index) => {
+      const [start, column, original = ""] = [offset, text.search(CODE), written[index]];
+      offset += text.length + 1;
+      const isCode = column >= 0 && CODE.test(original) && !(index === 0 && ONLY_TYPES.test(original));
+      return isCode ? [/** @type {[number, number]} */ ([index + 1, start + column])] : [];
+    });
 }
 
 /**
@@ -88,10 +93,13 @@ function linesOf(file, compiled, scripts) {
   for (const { functions } of scripts) {
     const own = new Uint8Array(code.length);
     // A range comes after those that enclose it.
-    const ranges = functions.flatMap((each) => each.ranges).sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
+    const ranges = functions
+      .flatMap((each) => each.ranges)
+      .sort((a, b) => a.startOffset - b.startOffset || b.endOffset - a.endOffset);
     for (const { startOffset, endOffset, count } of ranges) own.fill(Math.min(count, 1), startOffset, endOffset);
     for (const [, offset] of lines) ran[offset] ||= own[offset] ?? 0;
   }
-  const where = (/** @type {number} */ wanted) => lines.filter(([, offset]) => ran[offset] === wanted).map(([line]) => line);
+  const where = (/** @type {number} */ wanted) =>
+    lines.filter(([, offset]) => ran[offset] === wanted).map(([line]) => line);
   return { ran: where(1), missed: where(0) };
 }

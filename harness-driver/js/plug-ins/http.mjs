@@ -46,7 +46,9 @@ class MockServer {
       return /** @type {net.AddressInfo} */ (this.#server.address()).port;
     });
     this.#server
-      .on("connection", (socket) => this.#accepted.add(socket.unref().once("close", () => this.#accepted.delete(socket))))
+      .on("connection", (socket) =>
+        this.#accepted.add(socket.unref().once("close", () => this.#accepted.delete(socket))),
+      )
       .on("request", (request, response) => void this.#answer(request, response).catch(() => response.destroy()))
       .on("upgrade", (request, socket, head) => void this.#tunnel(request, /** @type {net.Socket} */ (socket), head))
       .on("connect", (request, socket, head) => void this.#tunnel(request, /** @type {net.Socket} */ (socket), head))
@@ -87,7 +89,15 @@ class MockServer {
     const flat = Object.fromEntries(Object.entries(headers).map(([name, value]) => [name, String(value)]));
     // A request that names another server is asking a proxy to leave the machine.
     const isDirect = url.startsWith("/");
-    return this.#context.ask({ request: { method, url: isDirect ? origin + url : url, headers: flat, body, isLoopback: isDirect && isLoopback(host) } });
+    return this.#context.ask({
+      request: {
+        method,
+        url: isDirect ? origin + url : url,
+        headers: flat,
+        body,
+        isLoopback: isDirect && isLoopback(host),
+      },
+    });
   }
 
   /**
@@ -111,7 +121,11 @@ class MockServer {
     if (destination.client.destroyed) return;
     if (reply.fault === "refused") return refuse(destination);
     const [whole] = reply.chunks.length <= 1 && !reply.fault ? [reply.chunks[0] ?? ""] : [];
-    if (reply.status !== null) begin(reply.status, { ...(whole !== undefined && { "content-length": Buffer.byteLength(whole) }), ...reply.headers });
+    if (reply.status !== null)
+      begin(reply.status, {
+        ...(whole !== undefined && { "content-length": Buffer.byteLength(whole) }),
+        ...reply.headers,
+      });
     for (const chunk of reply.chunks) {
       await new Promise((resolve) => response.write(chunk, resolve));
       // Time for the client to read this piece by itself.
@@ -133,10 +147,12 @@ class MockServer {
     const options = { host, port, method, path: url, headers, agent: false, rejectUnauthorized: false };
     const passed = this.#network.directly(() => (isSecure ? https : http).request(options));
     response.once("close", () => passed.destroy());
-    passed.on("error", (error) => client.destroy(error)).on("response", (answer) => {
-      begin(answer.statusCode ?? 502, answer.headers);
-      answer.on("error", () => response.destroy()).pipe(response);
-    });
+    passed
+      .on("error", (error) => client.destroy(error))
+      .on("response", (answer) => {
+        begin(answer.statusCode ?? 502, answer.headers);
+        answer.on("error", () => response.destroy()).pipe(response);
+      });
     passed.end(body);
   }
 
@@ -154,7 +170,9 @@ class MockServer {
     if (response) return refuse(destination);
     const real = this.#network.directly(() => net.connect(destination.port, destination.host));
     const headers = Object.entries(request.headers).map(([name, value]) => `${name}: ${value}\r\n`);
-    real.on("error", (error) => destination.client.destroy(error)).write(`${request.method} ${request.url} HTTP/1.1\r\n${headers.join("")}\r\n`);
+    real
+      .on("error", (error) => destination.client.destroy(error))
+      .write(`${request.method} ${request.url} HTTP/1.1\r\n${headers.join("")}\r\n`);
     real.write(head);
     real.pipe(socket).pipe(real);
   }
@@ -164,7 +182,8 @@ class MockServer {
    * @param {net.Socket} socket
    */
   async #refuseOtherProtocol(error, socket) {
-    const destination = error.code?.startsWith("HPE_") && error.code !== "HPE_INVALID_EOF_STATE" && this.#destinationOf(socket);
+    const destination =
+      error.code?.startsWith("HPE_") && error.code !== "HPE_INVALID_EOF_STATE" && this.#destinationOf(socket);
     if (destination) {
       const url = `tcp://${destination.host}:${destination.port}`;
       await this.#context.ask({ request: { method: "CONNECT", url, headers: {}, body: "", isLoopback: false } });

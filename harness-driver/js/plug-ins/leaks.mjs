@@ -49,10 +49,13 @@ export function install({ settings, report }) {
 
     async collect() {
       const start = now();
-      const mayStillEnd = (/** @type {Creation} */ { kind }) => now() - start < { process: PROCESS_GRACE_MS, handle: GRACE_MS, timer: 0 }[kind];
+      const mayStillEnd = (/** @type {Creation} */ { kind }) =>
+        now() - start < { process: PROCESS_GRACE_MS, handle: GRACE_MS, timer: 0 }[kind];
       while (ofExtensions().some(mayStillEnd)) await sleep(1);
       for (const { kind, what, places } of ofExtensions()) {
-        report({ byAnExtension: { kind, what, at: places.find((place) => !place.includes("/node_modules/")) ?? places[0] } });
+        report({
+          byAnExtension: { kind, what, at: places.find((place) => !place.includes("/node_modules/")) ?? places[0] },
+        });
       }
     },
 

@@ -32,7 +32,8 @@ const SECURE = {
 };
 
 /** @param {string} host */
-export const isLoopback = (host) => /^(localhost\.?|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1?\]?|\[?::ffff:127(\.\d+){3}\]?)$/i.test(host);
+export const isLoopback = (host) =>
+  /^(localhost\.?|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1?\]?|\[?::ffff:127(\.\d+){3}\]?)$/i.test(host);
 
 /**
  * The options of a call of `connect`, in any of its forms, and its callback.
@@ -41,8 +42,16 @@ export const isLoopback = (host) => /^(localhost\.?|.*\.localhost|127(\.\d+){3}|
 function connectOptions(args) {
   const given = Array.isArray(args[0]) ? args[0] : args;
   const [first, second] = given;
-  const plain = typeof first === "object" ? {} : Number.isNaN(Number(first)) ? { path: first } : { port: first, host: typeof second === "string" ? second : undefined };
-  return { options: { ...given.find((arg) => typeof arg === "object"), ...plain }, callback: given.find((arg) => typeof arg === "function") };
+  const plain =
+    typeof first === "object"
+      ? {}
+      : Number.isNaN(Number(first))
+        ? { path: first }
+        : { port: first, host: typeof second === "string" ? second : undefined };
+  return {
+    options: { ...given.find((arg) => typeof arg === "object"), ...plain },
+    callback: given.find((arg) => typeof arg === "function"),
+  };
 }
 
 export class Network {
@@ -72,10 +81,13 @@ export class Network {
     const { connect } = net.Socket.prototype;
     /** @type {(client: net.Socket, options: any, isSecure: boolean) => net.Socket} */
     const redirect = (client, { host, port }, isSecure) =>
-      Reflect.apply(connect, client, [{ host: "127.0.0.1", port: divert({ host: host ?? "localhost", port: Number(port), isSecure, client }) }]);
+      Reflect.apply(connect, client, [
+        { host: "127.0.0.1", port: divert({ host: host ?? "localhost", port: Number(port), isSecure, client }) },
+      ]);
     around(net.Socket.prototype, "connect", (client, proceed, args) => {
       const { options, callback } = connectOptions(args);
-      if (!this.#diverts(options) || client instanceof tls.TLSSocket && isLoopback(options.host ?? "localhost")) return proceed();
+      if (!this.#diverts(options) || (client instanceof tls.TLSSocket && isLoopback(options.host ?? "localhost")))
+        return proceed();
       return redirect(callback ? client.once("connect", callback) : client, options, false);
     });
     around(tls, "connect", (_tls, proceed, args) => {
@@ -86,7 +98,9 @@ export class Network {
     });
     around(dgram.Socket.prototype, "send", (socket, send, args) => {
       const address = args.findLast((arg, index) => index > 1 && typeof arg === "string");
-      return address && !isLoopback(address) ? void process.nextTick(() => args.find((arg) => typeof arg === "function")?.call(socket, null, 0)) : send();
+      return address && !isLoopback(address)
+        ? void process.nextTick(() => args.find((arg) => typeof arg === "function")?.call(socket, null, 0))
+        : send();
     });
     answerLookups(around);
     syncBuiltinESMExports();
@@ -121,15 +135,23 @@ export class Network {
 
 /** @param {import("../plug-ins.mjs").Context<any>["around"]} around */
 function answerLookups(around) {
-  const isRemoteName = (/** @type {unknown} */ name) => typeof name === "string" && !net.isIP(name) && !isLoopback(name);
+  const isRemoteName = (/** @type {unknown} */ name) =>
+    typeof name === "string" && !net.isIP(name) && !isLoopback(name);
   /** @type {(method: string, options: any) => unknown} */
   const answer = (method, options) => {
     const family = method === "resolve6" || options === "AAAA" || (options?.family ?? options) === 6 ? 6 : 4;
     const found = { address: ADDRESSES[family], family };
     if (method === "lookup") return options?.all ? [found] : found;
-    return /^resolve[46]?$/.test(method) && (typeof options !== "string" || /^A+$/.test(options)) ? [found.address] : [];
+    return /^resolve[46]?$/.test(method) && (typeof options !== "string" || /^A+$/.test(options))
+      ? [found.address]
+      : [];
   };
-  for (const [owner, isPromised] of /** @type {[any, boolean][]} */ ([[dns, false], [dns.Resolver.prototype, false], [dns.promises, true], [dns.promises.Resolver.prototype, true]])) {
+  for (const [owner, isPromised] of /** @type {[any, boolean][]} */ ([
+    [dns, false],
+    [dns.Resolver.prototype, false],
+    [dns.promises, true],
+    [dns.promises.Resolver.prototype, true],
+  ])) {
     for (const method of Object.getOwnPropertyNames(owner).filter((name) => /^(lookup$|resolve|reverse)/.test(name))) {
       around(owner, method, (_self, proceed, [name, ...rest]) => {
         if (method === "lookup" && !isRemoteName(name)) return proceed();

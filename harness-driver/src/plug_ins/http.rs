@@ -43,7 +43,7 @@ pub struct HttpReply {
 /// What the module is to send.
 #[derive(Clone, Debug, Default, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct Response {
+pub(crate) struct Response {
     /// There is none if the request fails before it has an answer.
     status: Option<u16>,
     headers: BTreeMap<String, String>,

@@ -1,13 +1,14 @@
 //! What is known while a scenario is lowered, and the lowering of plain text and values.
 
 use std::path::{Component, Path, PathBuf};
+use std::sync::Arc;
 
 use harness_document::{At, Kind, Node, Problem};
 
 use super::names::{Expanded, Names, captured_by};
 use super::needs::Needs;
 use crate::format::{Map, ReplyKeys, Text};
-use crate::script::{Span, Template, ValueKind, ValueTemplate};
+use crate::script::{Caller, Span, Template, ValueKind, ValueTemplate};
 use crate::variables::Variables;
 
 /// The placeholders of the run's folders, which do not exist yet.
@@ -22,6 +23,11 @@ pub(crate) struct Lowering {
     pub(super) placeholders: Variables,
     pub(super) names: Names,
     pub(super) needs: Needs,
+    pub(super) has_clock: bool,
+    /// Where the functions are, if the test can have any.
+    pub(super) caller: Option<Arc<dyn Caller>>,
+    /// Whether braces in text mean nothing.
+    pub(super) is_literal: bool,
 }
 
 impl Lowering {
@@ -31,7 +37,12 @@ impl Lowering {
         for (name, text) in [("cwd", CWD), ("home", HOME), ("pi", "/pi"), ("dir", &dir)] {
             placeholders.set(name, text);
         }
-        Self { folder, placeholders, names: Names::default(), needs: Needs::default() }
+        Self { folder, placeholders, names: Names::default(), needs: Needs::default(), has_clock: false, caller: None, is_literal: false }
+    }
+
+    /// For a test that can have functions. If it `is_literal`, its text has no variables.
+    pub(crate) fn with_functions(folder: PathBuf, caller: Arc<dyn Caller>, is_literal: bool) -> Self {
+        Self { caller: Some(caller), is_literal, ..Self::new(folder) }
     }
 
     /// Learns the names that `replies` capture, so that a use before the capture can be refused.
@@ -70,7 +81,8 @@ impl Lowering {
 
     /// A number or a boolean gives the text that it was typed as.
     pub(super) fn template(&self, node: &Node) -> Template {
-        Template::parse(node.as_text().unwrap_or_default(), node.span())
+        let read = if self.is_literal { Template::literal } else { Template::parse };
+ read(node.as_text().unwrap_or_default(), node.span())
     }
 
     pub(super) fn text(&self, Text(text): &Text) -> Template {
@@ -79,6 +91,11 @@ impl Lowering {
 
     pub(super) fn optional_text(&self, text: &Option<Text>) -> Option<Template> {
         text.as_ref().map(|text| self.text(text))
+    }
+
+    /// One text, or a list of them.
+    pub(super) fn texts(&self, node: &Option<Node>) -> Result<Vec<Template>, Problem> {
+        node.iter().flat_map(Node::items).map(|item| Ok(self.text(&item.read()?))).collect()
     }
 
     pub(super) fn text_pairs(&self, map: &Option<At<Map<Text>>>) -> Vec<(Template, Template)> {

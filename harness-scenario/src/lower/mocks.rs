@@ -17,6 +17,9 @@ impl Lowering {
     }
 
     fn mock_result(&self, node: &Node) -> Result<MockResult, Problem> {
+        if let Some(function) = self.function(node, |lowering, result| lowering.mock_result(result)) {
+            return Ok(MockResult::Made(function));
+        }
         if node.as_text().is_some() {
             let content = ResultContent::Text(self.template(node));
             return Ok(MockResult::Returns { content, details: None, is_error: false });
@@ -79,11 +82,15 @@ impl Lowering {
             Kind::Number(..) => answer.read().map(OptionChoice::Index),
             _ => text(answer).map(OptionChoice::Text),
         };
+        let function = |answer: &Node| self.function(answer, |_, answer| Ok(answer.to_value()));
+        let written = |kind| node.field(kind).filter(|(_, answer)| function(answer).is_none());
+        let made = node.fields().iter().filter_map(|(kind, answer)| Some((name(kind).to_owned(), function(answer)?)));
         Ok(User::Answers(Box::new(Answers {
-            confirm: answers(node.field("confirm"), Node::read)?,
-            select: answers(node.field("select"), choice)?,
-            input: answers(node.field("input"), text)?,
-            editor: answers(node.field("editor"), text)?,
+            confirm: answers(written("confirm"), Node::read)?,
+            select: answers(written("select"), choice)?,
+            input: answers(written("input"), text)?,
+            editor: answers(written("editor"), text)?,
+            made: made.collect(),
         })))
     }
 }

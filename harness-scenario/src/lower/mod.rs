@@ -4,7 +4,9 @@
 //! One [`Lowering`] takes a scenario's parts in the order in which they will run: the settings,
 //! then entries, as many at a time as the caller has.
 
+mod actions;
 mod entries;
+mod functions;
 mod lowering;
 mod mocks;
 mod names;
@@ -12,6 +14,7 @@ mod needs;
 mod patterns;
 mod programs;
 mod replies;
+mod servers;
 mod settings;
 
 pub(crate) use lowering::Lowering;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use harness_core::internal::closest;
+use harness_core::internal::{closest, suggest};
 use harness_document::{At, Problem};
 
 use crate::format::ReplyKeys;
@@ -12,6 +12,8 @@ use crate::variables::BUILT_IN;
 /// When a string is expanded, which decides the captures that it may use.
 #[derive(Clone, Copy)]
 pub(super) enum Expanded {
+    /// Before the run's own servers have their addresses.
+    BeforeTheServers,
     BeforeTheScript,
     /// At the point of the script that the lowering has reached.
     Here,
@@ -25,6 +27,8 @@ pub(super) struct Names {
     pub(super) all: BTreeSet<String>,
     /// Those that may have a value at the point that the lowering has reached.
     pub(super) so_far: BTreeSet<String>,
+    /// Those that stand for the run's own servers.
+    pub(super) of_servers: BTreeSet<String>,
 }
 
 impl Names {
@@ -38,11 +42,19 @@ impl Names {
     fn fault(&self, name: &str, expanded: Expanded) -> Option<String> {
         if self.all.contains(name) {
             let has_value = match expanded {
-                Expanded::BeforeTheScript => false,
+                Expanded::BeforeTheServers | Expanded::BeforeTheScript => false,
                 Expanded::Here => self.so_far.contains(name),
                 Expanded::AtAnyPoint => true,
             };
             return (!has_value).then(|| format!("`{name}` is used before it is captured"));
+        }
+        if self.of_servers.contains(name) {
+            let is_early = matches!(expanded, Expanded::BeforeTheServers);
+            return is_early.then(|| format!("`{name}` has no value yet when this mock is set up"));
+        }
+        let known = || self.of_servers.iter().map(String::as_str);
+        if name.starts_with("harness.") && (name.starts_with("harness.mcp.") || closest(name, known()).is_some()) {
+            return Some(format!("there is no variable `{name}`: {}", suggest(name, known())));
         }
         if BUILT_IN.contains(&name) || name.starts_with("input.") {
             return None;

@@ -7,15 +7,17 @@ use harness_core::pattern::Shape;
 use harness_core::{Mode, Usage};
 use harness_document::{At, Kind, Node, Problem};
 
+use super::functions::not_a_function;
 use super::lowering::{Lowering, name, refuse_keys};
 use super::names::{Expanded, captured_by};
 use crate::format::{ChildKeys, Map, ReplyKeys, StatusKeys, StreamFault, Text};
-use crate::script::{Call, Capture, Child, Fault, RegexTemplate, Reply, ReplyKind};
+use crate::script::{Arguments, Call, Capture, Child, Fault, RegexTemplate, Reply, ReplyKind};
 
 /// Each kind of reply, with the keys that go with it alone.
-const KINDS: [(&str, &[&str]); 5] = [
+const KINDS: [(&str, &[&str]); 6] = [
     ("says", &[]),
-    ("calls", &["with", "expect", "capture"]),
+    ("calls", &["with", "expect", "capture", "onResult"]),
+    ("replyWith", &[]),
     ("parallel", &[]),
     ("fails", &[]),
     ("if", &["then", "else"]),
@@ -68,7 +70,11 @@ impl Lowering {
         let (sees, condition) = (on_request(&reply.sees)?, on_request(&reply.condition)?);
         self.check_sent_names(&reply.node)?;
         let kind = match (&reply.value, condition) {
-            (ReplyKeys { says: Some(text), .. }, _) => ReplyKind::Says(self.text(text)),
+            (ReplyKeys { says: Some(text), calls: None, parallel: None, .. }, _) => ReplyKind::Says(self.text(text)),
+            (ReplyKeys { reply_with: Some(node), .. }, _) => {
+                let made = self.function(node, |lowering, reply| lowering.reply(&reply.read()?, Agent::Parent));
+                ReplyKind::Made(made.ok_or_else(|| not_a_function(node))?)
+            }
             (ReplyKeys { fails: Some(fault), .. }, _) => ReplyKind::Fails(self.fault(fault)?),
             (ReplyKeys { parallel: Some(calls), .. }, _) => {
                 ReplyKind::Calls(self.parallel(calls, agent)?)
@@ -82,13 +88,22 @@ impl Lowering {
             }
             _ => ReplyKind::Calls(vec![self.call(reply)?]),
         };
+        if let Some(steps) = &reply.meanwhile {
+            self.needs.add(&steps.node, "user to act during a reply", Mode::is_interactive);
+        }
+        let steps = reply.meanwhile.iter().flat_map(|steps| steps.iter());
         Ok(Reply {
             span: reply.node.span(),
+            meanwhile: steps.map(|step| self.step(step)).collect::<Result<_, _>>()?,
+            saying: self.optional_text(&reply.says).filter(|_| matches!(kind, ReplyKind::Calls(_))),
+            truncated: reply.stop.is_some(),
+            headers: self.text_pairs(&reply.headers),
+            on_request: self.callback(&reply.on_request)?,
             kind,
             captures,
             sees,
             thinks: self.optional_text(&reply.thinks),
-            usage: reply.usage.map(|usage| Usage::new(usage.input, usage.output)),
+            usage: reply.usage.map(|usage| Usage::new(usage.input, usage.output).cached(usage.cache_read, usage.cache_write)),
             delay: reply.delay_ms.map(Duration::from_millis),
             abort: abort.is_some(),
         })
@@ -96,7 +111,7 @@ impl Lowering {
 
     /// What the model sends cannot use what the same reply captures from a result.
     fn check_sent_names(&self, reply: &Node) -> Result<(), Problem> {
-        let sent = ["says", "calls", "with", "thinks", "fails"];
+        let sent = ["says", "calls", "with", "thinks", "fails", "headers"];
         let mut values = sent.iter().filter_map(|key| reply.field(key));
         values.try_for_each(|(_, value)| self.check_names(value, Expanded::Here))
     }
@@ -112,7 +127,7 @@ impl Lowering {
         let lowered = calls.iter().map(|call| {
             refuse_keys(&call.node, |key| {
                 let belongs = "belongs on the whole reply or in its own";
-                (!matches!(key, "calls" | "with" | "expect" | "capture"))
+                (!matches!(key, "calls" | "with" | "expect" | "capture" | "onResult"))
                     .then(|| format!("`parallel` lists calls, so `{key}` {belongs}"))
             })?;
             check_keys(&call.node, agent)?;
@@ -129,11 +144,17 @@ impl Lowering {
         Ok(Arc::new(Call {
             span: call.node.span(),
             tool,
-            arguments: call.with.as_ref().map(|with| self.value(&with.node)),
+            arguments: call.with.as_ref().map(|with| self.arguments(&with.node)),
+ on_result: self.callback(&call.on_result)?,
             captures,
             expect: expect.transpose()?,
             may_fail: call.expect.as_ref().is_some_and(names_the_outcome),
         }))
+    }
+
+    fn arguments(&self, node: &Node) -> Arguments {
+        let made = self.function(node, |_, arguments| Ok(arguments.to_value()));
+        made.map_or_else(|| Arguments::Written(self.value(node)), Arguments::Made)
     }
 
     fn fault(&self, node: &Node) -> Result<Fault, Problem> {
@@ -173,7 +194,8 @@ fn no_kind(reply: &Node) -> Problem {
 
 /// Refuses keys that do not go together, or not to this agent.
 fn check_keys(reply: &Node, agent: Agent) -> Result<(), Problem> {
-    let keys = reply.fields().iter().map(|(key, _)| key);
+    let has_calls = reply.field("calls").or(reply.field("parallel")).is_some();
+    let keys = reply.fields().iter().map(|(key, _)| key).filter(|key| !(has_calls && name(key) == "says"));
     let mut kinds = keys.filter(|key| KINDS.iter().any(|(kind, _)| *kind == name(key)));
     let kind = kinds.next().map(name).ok_or_else(|| no_kind(reply))?;
     if let Some(second) = kinds.next() {
@@ -195,7 +217,7 @@ fn check_keys(reply: &Node, agent: Agent) -> Result<(), Problem> {
     }
     refuse_keys(reply, |key| {
         let hint = "use `sees` or `captureRequest` on its next reply";
-        (agent == Agent::Child && matches!(key, "expect" | "capture" | "abort"))
+        (agent == Agent::Child && matches!(key, "expect" | "capture" | "onResult" | "abort" | "meanwhile"))
             .then(|| format!("a child's reply cannot have `{key}`: {hint}"))
     })
 }

@@ -3,22 +3,32 @@
 use std::time::Duration;
 
 use harness_core::Mode;
-use harness_document::{At, Kind, Problem};
+use harness_document::{At, Kind, Node, Problem};
+use harness_driver::Trust;
+use harness_driver::internal::parse_time;
 
 use super::lowering::{Lowering, name};
 use super::names::Expanded;
+use super::servers;
 use crate::format::{Map, ScenarioKeys, Text};
 use crate::script::{Flag, Mocks, Settings, Template};
 
 /// The keys that are expanded once the script has begun, or never.
-const LATER: [&str; 7] =
-    ["script", "expect", "children", "mockTools", "mockUI", "description", "name"];
+const LATER: [&str; 8] =
+    ["script", "expect", "children", "mockTools", "mockMcp", "mockUI", "description", "name"];
 
 impl Lowering {
     /// The captures of `children` must have been [declared](Self::declare).
     pub(crate) fn settings(&mut self, keys: &At<ScenarioKeys>) -> Result<Settings, Problem> {
-        for (_, value) in keys.node.fields().iter().filter(|(key, _)| !LATER.contains(&name(key))) {
-            self.check_names(value, Expanded::BeforeTheScript)?;
+        let servers = keys.mock_mcp.iter().flat_map(|servers| servers.keys()).map(|name| format!("harness.mcp.{name}"));
+        self.names.of_servers = servers.chain(["harness.modelUrl", "harness.modelKey"].map(str::to_owned)).collect();
+        for (key, value) in keys.node.fields().iter().filter(|(key, _)| !LATER.contains(&name(key))) {
+            let is_mock = name(key).starts_with("mock");
+            self.check_names(value, if is_mock { Expanded::BeforeTheServers } else { Expanded::BeforeTheScript })?;
+        }
+        if let Some(Text(time)) = &keys.clock {
+            parse_time(time).map_err(|failure| time.node.problem(failure.message))?;
+            self.has_clock = true;
         }
         keys.modes.iter().try_for_each(check_modes)?;
         let env = self.environment(&keys.env)?;
@@ -43,6 +53,9 @@ impl Lowering {
             api: keys.model.api.unwrap_or_default(),
             context_window: keys.model.context_window.map(u64::from),
             summary: self.optional_text(&keys.model.summary),
+            models: keys.models.iter().map(servers::model).collect::<Result<_, _>>()?,
+            trust: keys.trust.as_ref().map(trust).transpose()?,
+            clock: keys.clock.as_ref().map(|time| time.0.value.clone()),
             env,
             fixture,
             files,
@@ -89,6 +102,8 @@ impl Lowering {
             tools: tools.map(|tool| self.tool_mock(tool)).collect::<Result<_, _>>()?,
             user: self.user(keys.mock_ui.as_ref())?,
             pi: keys.mock_pi.as_ref().map(|replies| self.fake_pi(replies)).transpose()?,
+            http: keys.mock_http.as_ref().map(|replies| self.http(replies)).transpose()?,
+            mcp: keys.mock_mcp.as_ref().map(|servers| self.mcp(servers)).transpose()?.unwrap_or_default(),
             commands: commands.map(|command| self.stand_in(command)).collect::<Result<_, _>>()?,
         })
     }
@@ -101,5 +116,13 @@ fn check_modes(modes: &At<Vec<Mode>>) -> Result<(), Problem> {
             Err(modes.node.problem("with no mode, the scenario would never run"))
         }
         None => Ok(()),
+    }
+}
+
+fn trust(node: &Node) -> Result<Trust, Problem> {
+    match node.kind() {
+        Kind::Bool(trusted, _) => Ok((*trusted).into()),
+        Kind::Text(word) if word == "ask" => Ok(Trust::Ask),
+        _ => Err(node.problem("expected `true`, `false` or `ask`")),
     }
 }

@@ -39,7 +39,7 @@ impl<W: Write> JsonReporter<W> {
             let crate::Tally { file, name, mode, pi, passed, failed } = tally;
             json!({ "file": file.to_string_lossy(), "name": name, "mode": mode, "pi": pi, "passed": passed, "failed": failed })
         });
-        let totals = json!({
+        let mut totals = json!({
             "passed": summary.passed,
             "failed": summary.failed,
             "invalid": summary.invalid,
@@ -49,6 +49,10 @@ impl<W: Write> JsonReporter<W> {
             "interrupted": summary.interrupted,
             "errors": summary.errors,
         });
+        if summary.coverage.percent().is_some() || summary.coverage_shortfall.is_some() {
+            let (covered, lines) = summary.coverage.totals();
+            totals["coverage"] = json!({ "covered": covered, "lines": lines, "shortfall": summary.coverage_shortfall });
+        }
         let opening = if std::mem::take(&mut self.written) == 0 { OPENING } else { "" };
         writeln!(self.out, "{opening}],{}", &totals.to_string()[1..])?;
         self.out.flush()

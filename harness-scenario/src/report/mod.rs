@@ -2,6 +2,7 @@
 //!
 //! Each can take one run after another, as under watch mode.
 
+mod coverage;
 mod explain;
 mod file;
 mod html;
@@ -11,6 +12,7 @@ mod matrix;
 mod spool;
 mod text;
 
+pub use coverage::CoverageReporter;
 pub use explain::{explain, one_line, quoted};
 pub use html::HtmlReporter;
 pub use json::JsonReporter;

@@ -53,6 +53,8 @@ impl<W: Write> TextReporter<W> {
         let mut lines = Matrix::of(summary).map(|matrix| self.table(&matrix)).unwrap_or_default();
         let word = paint("FLAKY", BAD, self.colour);
         lines.extend(flaky(summary).map(|line| format!("{word}  {line}")));
+        let word = paint("COVERAGE", BAD, self.colour);
+        lines.extend(summary.coverage_shortfall.iter().map(|shortfall| format!("{word}  {shortfall}")));
         let style = if summary.verdict() == Verdict::Passed { GOOD } else { BAD };
         let interrupted = if summary.interrupted { "; interrupted" } else { "" };
         lines.push(format!(

@@ -1,15 +1,16 @@
 //! Turns a script's mocks into the library's.
 
-use std::future::ready;
 use std::path::Path;
 use std::sync::Arc;
 
-use harness_core::{Choice, Failure, MockUi, ToolMock, ToolResult};
+use harness_core::internal::at_once;
+use harness_core::{Choice, Dialog, Failure, FailureKind, MockUi, ToolMock, ToolResult};
 use harness_mockpi::{MockPi, StandIn};
 use harness_process::Home;
+use serde_json::{Value, json};
 
 use crate::script::{
-    Answers, CommandReply, MockResult, Named, OptionChoice, PiOutput, PiReply, ResultContent,
+    Answers, CommandReply, McpServer, McpTool, MockResult, Named, OptionChoice, PiOutput, PiReply, ResultContent,
     Template,
 };
 use crate::variables::Variables;
@@ -34,13 +35,39 @@ impl<T> InOrder<T> {
 pub(super) fn tool(mock: &Named<MockResult>, variables: &Variables) -> ToolMock {
     let (mut results, variables) = (InOrder::of(mock), variables.clone());
     ToolMock::new(&mock.name, move |input| {
-        ready(tool_result(results.next(), &variables.with_input(input)))
+        let variables = variables.with_input(input);
+        match results.next() {
+            MockResult::Made(function) => {
+                let made = function(vec![input.clone()]);
+                Box::pin(async move { tool_result(&made.await?, &variables) })
+            }
+            written => at_once(tool_result(written, &variables)),
+        }
     })
+}
+
+pub(super) fn mcp_server(server: &McpServer, variables: &Variables) -> Result<harness_driver::McpServer, Failure> {
+    let mut made = harness_driver::McpServer::new(&server.name);
+    if let Some(exposure) = &server.exposure {
+        made = made.exposure(exposure.expand(variables)?);
+    }
+    for McpTool { description, input_schema, results } in &server.tools {
+        let mut mock = harness_driver::McpTool::from(tool(results, variables));
+        if let Some(description) = description {
+            mock = mock.description(description.expand(variables)?);
+        }
+        if let Some(Value::Object(schema)) = input_schema.as_ref().map(|schema| schema.expand(variables)).transpose()? {
+            mock = mock.input_schema(schema);
+        }
+        made = made.tool(mock);
+    }
+    Ok(made)
 }
 
 fn tool_result(result: &MockResult, variables: &Variables) -> Result<ToolResult, Failure> {
     let (content, details, is_error) = match result {
         MockResult::Throws(message) => return message.expand(variables).map(ToolResult::throws),
+        MockResult::Made(_) => return Err(FailureKind::Invalid.because("a mock cannot return a function")),
         MockResult::Returns { content, details, is_error } => (content, details, *is_error),
     };
     let mut result = match content {
@@ -82,7 +109,18 @@ pub(super) fn user(answers: &Answers, variables: &Variables) -> MockUi {
     if let Some(answers) = &answers.editor {
         user = user.editor_with(texts(answers));
     }
-    user
+    let functions = answers.made.clone();
+    user.answer_async(move |dialog| {
+        let (kind, arguments) = match dialog {
+            Dialog::Confirm { title, message } => ("confirm", [json!(title), json!(message)]),
+            Dialog::Select { title, options } => ("select", [json!(title), json!(options)]),
+            Dialog::Input { title, placeholder } => ("input", [json!(title), json!(placeholder)]),
+            Dialog::Editor { title, prefill } => ("editor", [json!(title), json!(prefill)]),
+            _ => return None,
+        };
+        let (_, function) = functions.iter().find(|(name, _)| name == kind)?;
+        Some(function(arguments.into()))
+    })
 }
 
 fn text_or_empty(text: &Option<Template>, variables: &Variables) -> Result<String, Failure> {

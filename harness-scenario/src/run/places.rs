@@ -23,7 +23,9 @@ pub(super) fn span_of(
             _ => &reply(step)?.span,
         },
         Place::Child(index) => &settings.children.get(*index)?.span,
-        Place::ToolMock(tool) => named(&mocks.tools, tool)?,
+        Place::ToolMock(tool) => {
+ let of_servers = mocks.mcp.iter().flat_map(|server| &server.tools).map(|tool| &tool.results);
+ named(mocks.tools.iter().chain(of_servers), tool)? },
         Place::UiMock(method) => {
             let User::Answers(answers) = &mocks.user else { return None };
             named(&answers.confirm, method)
@@ -32,6 +34,7 @@ pub(super) fn span_of(
                 .or(named(&answers.editor, method))?
         }
         Place::StandIn(command) => named(&mocks.commands, command).or(named(&mocks.pi, "pi"))?,
+        Place::HttpMock => &mocks.http.as_ref()?.span,
         Place::Extension(path) => resource(path, settings, variables)?,
         _ => return None,
     };
@@ -47,7 +50,7 @@ fn resource<'a>(path: &Path, settings: &'a Settings, variables: &Variables) -> O
     let found = settings.extensions.iter().chain(&settings.skills).find(|written| {
         let given =
             variables.locate(&written.expand(variables).unwrap_or_default(), &settings.folder);
-        path == given || given.canonicalize().is_ok_and(|given| path.starts_with(given))
+        path == given || path == written.written() || given.canonicalize().is_ok_and(|given| path.starts_with(given))
     });
     found.map(|written| &written.span)
 }

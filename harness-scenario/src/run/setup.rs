@@ -10,22 +10,23 @@ use harness_process::Home;
 use harness_rpc::TestCli;
 use harness_session::TestSession;
 
+use super::expectations::Expectations;
 use super::{mocks, script};
 use crate::script::{Flag, Settings, Template, User};
 use crate::variables::Variables;
 
-pub(super) fn builder(
+pub(super) fn builder_for(mode: Mode) -> Result<Builder, Failure> {
+    Ok(if mode == Mode::Session { TestSession::builder().erase() } else { TestCli::builder(mode)?.erase() })
+}
+
+pub(super) fn configure(
+    builder: Builder,
     settings: &Settings,
-    mode: Mode,
     home: &Arc<Home>,
     installed: Option<&str>,
-    variables: &Variables,
+    expectations: &Expectations,
 ) -> Result<Builder, Failure> {
-    let builder = if mode == Mode::Session {
-        TestSession::builder().erase()
-    } else {
-        TestCli::builder(mode)?.erase()
-    };
+    let variables = &expectations.variables;
     let builder = builder
         .home(home.clone())
         .project_dir(&settings.folder)
@@ -36,7 +37,8 @@ pub(super) fn builder(
         .own_process(settings.own_process)
         .api(settings.api);
     let builder = with_resources(builder, settings, installed, variables)?;
-    with_mocks(with_options(builder, settings, variables)?, settings, home, variables)
+    let builder = with_mocks(with_options(builder, settings, variables)?, settings, home, variables)?;
+    Ok(settings.children.iter().map(|child| script::child(child, expectations)).fold(builder, Builder::child))
 }
 
 fn with_resources(
@@ -50,7 +52,10 @@ fn with_resources(
     let is_replaced = |path: &Path| installed.is_some_and(|name| is_part_of(name, path, folder));
     let wanted = |given| path(given).map(|path| Some(path).filter(|path| !is_replaced(path)));
     for extension in &settings.extensions {
-        builder = wanted(extension)?.into_iter().fold(builder, Builder::extension);
+        builder = match extension.written() {
+            name if name.starts_with("builtin:") && !folder.join(name).exists() => builder.extension(name),
+            _ => wanted(extension)?.into_iter().fold(builder, Builder::extension),
+        };
     }
     for skill in &settings.skills {
         builder = wanted(skill)?.into_iter().fold(builder, Builder::skill);
@@ -118,15 +123,14 @@ fn with_options(
     if let Some((cols, rows)) = settings.terminal {
         builder = builder.terminal(cols, rows);
     }
-    if let Some(limit) = settings.timeout {
-        builder = builder.total_timeout(limit);
-    }
-    Ok(builder)
+    builder = settings.models.iter().cloned().fold(builder, Builder::model);
+    builder = settings.trust.into_iter().fold(builder, Builder::trust);
+    Ok(settings.clock.iter().fold(builder, Builder::clock))
 }
 
 fn with_mocks(
     mut builder: Builder,
-    Settings { mocks, children, .. }: &Settings,
+    Settings { mocks, .. }: &Settings,
     home: &Home,
     variables: &Variables,
 ) -> Result<Builder, Failure> {
@@ -143,5 +147,11 @@ fn with_mocks(
     for command in &mocks.commands {
         builder = builder.overlay(&mocks::stand_in(command, variables)?);
     }
-    Ok(children.iter().map(|child| script::child(child, variables)).fold(builder, Builder::child))
+    if let Some(replies) = &mocks.http {
+        builder = builder.mock_http(replies.items.iter().map(|reply| reply.expand(variables)).collect::<Result<Vec<_>, _>>()?);
+    }
+    for server in &mocks.mcp {
+        builder = builder.mock_mcp(mocks::mcp_server(server, variables)?);
+    }
+    Ok(builder)
 }

@@ -1,13 +1,11 @@
-//! What the user does.
+//! An action with the replies that belong to it.
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use harness_core::Key;
-
+use super::action::Action;
 use super::pattern::PatternTemplate;
 use super::reply::Reply;
-use super::template::{Span, Template, ValueTemplate};
+use super::template::Span;
 
 pub(crate) struct Entry {
     pub(crate) span: Span,
@@ -17,17 +15,9 @@ pub(crate) struct Entry {
     pub(crate) expect: Option<PatternTemplate>,
 }
 
-pub(crate) enum Action {
-    Prompt(Template),
-    NewSession,
-    Reload,
-    Fork,
-    Compact,
-    Restart,
-    Emit { channel: Template, data: Option<ValueTemplate> },
-    Pause(Duration),
-    Wait(PatternTemplate),
-    Type(Template),
-    Press(Vec<Key>),
-    Resize { cols: u16, rows: u16 },
+impl Entry {
+    /// Whether a run that starts in the background, however early, is this entry's.
+    pub(crate) fn waits_for_a_run(&self) -> bool {
+        matches!(self.action, Action::Pause(_) | Action::Wait(_)) && !self.replies.is_empty()
+    }
 }

@@ -3,14 +3,22 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use harness_core::Failure;
+use harness_driver::HttpFault;
+use serde_json::Value;
+
+use super::function::Function;
 use super::pattern::PatternTemplate;
-use super::template::{Span, Template, ValueTemplate};
+use super::template::{Span, Template, ValueTemplate, at};
+use crate::variables::Variables;
 
 pub(crate) struct Mocks {
     pub(crate) tools: Vec<Named<MockResult>>,
     pub(crate) user: User,
     pub(crate) pi: Option<Named<PiReply>>,
     pub(crate) commands: Vec<Named<CommandReply>>,
+    pub(crate) http: Option<Named<HttpReply>>,
+    pub(crate) mcp: Vec<McpServer>,
 }
 
 /// What a tool, a dialog or a command gives, in order. The last repeats.
@@ -24,6 +32,8 @@ pub(crate) struct Named<T> {
 pub(crate) enum MockResult {
     Returns { content: ResultContent, details: Option<ValueTemplate>, is_error: bool },
     Throws(Template),
+    /// A function of the call's input gives it.
+    Made(Function<MockResult>),
 }
 
 pub(crate) enum ResultContent {
@@ -43,6 +53,8 @@ pub(crate) struct Answers {
     pub(crate) select: Option<Named<Option<OptionChoice>>>,
     pub(crate) input: Option<Named<Option<Template>>>,
     pub(crate) editor: Option<Named<Option<Template>>>,
+    /// The functions that answer instead, each with the name of its kind of dialog.
+    pub(crate) made: Vec<(String, Function<Value>)>,
 }
 
 pub(crate) enum OptionChoice {
@@ -74,4 +86,49 @@ pub(crate) enum PiOutput {
 pub(crate) struct CommandReply {
     pub(crate) stdout: Option<Template>,
     pub(crate) program: ProgramReply,
+}
+
+pub(crate) struct HttpReply {
+    pub(crate) span: Span,
+    /// On the request.
+    pub(crate) pattern: Option<PatternTemplate>,
+    pub(crate) status: Option<u16>,
+    pub(crate) headers: Vec<(Template, Template)>,
+    pub(crate) body: Vec<Template>,
+    pub(crate) json: Option<ValueTemplate>,
+    pub(crate) delay: Duration,
+    pub(crate) fault: Option<HttpFault>,
+}
+
+impl HttpReply {
+    pub(crate) fn expand(&self, variables: &Variables) -> Result<harness_driver::HttpReply, Failure> {
+        let mut reply = harness_driver::HttpReply::new().delay(self.delay);
+        if let Some(pattern) = &self.pattern {
+            reply = reply.matching(pattern.expand(variables)?.source.clone());
+        }
+        for (name, value) in &self.headers {
+            reply = reply.header(&name.expand(variables)?, value.expand(variables)?);
+        }
+        for piece in &self.body {
+            reply = reply.body(piece.expand(variables)?);
+        }
+        if let Some(json) = &self.json {
+            reply = reply.json(json.expand(variables)?);
+        }
+        reply = self.status.into_iter().fold(reply, harness_driver::HttpReply::status);
+        reply = self.fault.into_iter().fold(reply, harness_driver::HttpReply::fails);
+        reply.validate().map(|()| reply).map_err(|failure| at(&self.span, failure))
+    }
+}
+
+pub(crate) struct McpServer {
+    pub(crate) name: String,
+    pub(crate) exposure: Option<Template>,
+    pub(crate) tools: Vec<McpTool>,
+}
+
+pub(crate) struct McpTool {
+    pub(crate) description: Option<Template>,
+    pub(crate) input_schema: Option<ValueTemplate>,
+    pub(crate) results: Named<MockResult>,
 }

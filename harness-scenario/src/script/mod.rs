@@ -3,7 +3,9 @@
 //! `lower` makes these from a document, and `run` plays them. All that is left to decide in them is
 //! what only a run knows: the values of variables.
 
+mod action;
 mod entry;
+mod function;
 mod mocks;
 mod observed;
 mod pattern;
@@ -13,14 +15,17 @@ mod template;
 
 use std::sync::Arc;
 
-pub(crate) use entry::{Action, Entry};
+pub(crate) use action::Action;
+pub(crate) use entry::Entry;
+pub use function::Caller;
+pub(crate) use function::Function;
 pub(crate) use mocks::{
-    Answers, CommandReply, MockResult, Mocks, Named, OptionChoice, PiOutput, PiReply, ProgramReply,
+    Answers, CommandReply, HttpReply, McpServer, McpTool, MockResult, Mocks, Named, OptionChoice, PiOutput, PiReply, ProgramReply,
     ResultContent, User,
 };
 pub(crate) use observed::{glob, is_surely_glob, observed_paths};
 pub(crate) use pattern::{ExpandedPattern, PatternTemplate, RegexTemplate};
-pub(crate) use reply::{Call, Capture, Child, Fault, Reply, ReplyKind};
+pub(crate) use reply::{Arguments, Call, Capture, Child, Fault, Reply, ReplyKind, Step, StepKind};
 pub(crate) use settings::{Flag, Settings};
 pub(crate) use template::{Span, Template, ValueKind, ValueTemplate, at};
 

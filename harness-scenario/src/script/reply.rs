@@ -5,6 +5,10 @@ use std::time::Duration;
 
 use harness_core::Usage;
 
+use serde_json::Value;
+
+use super::action::Action;
+use super::function::Function;
 use super::pattern::{PatternTemplate, RegexTemplate};
 use super::template::{Span, Template, ValueTemplate};
 
@@ -18,6 +22,30 @@ pub(crate) struct Reply {
     pub(crate) usage: Option<Usage>,
     pub(crate) delay: Option<Duration>,
     pub(crate) abort: bool,
+    /// Words beside calls.
+    pub(crate) saying: Option<Template>,
+    pub(crate) truncated: bool,
+    pub(crate) headers: Vec<(Template, Template)>,
+    pub(crate) meanwhile: Vec<Step>,
+    pub(crate) on_request: Option<Function<()>>,
+}
+
+/// What the user does while a reply is held open.
+pub(crate) struct Step {
+    pub(crate) kind: StepKind,
+    /// On what this step adds to the record.
+    pub(crate) expect: Option<PatternTemplate>,
+}
+
+pub(crate) enum StepKind {
+    Steer(Template),
+    FollowUp(Template),
+    Do(Action),
+}
+
+pub(crate) enum Arguments {
+    Written(ValueTemplate),
+    Made(Function<Value>),
 }
 
 pub(crate) enum ReplyKind {
@@ -25,6 +53,8 @@ pub(crate) enum ReplyKind {
     /// One call, or those of a `parallel`.
     Calls(Vec<Arc<Call>>),
     Fails(Fault),
+    /// A function of the request gives it.
+    Made(Function<Reply>),
     If {
         condition: PatternTemplate,
         then: Box<Reply>,
@@ -35,7 +65,8 @@ pub(crate) enum ReplyKind {
 pub(crate) struct Call {
     pub(crate) span: Span,
     pub(crate) tool: Template,
-    pub(crate) arguments: Option<ValueTemplate>,
+    pub(crate) arguments: Option<Arguments>,
+    pub(crate) on_result: Option<Function<()>>,
     /// Made from the result's text.
     pub(crate) captures: Vec<Capture>,
     pub(crate) expect: Option<PatternTemplate>,

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use harness_core::Api;
+use harness_driver::{ScriptedModel, Trust};
 
 use super::mocks::Mocks;
 use super::reply::Child;
@@ -22,6 +23,9 @@ pub(crate) struct Settings {
     pub(crate) api: Api,
     pub(crate) context_window: Option<u64>,
     pub(crate) summary: Option<Template>,
+    pub(crate) models: Vec<ScriptedModel>,
+    pub(crate) trust: Option<Trust>,
+    pub(crate) clock: Option<String>,
     pub(crate) env: Vec<(Template, Template)>,
     pub(crate) fixture: Option<Template>,
     pub(crate) files: Vec<(Template, Template)>,

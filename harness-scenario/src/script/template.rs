@@ -59,6 +59,11 @@ impl Template {
         Self { span, written: written.to_owned(), pieces }
     }
 
+    /// Text in which braces mean nothing.
+    pub(crate) fn literal(written: &str, span: Span) -> Self {
+        Self { span, written: written.to_owned(), pieces: vec![Piece::Literal(0..written.len())] }
+    }
+
     pub(crate) fn written(&self) -> &str {
         &self.written
     }

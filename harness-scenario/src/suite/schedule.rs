@@ -27,12 +27,14 @@ pub struct Schedule {
     pub fail_fast: bool,
     /// How each case is run.
     pub options: RunOptions,
+    /// The run fails if it covers less than this percentage of the lines.
+    pub least_coverage: Option<f64>,
 }
 
 impl Default for Schedule {
     fn default() -> Self {
         let jobs = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        Self { jobs, repeat: NonZeroUsize::MIN, fail_fast: false, options: RunOptions::new() }
+        Self { jobs, repeat: NonZeroUsize::MIN, fail_fast: false, options: RunOptions::new(), least_coverage: None }
     }
 }
 
@@ -65,6 +67,7 @@ impl Suite {
         }
         running.shutdown().await;
         progress.summary.duration = started.elapsed();
+        schedule.least_coverage.inspect(|minimum| progress.summary.require_coverage(*minimum));
         let summary = progress.summary.clone();
         progress.emit(&Event::Finished(&summary));
         progress.summary

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use harness_core::Mode;
+use harness_core::record::Coverage;
 
 use super::select::Suite;
 use crate::result::{CaseResult, Status};
@@ -68,6 +69,10 @@ pub struct Summary {
     pub errors: Vec<String>,
     /// How long it took.
     pub duration: Duration,
+    /// The lines of the extensions that ran, if the run [measured](crate::RunOptions::coverage) that.
+    pub coverage: Coverage,
+    /// Why the coverage fails the run, if it is under the schedule's minimum.
+    pub coverage_shortfall: Option<String>,
     tallies: BTreeMap<usize, Tally>,
     pub(super) could_not_run: bool,
 }
@@ -80,6 +85,7 @@ impl Summary {
 
     pub(super) fn count(&mut self, case: Option<usize>, result: &CaseResult) {
         let passed = usize::from(result.status == Status::Passed);
+        result.record.iter().for_each(|record| self.coverage.merge(&record.coverage));
         self.not_run -= 1;
         self.passed += passed;
         self.failed += 1 - passed;
@@ -98,6 +104,12 @@ impl Summary {
         }
     }
 
+    pub(super) fn require_coverage(&mut self, minimum: f64) {
+        let (covered, lines) = self.coverage.totals();
+        self.coverage_shortfall = (self.coverage.percent().unwrap_or_default() < minimum)
+            .then(|| format!("{covered} of {lines} lines ran, which is under the minimum of {minimum}%"));
+    }
+
     /// Each case that ran, in the suite's order.
     pub fn tallies(&self) -> impl Iterator<Item = &Tally> {
         self.tallies.values()
@@ -108,7 +120,7 @@ impl Summary {
         match self {
             Self { interrupted: true, .. } => Verdict::Interrupted,
             _ if self.could_not_run || !self.errors.is_empty() => Verdict::CouldNotRun,
-            Self { failed: 1.., .. } => Verdict::Failed,
+            Self { failed: 1.., .. } | Self { coverage_shortfall: Some(_), .. } => Verdict::Failed,
             _ => Verdict::Passed,
         }
     }

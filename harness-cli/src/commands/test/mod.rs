@@ -4,11 +4,11 @@ mod list;
 mod progress;
 mod watch;
 
-use std::io::{BufWriter, IsTerminal, stdout};
+use std::io::{BufWriter, IsTerminal, Write, stderr, stdout};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use harness_scenario::report::{HtmlReporter, JsonReporter, JunitReporter, TextReporter};
+use harness_scenario::report::{CoverageReporter, HtmlReporter, JsonReporter, JunitReporter, TextReporter};
 use harness_scenario::{
     Filter, Mode, Reporter, RunOptions, Schedule, SetupError, Shard, Snapshots, Suite, Summary,
     Verdict, Watch,
@@ -17,6 +17,8 @@ use harness_scenario::{
 use crate::exit::{Exit, Fatal};
 use crate::signals;
 use progress::Progress;
+
+const DEFAULT_LCOV: &str = "coverage/lcov.info";
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -59,15 +61,39 @@ pub(crate) struct Arguments {
     /// Write a page with a timeline for each scenario
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
+    /// Measure which lines of the extensions run, and write them as lcov [default: coverage/lcov.info]
+    #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = DEFAULT_LCOV, value_parser = lcov_path)]
+    coverage: Option<PathBuf>,
+    /// Measure coverage, and fail under N percent
+    #[arg(long, value_name = "N", value_parser = percentage)]
+    coverage_min: Option<f64>,
     /// Show what would run, without running or installing anything
-    #[arg(long, conflicts_with_all = ["watch", "junit", "html"])]
+    #[arg(long, conflicts_with_all = ["watch", "junit", "html", "coverage", "coverage_min"])]
     list: bool,
     /// Print one JSON document, and nothing else, on stdout
     #[arg(long)]
     json: bool,
 }
 
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a percentage from 0 to 100")
+}
+
+/// In `test --coverage tests`, the folder of scenarios is taken for the flag's value.
+fn lcov_path(text: &str) -> Result<PathBuf, &'static str> {
+    let path = PathBuf::from(text);
+    if path.is_dir() || harness_scenario::is_scenario_file(&path) {
+        return Err("this names the lcov file to write: put the scenarios' paths before --coverage");
+    }
+    Ok(path)
+}
+
 impl Arguments {
+    fn lcov(&self) -> Option<PathBuf> {
+        self.coverage.clone().or(self.coverage_min.map(|_| DEFAULT_LCOV.into()))
+    }
+
     fn filter(&self) -> Filter {
         let mut filter = Filter::default();
         (filter.modes, filter.pis) = (self.modes.clone(), self.pis.clone());
@@ -80,7 +106,8 @@ impl Arguments {
         schedule.jobs =
             if self.inspect { NonZeroUsize::MIN } else { self.jobs.unwrap_or(schedule.jobs) };
         (schedule.repeat, schedule.fail_fast) = (self.repeat, self.fail_fast);
-        schedule.options = RunOptions::new().inspect(self.inspect).snapshots(if self.update {
+        schedule.least_coverage = self.coverage_min;
+        schedule.options = RunOptions::new().coverage(self.lcov().is_some()).inspect(self.inspect).snapshots(if self.update {
             Snapshots::Update
         } else {
             Snapshots::Propose
@@ -100,6 +127,10 @@ impl Arguments {
     }
 
     fn add_reports(&self, reporters: &mut Vec<Box<dyn Reporter>>) -> Result<(), SetupError> {
+        if let Some(path) = self.lcov() {
+            let table: Box<dyn Write> = if self.json { Box::new(stderr()) } else { Box::new(stdout()) };
+            reporters.push(Box::new(CoverageReporter::create(&path, table)?));
+        }
         if let Some(path) = &self.junit {
             reporters.push(Box::new(JunitReporter::create(path)?));
         }
@@ -128,7 +159,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
         Err(error) => Suite::refused(error),
         Ok(()) if !arguments.watch => Suite::find(paths, &filter),
         Ok(()) => {
-            let reports: Vec<_> = arguments.junit.iter().chain(&arguments.html).cloned().collect();
+            let reports: Vec<_> = arguments.junit.iter().chain(&arguments.html).cloned().chain(arguments.lcov()).collect();
             match Watch::new(paths, &filter, &reports) {
                 Ok(watch) => {
                     return watch::run(watch, &schedule, &mut reporters, *json, interrupt).await;

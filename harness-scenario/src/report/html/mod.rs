@@ -1,6 +1,7 @@
 //! The `--html` page. It has no script and loads nothing.
 
 mod screen;
+mod source;
 mod timeline;
 
 use std::io::{self, Write};
@@ -65,7 +66,7 @@ impl HtmlReporter {
             passed: summary.verdict() == Verdict::Passed,
             counts: counts(summary),
             seconds: summary.duration.as_secs_f64(),
-            problems: interrupted.into_iter().chain(errors).chain(flaky).collect(),
+            problems: interrupted.into_iter().chain(errors).chain(flaky).chain(summary.coverage_shortfall.clone()).collect(),
             matrix: Matrix::of(summary),
             can_filter: summary.passed > 0 && summary.failed > 0,
         };
@@ -74,6 +75,9 @@ impl HtmlReporter {
             top.write_into(out)?;
             while cases.first().is_some() {
                 cases.pop(out)?;
+            }
+            for (path, file) in summary.coverage.files() {
+                source::Covered::of(path, file).write_into(out)?;
             }
             out.write_all(b"\n</main>\n</body>\n</html>\n")
         })

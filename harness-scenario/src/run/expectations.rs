@@ -1,0 +1,38 @@
+//! What a script's patterns and paths need of the run that they are in.
+
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+
+use harness_core::record::Mark;
+use harness_core::{Failure, Record};
+use harness_driver::internal::Observer;
+
+use super::folders::Folders;
+use crate::script::{PatternTemplate, Template};
+use crate::variables::Variables;
+
+/// Matches patterns on the record, and notes which errors they expected. Cloning is cheap.
+#[derive(Clone)]
+pub(super) struct Expectations {
+    pub(super) variables: Variables,
+    /// Where the script's own paths start from.
+    pub(super) folder: PathBuf,
+    pub(super) folders: Folders,
+    /// Set once the run exists, which is before any pattern is matched.
+    pub(super) observer: Arc<OnceLock<Observer>>,
+}
+
+impl Expectations {
+    pub(super) fn check(&self, pattern: &PatternTemplate, record: &Record, since: Mark) -> Result<(), Failure> {
+        let placed = pattern.expand(&self.variables)?;
+        let document = self.folders.document(record, since, &placed)?;
+        self.observer.get().inspect(|observer| observer.describe(&placed.pattern, &document, since));
+        placed.check(&document, "the record")
+    }
+
+    /// The path of an image, or its `data:` URL.
+    pub(super) fn image(&self, written: &Template) -> Result<String, Failure> {
+        let image = written.expand(&self.variables)?;
+        Ok(if image.starts_with("data:") { image } else { self.variables.locate(&image, &self.folder).to_string_lossy().into_owned() })
+    }
+}

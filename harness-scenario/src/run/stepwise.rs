@@ -1,0 +1,4 @@
+/// x
+pub struct Stepwise;
+/// x
+pub struct Venue;
