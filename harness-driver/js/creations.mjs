@@ -133,7 +133,10 @@ function trackTimers() {
   }));
   observe(timerPromises, "setInterval", (iterator, [, , options]) => {
     let isOpen = true;
-    observe(iterator, "return", () => void (isOpen = false));
+    observe(iterator, "return", () => {
+ isOpen = false;
+ return undefined;
+});
     return {
       kind: "timer",
       what: "an interval iterator",

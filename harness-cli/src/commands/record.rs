@@ -45,12 +45,12 @@ pub(crate) fn run(Arguments { log, mut extensions, out }: Arguments) -> Result<E
     for note in &recording.notes {
         let _ = writeln!(anstream::stderr(), "{style}note:{style:#} {note}");
     }
-    let out = out.display();
+    let (argument, out) = (harness_scenario::report::quoted(&out.to_string_lossy()), out.display());
     let _ = writeln!(
         anstream::stdout(),
         "Wrote {out}\n\
          It holds the conversation's text, with what the tools read: check it for secrets before you share it.\n\
-         Run it with: pi-harness test {out}"
+         Run it with: pi-harness test {argument}"
     );
     Ok(Exit::Success)
 }

@@ -1,6 +1,6 @@
 //! `pi-harness record`, on logs that the real Pi wrote.
 
-use crate::support::Project;
+use crate::support::{Project, toolchain};
 
 const NOTES: &str = r#"
 import { copyFileSync } from "node:fs";
@@ -14,6 +14,10 @@ export default function (pi) {
     notes.push(text);
     const details = { notes: [...notes], id: crypto.randomUUID(), schema: { $ref: "x" } };
     return { content: said(`Noted ${text} in ${ctx.cwd}`), details };
+  });
+  tool("shell", async (_id, { text }, _signal, _update, ctx) => {
+    await ctx.executeTool("bash", { command: text });
+    return { content: said("Ran"), details: { startTime: Date.now() } };
   });
   tool("finish", async () => ({ content: said("Finished"), details: {}, terminate: true }));
   tool("hang", (_id, _input, signal) => new Promise((_, reject) => signal.addEventListener("abort", () => reject(new Error("stopped")))));
@@ -84,6 +88,49 @@ fn a_recorded_conversation_passes_until_the_extension_changes() {
     }
 }
 
+/// A project that has run `script` on the real Pi, and recorded its log as `tests/bug.pi.yaml`.
+fn recorded(script: &str) -> Project {
+    let project = Project::new();
+    let head = "modes: [rpc]\nextensions: [notes.ts]\nenv: { KEEP_LOG: '{{dir}}/session.jsonl' }";
+    project.write("notes.ts", NOTES).write("live.pi.yaml", format!("{head}\n{script}"));
+    project.run(&["test", "live.pi.yaml"]).exits(0);
+    project.run(&["record", "session.jsonl", "-e", "notes.ts", "-o", "tests/bug.pi.yaml"]).exits(0);
+    project
+}
+
+#[test]
+fn a_recording_never_runs_a_command_that_a_tool_or_the_user_ran() {
+    let nested = match toolchain().pi().version.starts_with("0.") {
+        true => "calls: bash, with: { command: \"touch '{{dir}}/marker'\" }",
+        false => "calls: shell, with: { text: \"touch '{{dir}}/marker'\" }",
+    };
+    let project = recorded(&format!(
+        r#"script:
+  - {{ when: Go, then: [{{ {nested} }}, {{ calls: bash, with: {{ command: echo direct }} }}, {{ says: Done. }}] }}
+  - {{ do: bash, command: "touch '{{{{dir}}}}/marker'" }}"#
+    ));
+    std::fs::remove_file(project.path("marker")).unwrap();
+    let replay = project.run(&["test", "tests", "--json"]).exits(0).json();
+    assert_eq!(replay["results"][0]["record"]["toolCalls"][1]["text"], "direct\n");
+    assert!(!project.path("marker").exists());
+}
+
+#[test]
+fn a_recording_keeps_steering_and_the_words_beside_a_call() {
+    let project = recorded(
+        "script:
+  - when: Go
+    then:
+      - { says: Noting., calls: note, with: { text: a }, meanwhile: [{ steer: Be brief }] }
+      - says: Done.",
+    );
+    let replay = project.run(&["test", "tests", "--json"]).exits(0).json();
+    let messages = replay["results"][0]["record"]["messages"].as_array().unwrap();
+    let said = messages.iter().filter(|message| message["role"] != "toolResult");
+    let said: Vec<_> = said.map(|message| message["text"].as_str().unwrap()).collect();
+    assert_eq!(said, ["Go", "Noting.", "Be brief", "Done."]);
+}
+
 #[test]
 fn a_truncated_line_is_reported_and_no_file_is_overwritten() {
     let project = Project::new();
@@ -100,7 +147,7 @@ fn a_truncated_line_is_reported_and_no_file_is_overwritten() {
 #[test]
 fn bad_input_is_named_and_nothing_is_written() {
     let project = Project::new();
-    project.write("log.jsonl", LOG).write("broken.jsonl", format!("{LOG}\n{LOG}"));
+    project.write("log.jsonl", LOG).write("broken.jsonl", LOG.replace("\n{\"type\":\"message\",\"id\":\"b", "\nnot JSON\n{\"id\":\"b"));
     for (args, message) in [
         (&["missing.jsonl", "-o", "new/a.pi.yaml"][..], "missing.jsonl"),
         (&["broken.jsonl"], "line 3"),

@@ -31,6 +31,23 @@ fn a_conflict_is_reduced_and_replayed_with_only_the_summary_on_stdout() {
 }
 
 #[test]
+fn a_prompt_that_a_hook_handles_does_not_stall_a_trial() {
+    let repro = json!({
+        "version": 1,
+        "extensions": [{ "id": "handler", "path": "handler.ts" }, { "id": "bad", "path": "bad.ts" }],
+        "failure": { "source": "extension_error", "contains": "broken" },
+        "steps": [{ "message": "Hi", "waitFor": "agent_settled" }],
+        "model": { "replies": [{ "text": "Hello." }] },
+    });
+    let project = Project::new();
+    project
+        .write("handler.ts", "export default (pi) => pi.on('input', () => ({ action: 'handled' }));")
+        .write("bad.ts", "export default (pi) => pi.on('session_start', () => { throw new Error('broken'); });")
+        .write("repro.json", repro.to_string());
+    assert_eq!(project.run(&["reduce", "repro.json"]).exits(0).json()["selected"], json!(["bad"]));
+}
+
+#[test]
 fn a_signal_kills_the_trial_and_leaves_an_interrupted_report() {
     for signal in ["-INT", "-TERM"] {
         let project = Project::new();

@@ -85,3 +85,26 @@ fn the_page_grows_with_a_script_and_not_with_its_square() {
         html.split(">PASS<").skip(1).map(|case| case.matches("Echo.").count()).collect();
     assert!(matches!(echoes[..], [59, 59..=150]), "{echoes:?}");
 }
+
+#[test]
+fn junit_names_each_repeat_apart_and_gives_its_file() {
+    let project = Project::new();
+    project.write("a.pi.yaml", "name: same\nexpect: { tools: [] }");
+    project.run(&["test", "--repeat=3", "--junit=r.xml"]).exits(0);
+    let xml = project.read("r.xml");
+    let names: std::collections::HashSet<_> =
+        xml.split("<testcase name=\"").skip(1).map(|case| case.split('"').next()).collect();
+    assert_eq!((names.len(), xml.matches(r#" file="a.pi.yaml""#).count()), (3, 3), "{xml}");
+}
+
+#[test]
+fn the_rerun_line_runs_in_a_shell_whatever_the_names_hold() {
+    let project = Project::new();
+    project.write("-a.pi.yaml", "name: \"-it's \\u202e backwards\"\nexpect: { tools: [none] }");
+    let first = project.run(&["test"]).exits(1).stdout;
+    assert!(!first.contains('\u{202e}'), "{first}");
+    let (_, rerun) = first.lines().find_map(|line| line.split_once("rerun: pi-harness")).unwrap();
+    let mut shell = std::process::Command::new("bash");
+    shell.args(["-c", &format!("\"$0\" {rerun}"), env!("CARGO_BIN_EXE_pi-harness")]);
+    crate::support::Ran::of(shell.current_dir(project.path(""))).exits(1).prints("0 passed, 1 failed");
+}

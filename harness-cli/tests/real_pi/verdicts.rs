@@ -98,6 +98,17 @@ fn the_users_home_keys_and_proxy_never_reach_pi() {
 }
 
 #[test]
+fn a_stand_in_is_used_when_the_temporary_folder_has_a_colon_in_its_name() {
+    let project = Project::new();
+    project.write("a:b/keep", "").write(
+        "a.pi.yaml",
+        "mockCommands: { uname: [{ stdout: stand-in }] }
+script: [{ when: Go, then: [{ calls: bash, with: { command: uname }, expect: { text: stand-in } }, { says: Done. }] }]",
+    );
+    Ran::of(project.command(&["test"]).env("TMPDIR", project.path("a:b"))).exits(0);
+}
+
+#[test]
 fn a_pi_that_lacks_what_the_bridge_needs_is_named_and_never_passes() {
     let project = Project::new();
     project

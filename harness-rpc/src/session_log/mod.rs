@@ -41,6 +41,7 @@ pub struct SessionLog {
     entries: Vec<LogEntry>,
     branch: Vec<usize>,
     truncated_line: Option<usize>,
+    cut_lines: Vec<usize>,
 }
 
 impl SessionLog {
@@ -95,6 +96,11 @@ impl SessionLog {
         self.truncated_line
     }
 
+    /// The numbers of the earlier lines that were cut short, after which Pi went on writing. They are skipped.
+    pub fn cut_lines(&self) -> &[usize] {
+        &self.cut_lines
+    }
+
     /// The conversation. System messages are left out, since only later versions of Pi save them.
     pub fn messages(&self) -> Vec<Message> {
         let messages = self.active_branch().filter_map(LogEntry::message);
@@ -134,7 +140,7 @@ impl SessionLog {
     }
 
     fn from_bytes(bytes: &[u8]) -> Result<Self, String> {
-        let (mut entries, mut truncated_line) = (Vec::new(), None);
+        let (mut entries, mut truncated_line, mut cut_lines) = (Vec::new(), None, Vec::new());
         let mut lines = lines(bytes).peekable();
         while let Some((line, text)) = lines.next() {
             match jsonl::parse::<Value>(text) {
@@ -144,14 +150,21 @@ impl SessionLog {
                 Err(cause) if lines.peek().is_none() && is_cut(text, &cause) => {
                     truncated_line = Some(line);
                 }
-                Err(cause) => return Err(bad_line(line, text, &cause)),
+                Err(cause) => {
+                    let glued = entry_after_cut(text);
+                    if glued.is_none() && !is_cut(text, &cause) {
+                        return Err(bad_line(line, text, &cause));
+                    }
+                    cut_lines.push(line);
+                    entries.extend(glued.map(|json| LogEntry { line, json }));
+                }
             }
         }
         if entries.first().is_none_or(|first| first.kind() != "session") {
             return Err("it does not start with a `session` header".to_owned());
         }
         let header = entries.remove(0);
-        Ok(Self { header, branch: active_branch(&entries)?, entries, truncated_line })
+        Ok(Self { header, branch: active_branch(&entries)?, entries, truncated_line, cut_lines })
     }
 }
 
@@ -159,6 +172,13 @@ fn is_cut(line: &[u8], cause: &serde_json::Error) -> bool {
     // The first error may be a lone surrogate, which is no fault.
     let lossy = || jsonl::parse::<Value>(String::from_utf8_lossy(line).as_bytes());
     line.starts_with(b"{") && (cause.is_eof() || lossy().is_err_and(|cause| cause.is_eof()))
+}
+
+/// The entry that a Pi which resumed wrote straight after a cut one, on the same line.
+fn entry_after_cut(line: &[u8]) -> Option<Value> {
+    let starts = (1..line.len()).filter(|&at| line[at..].starts_with(br#"{"type":""#));
+    let mut whole = starts.filter_map(|at| jsonl::parse::<Value>(&line[at..]).ok());
+    whole.find(|json| json["id"].is_string()).filter(|_| line.starts_with(b"{"))
 }
 
 fn active_branch(entries: &[LogEntry]) -> Result<Vec<usize>, String> {

@@ -155,3 +155,35 @@ async fn an_extension_that_does_not_load_fails_the_start_with_pis_words() {
     assert!(error.starts_with("crashed: Pi exited with code 1 during the wait for Pi to start"));
     assert!(error.contains("NO_CONFIG"), "{error}");
 }
+
+#[tokio::test]
+async fn a_prompt_that_a_hook_handles_ends_without_a_run() {
+    let swallows = r#"export default (pi) => pi.on("input", () => ({ action: "handled" }));"#;
+    let (_, server) = model([]).await;
+    let builder = with_extension(swallows).models_json(server.models_json(Api::default(), None));
+    let events = builder.start().await.unwrap().prompt("Hello").await.unwrap();
+    assert!(events.iter().all(|event| event.kind() != "agent_start"), "{events:?}");
+}
+
+#[tokio::test]
+async fn idle_waits_for_a_compaction() {
+    const SLOW: &str = r#"export default (pi) => {
+      pi.registerCommand("squeeze", { handler: async (_, ctx) => void ctx.compact() });
+      pi.on("session_before_compact", async ({ preparation: { firstKeptEntryId, tokensBefore } }) => {
+        await new Promise((resolve) => setTimeout(resolve, 300));
+        return { compaction: { summary: "Short", firstKeptEntryId, tokensBefore } };
+      });
+    }"#;
+    let (_, server) = model([says("One."), says("Two.")]).await;
+    let builder = with_extension(SLOW).models_json(server.models_json(Api::default(), None));
+    let settings = r#"{ "compaction": { "keepRecentTokens": 1 } }"#;
+    let pi = builder.file("~/.pi/agent/settings.json", settings).start().await.unwrap();
+    for prompt in ["A", "B"] {
+        pi.prompt(prompt).await.unwrap();
+    }
+    let mut events = pi.subscribe_from_now();
+    pi.request(Command::prompt("/squeeze")).await.unwrap();
+    events.wait_for("a compaction", |event| event.kind() == "compaction_start").await.unwrap();
+    pi.idle().await.unwrap();
+    assert!(pi.events().iter().any(|event| event.kind() == "compaction_end"));
+}

@@ -7,3 +7,4 @@ mod command_line;
 mod conformance;
 #[cfg(feature = "tui")]
 mod tui;
+mod vendor_sdks;

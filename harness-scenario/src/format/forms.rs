@@ -51,4 +51,3 @@ pub(super) enum OneOrMany<T> {
     One(T),
     Many(Vec<T>),
 }
-

@@ -80,7 +80,6 @@ pub(crate) struct CommandReplyKeys {
     pub delay_ms: Option<u64>,
 }
 
-
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(rename = "HttpReply")]
@@ -142,4 +141,3 @@ pub(super) enum MockUi {
     Answers(AnswerKeys),
     Off(bool),
 }
-

@@ -14,9 +14,14 @@ use serde::Deserialize;
 
 use forms::OneOrMany;
 pub(crate) use forms::{Cells, Map, Text};
-pub(crate) use mocks::{AnswerKeys, CommandReplyKeys, HttpReplyKeys, McpServerKeys, McpToolKeys, PiReplyKeys, ResultKeys};
+pub(crate) use mocks::{
+    AnswerKeys, CommandReplyKeys, HttpReplyKeys, McpServerKeys, McpToolKeys, PiReplyKeys,
+    ResultKeys,
+};
 use mocks::{MockResult, MockUi};
-pub(crate) use script::{ChildKeys, EntryKeys, Operation, ReplyKeys, StatusKeys, StepKeys, StreamFault};
+pub(crate) use script::{
+    ChildKeys, EntryKeys, Operation, ReplyKeys, StatusKeys, StepKeys, StreamFault,
+};
 
 /// A test of Pi extensions, for pi-harness.
 #[derive(Deserialize, JsonSchema)]

@@ -181,7 +181,6 @@ enum Fails {
     Status(StatusKeys),
 }
 
-
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub(crate) enum Stop {

@@ -18,15 +18,21 @@ impl Lowering {
     pub(super) fn action(&mut self, entry: &At<EntryKeys>) -> Result<Action, Problem> {
         let action = self.read_action(entry)?;
         let own = own_keys(entry.operation.as_deref());
-        let kind = entry.operation.as_ref().map_or("when".to_owned(), |operation| format!("do: {}", name(&operation.node)));
+        let kind = entry
+            .operation
+            .as_ref()
+            .map_or("when".to_owned(), |operation| format!("do: {}", name(&operation.node)));
         refuse_keys(&entry.node, |key| {
             let belongs = own.contains(&key) || matches!(key, "then" | "expect");
             (!belongs).then(|| format!("`{key}` does not go with `{kind}`"))
         })?;
         if let Some(At { node, value: operation }) = &entry.operation {
-            self.needs.add(node, format!("`{}` operation", name(node)), |mode| has_operation(mode, *operation));
+            self.needs.add(node, format!("`{}` operation", name(node)), |mode| {
+                has_operation(mode, *operation)
+            });
         }
-        let values = own.iter().filter(|key| **key != "until").filter_map(|key| entry.node.field(key));
+        let values =
+            own.iter().filter(|key| **key != "until").filter_map(|key| entry.node.field(key));
         for (_, value) in values {
             self.check_names(value, Expanded::Here)?;
         }
@@ -38,12 +44,21 @@ impl Lowering {
             (None, None, Some(_)) => StepKind::Do(self.action(&step.node.read()?)?),
             (Some(text), None, None) | (None, Some(text), None) => {
                 refuse_keys(&step.node, |key| {
-                    (!matches!(key, "steer" | "followUp" | "expect")).then(|| format!("`{key}` goes with `do`"))
+                    (!matches!(key, "steer" | "followUp" | "expect"))
+                        .then(|| format!("`{key}` goes with `do`"))
                 })?;
                 self.check_names(&text.0.node, Expanded::Here)?;
-                if step.steer.is_some() { StepKind::Steer(self.text(text)) } else { StepKind::FollowUp(self.text(text)) }
+                if step.steer.is_some() {
+                    StepKind::Steer(self.text(text))
+                } else {
+                    StepKind::FollowUp(self.text(text))
+                }
             }
-            _ => return Err(step.node.problem("this step needs one of `steer`, `followUp` and `do`")),
+            _ => {
+                return Err(step
+                    .node
+                    .problem("this step needs one of `steer`, `followUp` and `do`"));
+            }
         };
         let expect = step.expect.as_ref().map(|node| self.record_pattern(node)).transpose()?;
         Ok(Step { kind, expect })
@@ -54,27 +69,40 @@ impl Lowering {
         let text = |text, what| self.optional_text(text).ok_or_else(|| needs(what));
         let to = || entry.to.as_ref().ok_or_else(|| needs("`to`"));
         let Some(operation) = &entry.operation else {
-            return Ok(Action::Prompt { text: text(&entry.when, "`when` or `do`")?, images: self.texts(&entry.images)? });
+            return Ok(Action::Prompt {
+                text: text(&entry.when, "`when` or `do`")?,
+                images: self.texts(&entry.images)?,
+            });
         };
         Ok(match operation.value {
             Operation::NewSession => Action::NewSession,
             Operation::Reload => Action::Reload,
-            Operation::Fork => Action::Fork { at: entry.at.as_ref().map(|at| self.message_pattern(at)).transpose()? },
+            Operation::Fork => Action::Fork {
+                at: entry.at.as_ref().map(|at| self.message_pattern(at)).transpose()?,
+            },
             Operation::Compact => Action::Compact,
             Operation::Restart => Action::Restart,
             Operation::Emit => Action::Emit {
                 channel: text(&entry.channel, "`channel`")?,
                 data: entry.data.as_ref().map(|data| self.value(data)),
             },
-            Operation::Wait if entry.ms.is_some() == entry.until.is_some() => return Err(needs("either `ms` or `until`")),
+            Operation::Wait if entry.ms.is_some() == entry.until.is_some() => {
+                return Err(needs("either `ms` or `until`"));
+            }
             Operation::Wait => Action::Pause(Duration::from_millis(entry.ms.unwrap_or_default())),
             Operation::Type => Action::Type(text(&entry.text, "`text`")?),
             Operation::Press => {
                 let keys = entry.keys.as_ref().map(Node::items).filter(|keys| !keys.is_empty());
-                Action::Press(keys.ok_or_else(|| needs("`keys`"))?.iter().map(key).collect::<Result<_, _>>()?)
+                Action::Press(
+                    keys.ok_or_else(|| needs("`keys`"))?
+                        .iter()
+                        .map(key)
+                        .collect::<Result<_, _>>()?,
+                )
             }
             Operation::Resize => {
-                let (cols, rows) = entry.cols.zip(entry.rows).ok_or_else(|| needs("`cols` and `rows`"))?;
+                let (cols, rows) =
+                    entry.cols.zip(entry.rows).ok_or_else(|| needs("`cols` and `rows`"))?;
                 Action::Resize { cols: cols.0, rows: rows.0 }
             }
             Operation::Bash => Action::Bash {
@@ -85,15 +113,23 @@ impl Lowering {
             },
             Operation::Model => Action::Model(self.text(&to()?.read()?)),
             Operation::Thinking => Action::Thinking(known_level(text(&entry.level, "`level`")?)?),
-            Operation::Tree => Action::Tree { to: self.message_pattern(to()?)?, summarize: entry.summarize.unwrap_or_default() },
-            Operation::Advance if !self.has_clock => return Err(operation.node.problem("`advance` needs a `clock`")),
-            Operation::Advance => Action::Advance(Duration::from_millis(entry.ms.ok_or_else(|| needs("`ms`"))?)),
+            Operation::Tree => Action::Tree {
+                to: self.message_pattern(to()?)?,
+                summarize: entry.summarize.unwrap_or_default(),
+            },
+            Operation::Advance if !self.has_clock => {
+                return Err(operation.node.problem("`advance` needs a `clock`"));
+            }
+            Operation::Advance => {
+                Action::Advance(Duration::from_millis(entry.ms.ok_or_else(|| needs("`ms`"))?))
+            }
         })
     }
 
     fn message_pattern(&self, node: &Node) -> Result<ValueTemplate, Problem> {
         let written = self.value_with(node, true);
-        MessagePattern::new(&written.expand(&self.placeholders)?).map_err(|error| node.problem(error.message))?;
+        MessagePattern::new(&written.expand(&self.placeholders)?)
+            .map_err(|error| node.problem(error.message))?;
         Ok(written)
     }
 }
@@ -107,7 +143,10 @@ fn known_level(level: Template) -> Result<Template, Problem> {
     if level.names().next().is_some() || THINKING_LEVELS.contains(&name) {
         return Ok(level);
     }
-    Err(Problem::new(level.span.clone(), format!("unknown thinking level `{name}`: {}", suggest(name, THINKING_LEVELS))))
+    Err(Problem::new(
+        level.span.clone(),
+        format!("unknown thinking level `{name}`: {}", suggest(name, THINKING_LEVELS)),
+    ))
 }
 
 fn own_keys(operation: Option<&Operation>) -> &'static [&'static str] {

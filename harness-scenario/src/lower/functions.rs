@@ -23,7 +23,9 @@ impl Lowering {
 
     /// The function of a key that takes nothing else, and whose result does not matter.
     pub(super) fn callback(&self, node: &Option<Node>) -> Result<Option<Function<()>>, Problem> {
-        let lower = |node| self.any_function(node, false, |_, _| Ok(())).ok_or_else(|| not_a_function(node));
+        let lower = |node| {
+            self.any_function(node, false, |_, _| Ok(())).ok_or_else(|| not_a_function(node))
+        };
         node.as_ref().map(lower).transpose()
     }
 
@@ -40,9 +42,15 @@ impl Lowering {
             let (mut lowering, span) = (lowering.clone(), span.clone());
             Box::pin(async move {
                 let returned = called.await.map_err(|failure| at(&span, failure))?;
-                Node::from_value(&returned).and_then(|node| lower(&mut lowering, &node)).map_err(|problem| {
-                    at(&span, FailureKind::Invalid.because(format!("in what this function returned: {problem}")))
-                })
+                Node::from_value(&returned).and_then(|node| lower(&mut lowering, &node)).map_err(
+                    |problem| {
+                        at(
+                            &span,
+                            FailureKind::Invalid
+                                .because(format!("in what this function returned: {problem}")),
+                        )
+                    },
+                )
             })
         }))
     }

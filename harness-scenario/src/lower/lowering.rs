@@ -37,11 +37,23 @@ impl Lowering {
         for (name, text) in [("cwd", CWD), ("home", HOME), ("pi", "/pi"), ("dir", &dir)] {
             placeholders.set(name, text);
         }
-        Self { folder, placeholders, names: Names::default(), needs: Needs::default(), has_clock: false, caller: None, is_literal: false }
+        Self {
+            folder,
+            placeholders,
+            names: Names::default(),
+            needs: Needs::default(),
+            has_clock: false,
+            caller: None,
+            is_literal: false,
+        }
     }
 
     /// For a test that can have functions. If it `is_literal`, its text has no variables.
-    pub(crate) fn with_functions(folder: PathBuf, caller: Arc<dyn Caller>, is_literal: bool) -> Self {
+    pub(crate) fn with_functions(
+        folder: PathBuf,
+        caller: Arc<dyn Caller>,
+        is_literal: bool,
+    ) -> Self {
         Self { caller: Some(caller), is_literal, ..Self::new(folder) }
     }
 
@@ -82,7 +94,7 @@ impl Lowering {
     /// A number or a boolean gives the text that it was typed as.
     pub(super) fn template(&self, node: &Node) -> Template {
         let read = if self.is_literal { Template::literal } else { Template::parse };
- read(node.as_text().unwrap_or_default(), node.span())
+        read(node.as_text().unwrap_or_default(), node.span())
     }
 
     pub(super) fn text(&self, Text(text): &Text) -> Template {

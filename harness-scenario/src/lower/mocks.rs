@@ -17,7 +17,8 @@ impl Lowering {
     }
 
     fn mock_result(&self, node: &Node) -> Result<MockResult, Problem> {
-        if let Some(function) = self.function(node, |lowering, result| lowering.mock_result(result)) {
+        if let Some(function) = self.function(node, |lowering, result| lowering.mock_result(result))
+        {
             return Ok(MockResult::Made(function));
         }
         if node.as_text().is_some() {
@@ -84,7 +85,10 @@ impl Lowering {
         };
         let function = |answer: &Node| self.function(answer, |_, answer| Ok(answer.to_value()));
         let written = |kind| node.field(kind).filter(|(_, answer)| function(answer).is_none());
-        let made = node.fields().iter().filter_map(|(kind, answer)| Some((name(kind).to_owned(), function(answer)?)));
+        let made = node
+            .fields()
+            .iter()
+            .filter_map(|(kind, answer)| Some((name(kind).to_owned(), function(answer)?)));
         Ok(User::Answers(Box::new(Answers {
             confirm: answers(written("confirm"), Node::read)?,
             select: answers(written("select"), choice)?,

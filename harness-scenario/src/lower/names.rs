@@ -53,7 +53,9 @@ impl Names {
             return is_early.then(|| format!("`{name}` has no value yet when this mock is set up"));
         }
         let known = || self.of_servers.iter().map(String::as_str);
-        if name.starts_with("harness.") && (name.starts_with("harness.mcp.") || closest(name, known()).is_some()) {
+        if name.starts_with("harness.")
+            && (name.starts_with("harness.mcp.") || closest(name, known()).is_some())
+        {
             return Some(format!("there is no variable `{name}`: {}", suggest(name, known())));
         }
         if BUILT_IN.contains(&name) || name.starts_with("input.") {

@@ -70,9 +70,13 @@ impl Lowering {
         let (sees, condition) = (on_request(&reply.sees)?, on_request(&reply.condition)?);
         self.check_sent_names(&reply.node)?;
         let kind = match (&reply.value, condition) {
-            (ReplyKeys { says: Some(text), calls: None, parallel: None, .. }, _) => ReplyKind::Says(self.text(text)),
+            (ReplyKeys { says: Some(text), calls: None, parallel: None, .. }, _) => {
+                ReplyKind::Says(self.text(text))
+            }
             (ReplyKeys { reply_with: Some(node), .. }, _) => {
-                let made = self.function(node, |lowering, reply| lowering.reply(&reply.read()?, Agent::Parent));
+                let made = self.function(node, |lowering, reply| {
+                    lowering.reply(&reply.read()?, Agent::Parent)
+                });
                 ReplyKind::Made(made.ok_or_else(|| not_a_function(node))?)
             }
             (ReplyKeys { fails: Some(fault), .. }, _) => ReplyKind::Fails(self.fault(fault)?),
@@ -103,7 +107,9 @@ impl Lowering {
             captures,
             sees,
             thinks: self.optional_text(&reply.thinks),
-            usage: reply.usage.map(|usage| Usage::new(usage.input, usage.output).cached(usage.cache_read, usage.cache_write)),
+            usage: reply.usage.map(|usage| {
+                Usage::new(usage.input, usage.output).cached(usage.cache_read, usage.cache_write)
+            }),
             delay: reply.delay_ms.map(Duration::from_millis),
             abort: abort.is_some(),
         })
@@ -145,7 +151,7 @@ impl Lowering {
             span: call.node.span(),
             tool,
             arguments: call.with.as_ref().map(|with| self.arguments(&with.node)),
- on_result: self.callback(&call.on_result)?,
+            on_result: self.callback(&call.on_result)?,
             captures,
             expect: expect.transpose()?,
             may_fail: call.expect.as_ref().is_some_and(names_the_outcome),
@@ -195,7 +201,8 @@ fn no_kind(reply: &Node) -> Problem {
 /// Refuses keys that do not go together, or not to this agent.
 fn check_keys(reply: &Node, agent: Agent) -> Result<(), Problem> {
     let has_calls = reply.field("calls").or(reply.field("parallel")).is_some();
-    let keys = reply.fields().iter().map(|(key, _)| key).filter(|key| !(has_calls && name(key) == "says"));
+    let keys =
+        reply.fields().iter().map(|(key, _)| key).filter(|key| !(has_calls && name(key) == "says"));
     let mut kinds = keys.filter(|key| KINDS.iter().any(|(kind, _)| *kind == name(key)));
     let kind = kinds.next().map(name).ok_or_else(|| no_kind(reply))?;
     if let Some(second) = kinds.next() {
@@ -217,8 +224,9 @@ fn check_keys(reply: &Node, agent: Agent) -> Result<(), Problem> {
     }
     refuse_keys(reply, |key| {
         let hint = "use `sees` or `captureRequest` on its next reply";
-        (agent == Agent::Child && matches!(key, "expect" | "capture" | "onResult" | "abort" | "meanwhile"))
-            .then(|| format!("a child's reply cannot have `{key}`: {hint}"))
+        (agent == Agent::Child
+            && matches!(key, "expect" | "capture" | "onResult" | "abort" | "meanwhile"))
+        .then(|| format!("a child's reply cannot have `{key}`: {hint}"))
     })
 }
 

@@ -18,10 +18,16 @@ pub(super) fn model(node: &Node) -> Result<ScriptedModel, Problem> {
             let keys: FurtherModelKeys = node.read()?;
             let mut model = ScriptedModel::new(keys.id.0.value);
             model = keys.api.into_iter().fold(model, ScriptedModel::api);
-            model = keys.context_window.map(u64::from).into_iter().fold(model, ScriptedModel::context_window);
+            model = keys
+                .context_window
+                .map(u64::from)
+                .into_iter()
+                .fold(model, ScriptedModel::context_window);
             model = keys.reasoning.into_iter().fold(model, ScriptedModel::reasoning);
             model = keys.images.into_iter().fold(model, ScriptedModel::images);
-            keys.cost.iter().fold(model, |model, cost| model.cost(cost.input, cost.output, cost.cache_read, cost.cache_write))
+            keys.cost.iter().fold(model, |model, cost| {
+                model.cost(cost.input, cost.output, cost.cache_read, cost.cache_write)
+            })
         }
     };
     model.provider_and_id().map_err(|failure| node.problem(failure.message))?;
@@ -31,7 +37,11 @@ pub(super) fn model(node: &Node) -> Result<ScriptedModel, Problem> {
 impl Lowering {
     pub(super) fn http(&self, replies: &Node) -> Result<Named<HttpReply>, Problem> {
         let items = replies.items().iter().map(|reply| self.http_reply(&reply.read()?));
-        Ok(Named { name: "http".to_owned(), span: replies.span(), items: items.collect::<Result<_, _>>()? })
+        Ok(Named {
+            name: "http".to_owned(),
+            span: replies.span(),
+            items: items.collect::<Result<_, _>>()?,
+        })
     }
 
     fn http_reply(&self, keys: &At<HttpReplyKeys>) -> Result<HttpReply, Problem> {
@@ -40,7 +50,11 @@ impl Lowering {
         }
         let reply = HttpReply {
             span: keys.node.span(),
-            pattern: keys.pattern.as_ref().map(|node| self.pattern(node, Shape::HTTP_REQUEST)).transpose()?,
+            pattern: keys
+                .pattern
+                .as_ref()
+                .map(|node| self.pattern(node, Shape::HTTP_REQUEST))
+                .transpose()?,
             status: keys.status,
             headers: self.text_pairs(&keys.headers),
             body: self.texts(&keys.body)?,
@@ -54,7 +68,8 @@ impl Lowering {
 
     pub(super) fn mcp(&self, servers: &At<Map<McpServerKeys>>) -> Result<Vec<McpServer>, Problem> {
         let lowered = servers.node.fields().iter().zip(servers.values()).map(|((key, _), keys)| {
-            let is_plain = |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
+            let is_plain =
+                |character: char| character.is_ascii_alphanumeric() || "_-".contains(character);
             if name(key).is_empty() || !name(key).chars().all(is_plain) {
                 return Err(key.problem("a server's name is made of letters, digits, `_` and `-`"));
             }
@@ -69,7 +84,9 @@ impl Lowering {
     }
 
     fn mcp_tool(&self, name: &str, keys: &At<McpToolKeys>) -> Result<McpTool, Problem> {
-        for (_, value) in ["description", "inputSchema"].iter().filter_map(|key| keys.node.field(key)) {
+        for (_, value) in
+            ["description", "inputSchema"].iter().filter_map(|key| keys.node.field(key))
+        {
             self.check_names(value, Expanded::BeforeTheServers)?;
         }
         let results = self.tool_mock(&(keys.node.clone(), keys.result.clone()))?;

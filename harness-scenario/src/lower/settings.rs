@@ -20,11 +20,20 @@ const LATER: [&str; 8] =
 impl Lowering {
     /// The captures of `children` must have been [declared](Self::declare).
     pub(crate) fn settings(&mut self, keys: &At<ScenarioKeys>) -> Result<Settings, Problem> {
-        let servers = keys.mock_mcp.iter().flat_map(|servers| servers.keys()).map(|name| format!("harness.mcp.{name}"));
-        self.names.of_servers = servers.chain(["harness.modelUrl", "harness.modelKey"].map(str::to_owned)).collect();
-        for (key, value) in keys.node.fields().iter().filter(|(key, _)| !LATER.contains(&name(key))) {
+        let servers = keys
+            .mock_mcp
+            .iter()
+            .flat_map(|servers| servers.keys())
+            .map(|name| format!("harness.mcp.{name}"));
+        self.names.of_servers =
+            servers.chain(["harness.modelUrl", "harness.modelKey"].map(str::to_owned)).collect();
+        for (key, value) in keys.node.fields().iter().filter(|(key, _)| !LATER.contains(&name(key)))
+        {
             let is_mock = name(key).starts_with("mock");
-            self.check_names(value, if is_mock { Expanded::BeforeTheServers } else { Expanded::BeforeTheScript })?;
+            self.check_names(
+                value,
+                if is_mock { Expanded::BeforeTheServers } else { Expanded::BeforeTheScript },
+            )?;
         }
         if let Some(Text(time)) = &keys.clock {
             parse_time(time).map_err(|failure| time.node.problem(failure.message))?;
@@ -103,7 +112,12 @@ impl Lowering {
             user: self.user(keys.mock_ui.as_ref())?,
             pi: keys.mock_pi.as_ref().map(|replies| self.fake_pi(replies)).transpose()?,
             http: keys.mock_http.as_ref().map(|replies| self.http(replies)).transpose()?,
-            mcp: keys.mock_mcp.as_ref().map(|servers| self.mcp(servers)).transpose()?.unwrap_or_default(),
+            mcp: keys
+                .mock_mcp
+                .as_ref()
+                .map(|servers| self.mcp(servers))
+                .transpose()?
+                .unwrap_or_default(),
             commands: commands.map(|command| self.stand_in(command)).collect::<Result<_, _>>()?,
         })
     }

@@ -6,11 +6,14 @@ use indexmap::{IndexMap, IndexSet};
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use super::Notes;
+use super::notes::Notes;
 use super::template::{Template, escape};
 
 const ACTIVE_BY_DEFAULT: [&str; 4] = ["read", "bash", "edit", "write"];
 const OTHER_BUILT_INS: [&str; 4] = ["grep", "find", "ls", "powershell"];
+/// The tool of one of Pi's own extensions, which a scenario has to name.
+pub(super) const CODEMODE: &str = "codemode";
+const NOT_SAVED: &str = "(The log does not hold this result.)";
 
 /// How Pi's own tools fail. Before Pi 1.0 a log has nothing else to tell that from a block.
 static BUILT_IN_ERROR: LazyLock<Regex> = LazyLock::new(|| {
@@ -58,6 +61,11 @@ impl Call<'_> {
         self.result["content"].as_array().into_iter().flatten().all(|block| block["type"] == "text")
     }
 
+    /// The calls that the tool made. Pi saves their names and errors, and not their results.
+    fn nested(&self) -> &[Value] {
+        self.result["nestedCalls"]["calls"].as_array().map_or(&[], Vec::as_slice)
+    }
+
     fn details(&self) -> Option<&Value> {
         Some(&self.result["details"]).filter(|details| !details.is_null() && **details != json!({}))
     }
@@ -72,12 +80,21 @@ pub(super) struct Tools<'a> {
     called: IndexSet<String>,
     mocks: IndexMap<String, Vec<Value>>,
     any_blocked: bool,
+    any_nested_error: bool,
 }
 
 impl<'a> Tools<'a> {
     pub(super) fn new(template: &'a Template, has_extensions: bool, times_calls: bool) -> Self {
         let (called, mocks) = Default::default();
-        Self { template, has_extensions, times_calls, called, mocks, any_blocked: false }
+        Self {
+            template,
+            has_extensions,
+            times_calls,
+            called,
+            mocks,
+            any_blocked: false,
+            any_nested_error: false,
+        }
     }
 
     /// The call as a script has it. One that was `cut_short` need not end the same way again.
@@ -95,6 +112,8 @@ impl<'a> Tools<'a> {
         }
         let expected = if call.was_rejected() {
             Some(json!({ "outcome": "rejected" }))
+        } else if !call.nested().is_empty() {
+            Some(self.nest(call, notes))
         } else if !is_built_in(call.name) {
             (!(cut_short && call.failed())).then(|| self.expectation(call, notes))
         } else if !cut_short && self.was_blocked(call, notes) {
@@ -109,6 +128,33 @@ impl<'a> Tools<'a> {
             keys["expect"] = expected;
         }
         keys
+    }
+
+    /// Mocks the built-in tools that `call` used, and gives what can still be expected of it.
+    fn nest(&mut self, call: &Call, notes: &mut Notes) -> Value {
+        for nested in call.nested() {
+            let (name, error) =
+                (nested["name"].as_str().unwrap_or_default(), nested["error"].as_str());
+            self.called.insert(name.to_owned());
+            if is_built_in(name) {
+                let failed =
+                    |error| json!({ "content": self.template.text(error), "isError": true });
+                self.mocks
+                    .entry(name.to_owned())
+                    .or_default()
+                    .push(error.map_or(NOT_SAVED.into(), failed));
+            } else {
+                self.any_nested_error |= error.is_some();
+            }
+        }
+        let message = "a tool called others, whose results no log holds: its own is not compared, and if it needs theirs, \
+            it fails until you write them in `mockTools`";
+        notes.add([call.line], message);
+        json!({ "isError": call.failed() })
+    }
+
+    pub(super) fn has_called(&self, tool: &str) -> bool {
+        self.called.contains(tool)
     }
 
     fn was_blocked(&self, call: &Call, notes: &mut Notes) -> bool {
@@ -169,9 +215,14 @@ impl<'a> Tools<'a> {
             expected["details"] = self.template.pattern(details, &mut loosened);
         }
         if loosened {
-            let message =
-                "ids and times in a result match any; if a later call uses one, `capture` it";
+            let message = "ids, times and temporary paths in a result match any; if a later call uses one, `capture` it";
             notes.add([call.line], message);
+        }
+        if call.name.starts_with("mcp__") {
+            notes.add(
+                [call.line],
+                "an MCP tool was called: the scenario fails until you give its server in `mockMcp`",
+            );
         }
         if !call.has_only_text() {
             notes.add([call.line], "an image in a result of an extension's tool is not compared");
@@ -180,11 +231,27 @@ impl<'a> Tools<'a> {
     }
 
     /// Adds `tools`, `mockTools` and `mockUI`, where they are needed.
-    pub(super) fn finish(self, keys: &mut Map<String, Value>) {
-        if self.called.iter().any(|tool| OTHER_BUILT_INS.contains(&tool.as_str())) {
+    pub(super) fn finish(mut self, keys: &mut Map<String, Value>) {
+        let mut existing: Vec<_> =
+            ACTIVE_BY_DEFAULT.into_iter().chain(["grep", "find", "ls"]).collect();
+        if self
+            .called
+            .iter()
+            .any(|tool| OTHER_BUILT_INS.contains(&tool.as_str()) || tool == CODEMODE)
+        {
             let called = self.called.iter().map(String::as_str);
             let all: IndexSet<_> = ACTIVE_BY_DEFAULT.into_iter().chain(called).collect();
+            existing.retain(|tool| all.contains(tool));
             keys.insert("tools".to_owned(), all.into_iter().map(escape).collect());
+        }
+        // An extension's tool may call any of them, whether or not the log says so.
+        for tool in
+            existing.into_iter().filter(|_| self.has_extensions || self.called.contains(CODEMODE))
+        {
+            self.mocks.entry(tool.to_owned()).or_default();
+        }
+        if self.any_nested_error {
+            keys.insert("propagateErrors".to_owned(), false.into());
         }
         if !self.mocks.is_empty() {
             let never = json!({ "throws": "this tool never ran in the recording" });

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::Notes;
+use super::notes::Notes;
 use super::template::Template;
 
 /// An answer that ended in an error.

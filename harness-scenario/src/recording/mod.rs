@@ -3,18 +3,22 @@
 mod calls;
 mod extensions;
 mod faults;
+mod log;
+mod notes;
 mod script;
 mod template;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use harness_core::{Error, FailureKind};
 use harness_document::{MAX_FILE_BYTES, Node, Problem};
 use harness_rpc::SessionLog;
-use serde_json::{Map, json};
+use serde_json::{Map, Value, json};
+
+pub use notes::Note;
+use notes::Notes;
 
 use crate::scenario::{Scenario, file_stem};
 
@@ -35,46 +39,6 @@ pub struct Recording {
     pub yaml: String,
     /// What could not be carried over, or had to be guessed.
     pub notes: Vec<Note>,
-}
-
-/// One way in which a [`Recording`] differs from its log.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Note {
-    /// What differs, and what to do about it.
-    pub message: String,
-    /// The lines of the log that it is about, if any.
-    pub lines: Vec<usize>,
-}
-
-impl fmt::Display for Note {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const LISTED: usize = 5;
-        let listed: Vec<_> = self.lines.iter().take(LISTED).map(usize::to_string).collect();
-        match (self.lines.len(), listed.join(", ")) {
-            (0, _) => {}
-            (1, line) => write!(f, "line {line}: ")?,
-            (..=LISTED, lines) => write!(f, "lines {lines}: ")?,
-            (all, lines) => write!(f, "lines {lines} and {} more: ", all - LISTED)?,
-        }
-        f.write_str(&self.message)
-    }
-}
-
-/// Gathers notes, each message once.
-#[derive(Default)]
-struct Notes(Vec<Note>);
-
-impl Notes {
-    fn add(&mut self, lines: impl IntoIterator<Item = usize>, message: &str) {
-        match self.0.iter_mut().find(|note| note.message == message) {
-            Some(note) => {
-                note.lines.extend(lines);
-                note.lines.dedup();
-            }
-            None => self.0.push(Note { message: message.into(), lines: Vec::from_iter(lines) }),
-        }
-    }
 }
 
 impl Recording {
@@ -99,7 +63,14 @@ impl Recording {
             keys.insert("extensions".to_owned(), paths.collect::<Result<_, _>>()?);
         }
         let script = script::convert(log, !extensions.is_empty(), &mut notes);
-        keys.extend(script.ok_or_else(|| invalid("the log's active branch has no prompt".into()))?);
+        for (key, value) in
+            script.ok_or_else(|| invalid("the log's active branch has no prompt".into()))?
+        {
+            match (keys.get_mut(&key), value) {
+                (Some(Value::Array(own)), Value::Array(more)) => own.extend(more),
+                (_, value) => drop(keys.insert(key, value)),
+            }
+        }
 
         let mut text =
             "# Recorded by pi-harness. It holds the text of a conversation.\n".to_owned();

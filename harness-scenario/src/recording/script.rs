@@ -1,13 +1,15 @@
 //! Splits the active branch into turns, and writes each as an entry of a script.
 
-use std::collections::HashSet;
-
 use harness_rpc::{LogEntry, SessionLog};
 use serde_json::{Map, Value, json};
 
-use super::Notes;
-use super::calls::{Call, Tools, is_built_in};
+use super::calls::{CODEMODE, Call, Tools, is_built_in};
 use super::faults::Fault;
+use super::log::{
+    blocks, conversation, error_message, has_failed, is_followed_by_reply, is_steering,
+    max_retries, note_what_is_left_out, role, text, was_aborted,
+};
+use super::notes::Notes;
 use super::template::Template;
 
 const STAND_IN: &str = "(The recording has no reply here.)";
@@ -26,59 +28,11 @@ struct Converter<'a> {
     template: &'a Template<'a>,
     tools: Tools<'a>,
     notes: &'a mut Notes,
+    has_extensions: bool,
     is_truncated: bool,
     max_retries: usize,
     any_fault: bool,
     summary: Option<String>,
-}
-
-fn role(entry: &LogEntry) -> &str {
-    entry["message"]["role"].as_str().filter(|_| entry.kind() == "message").unwrap_or(entry.kind())
-}
-
-fn text(entry: &LogEntry) -> String {
-    entry.message().unwrap_or_default().text
-}
-
-fn blocks<'a>(entry: &'a LogEntry, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    let all = entry["message"]["content"].as_array().into_iter().flatten();
-    all.filter(move |block| block["type"] == kind)
-}
-
-fn error_message(entry: &LogEntry) -> &str {
-    entry["message"]["errorMessage"].as_str().unwrap_or_default()
-}
-
-/// An abort that comes before the request is saved as an error.
-fn was_aborted(entry: &LogEntry) -> bool {
-    let reason = &entry["message"]["stopReason"];
-    reason == "aborted" || reason == "error" && error_message(entry).contains("was aborted")
-}
-
-fn has_failed(entry: &LogEntry) -> bool {
-    entry["message"]["stopReason"] == "error" && !was_aborted(entry)
-}
-
-/// The entries that the model or Pi's retries would notice.
-fn conversation<'a>(entries: &'a [&'a LogEntry]) -> impl Iterator<Item = &'a LogEntry> {
-    let roles = ["user", "assistant", "toolResult", "custom_message", "compaction"];
-    entries.iter().copied().filter(move |entry| roles.contains(&role(entry)))
-}
-
-fn is_followed_by_reply(later: &[&LogEntry]) -> bool {
-    conversation(later).next().is_some_and(|next| role(next) == "assistant")
-}
-
-/// The most retries that Pi made in a row.
-fn max_retries(branch: &[&LogEntry]) -> usize {
-    let (mut most, mut in_a_row) = (0, 0);
-    for (index, entry) in branch.iter().enumerate().filter(|(_, entry)| role(entry) == "assistant")
-    {
-        let retried = has_failed(entry) && is_followed_by_reply(&branch[index + 1..]);
-        in_a_row = if retried { in_a_row + 1 } else { 0 };
-        most = most.max(in_a_row);
-    }
-    most
 }
 
 /// The keys of the scenario, or `None` if there is no prompt.
@@ -88,7 +42,9 @@ pub(super) fn convert(
     notes: &mut Notes,
 ) -> Option<Map<String, Value>> {
     let branch: Vec<_> = log.active_branch().collect();
-    let starts: Vec<_> = (0..branch.len()).filter(|&at| role(branch[at]) == "user").collect();
+    let starts: Vec<_> = (0..branch.len())
+        .filter(|&at| role(branch[at]) == "user" && !is_steering(&branch, at))
+        .collect();
     note_what_is_left_out(log, &branch, *starts.first()?, notes);
 
     let template = Template { cwd: log.header()["cwd"].as_str().unwrap_or_default() };
@@ -97,17 +53,19 @@ pub(super) fn convert(
         template: &template,
         tools: Tools::new(&template, has_extensions, times_calls),
         notes,
+        has_extensions,
         is_truncated: log.truncated_line().is_some(),
         max_retries: max_retries(&branch),
         any_fault: false,
         summary: None,
     };
-    let mut script = Vec::new();
+    let mut script: Vec<_> = converter.commands(&branch[..starts[0]]).collect();
     for (index, &start) in starts.iter().enumerate() {
         let end = starts.get(index + 1).copied().unwrap_or(branch.len());
         let next_prompt = branch.get(end).copied();
         let turn = Turn { prompt: branch[start], rest: &branch[start + 1..end], next_prompt };
-        script.push(converter.turn(&turn));
+        script.extend(converter.turn(&turn));
+        script.extend(converter.commands(turn.rest));
         script.extend(converter.compaction(&turn));
     }
     let mut keys = converter.settings();
@@ -118,64 +76,86 @@ pub(super) fn convert(
     Some(keys)
 }
 
-fn note_what_is_left_out(log: &SessionLog, branch: &[&LogEntry], start: usize, notes: &mut Notes) {
-    if let Some(line) = log.truncated_line() {
-        notes.add([line], "the last line is truncated, and was skipped");
-    }
-    let active: HashSet<_> = branch.iter().map(|entry| entry.line()).collect();
-    for entry in log.entries().iter().filter(|entry| !active.contains(&entry.line())) {
-        notes.add([entry.line()], "entries that are not on the active branch were left out");
-    }
-    let mut between_turns = true;
-    for (index, entry) in branch.iter().enumerate() {
-        let message = match role(entry) {
-            "assistant" | "toolResult" | "compaction" if index < start => {
-                "what came before the first prompt was left out"
-            }
-            "user" | "assistant" => {
-                between_turns =
-                    role(entry) == "assistant" && blocks(entry, "toolCall").next().is_none();
-                continue;
-            }
-            "custom" | "custom_message" if between_turns => {
-                "an extension acted between turns; if a command made it, add that as a `when`"
-            }
-            "bashExecution" => "a `!` command of the user's was left out",
-            "branch_summary" => "the summary of another branch was left out",
-            "toolResult"
-            | "compaction"
-            | "custom"
-            | "custom_message"
-            | "system"
-            | "usage"
-            | "label"
-            | "session_info"
-            | "model_change"
-            | "thinking_level_change"
-            | "context_edit" => continue,
-            _ => "an entry of an unknown kind was left out",
-        };
-        notes.add([entry.line()], message);
-    }
+/// How many of `entries` there are up to the model's last word, after which Pi would ask no more.
+fn end_of_run(entries: &[&LogEntry]) -> usize {
+    let is_last_word = |at: &usize| {
+        let (entry, next) = (entries[*at], conversation(&entries[at + 1..]).next());
+        let is_final = role(entry) == "assistant"
+            && !has_failed(entry)
+            && blocks(entry, "toolCall").next().is_none();
+        is_final && next.is_none_or(|next| role(next) != "user")
+    };
+    (0..entries.len()).find(is_last_word).map_or(entries.len(), |at| at + 1)
 }
 
 impl Converter<'_> {
-    fn turn(&mut self, turn: &Turn) -> Value {
-        let mut prompt = text(turn.prompt);
-        if blocks(turn.prompt, "image").next().is_some() {
-            self.notes.add([turn.prompt.line()], "an image in a prompt was left out");
-            if prompt.is_empty() {
-                prompt = "(an image)".to_owned();
+    /// The user's `!` commands, which do not run again.
+    fn commands<'a>(&'a self, entries: &'a [&LogEntry]) -> impl Iterator<Item = Value> + 'a {
+        entries.iter().filter(|entry| role(entry) == "bashExecution").map(|entry| {
+            let message = &entry["message"];
+            let text = |key: &str| self.template.text(message[key].as_str().unwrap_or_default());
+            let mut command =
+                json!({ "do": "bash", "command": text("command"), "output": text("output") });
+            if let Some(code) = message["exitCode"].as_i64().filter(|code| *code != 0) {
+                command["exitCode"] = code.into();
             }
+            if message["excludeFromContext"] == true {
+                command["hidden"] = true.into();
+            }
+            command
+        })
+    }
+
+    fn prompt(&self, prompt: &LogEntry) -> Value {
+        let mut entry = json!({ "when": self.template.text(&text(prompt)) });
+        let url = |image: &Value| {
+            Some(format!("data:{};base64,{}", image["mimeType"].as_str()?, image["data"].as_str()?))
+        };
+        let images: Vec<_> = blocks(prompt, "image").filter_map(url).collect();
+        if !images.is_empty() {
+            entry["images"] = images.into();
         }
-        let (mut replies, mut retries, mut skip_abort) = (Vec::new(), 0, false);
+        entry
+    }
+
+    /// The entry of the prompt, and one for each run that an extension started after it.
+    fn turn(&mut self, turn: &Turn) -> Vec<Value> {
+        let mut entries = Vec::new();
+        let mut start = self.prompt(turn.prompt);
+        let (mut rest, mut line) = (turn.rest, turn.prompt.line());
+        loop {
+            let (run, later) = rest.split_at(end_of_run(rest));
+            start["then"] = self.replies(run, line, turn).into();
+            entries.push(start);
+            let Some(reply) = later.iter().position(|entry| role(entry) == "assistant") else {
+                return entries;
+            };
+            (rest, line) = (later, later[reply].line());
+            if !self.has_extensions
+                || !later[..reply].iter().any(|entry| role(entry) == "custom_message")
+            {
+                self.notes.add([line], "replies that no prompt led to were left out");
+                return entries;
+            }
+            let message = "an extension started a run: unless it does so again by itself, the scenario fails until you \
+                replace that `wait` with what made it, such as a command";
+            self.notes.add([line], message);
+            start = json!({ "do": "wait", "ms": 0 });
+        }
+    }
+
+    fn replies(&mut self, run: &[&LogEntry], asked_at: usize, turn: &Turn) -> Vec<Value> {
+        let (mut replies, mut retries, mut skip_abort) = (Vec::<Value>::new(), 0, false);
         // The line after which Pi asks the model again, if it does.
-        let mut unanswered = Some(turn.prompt.line());
-        for (index, entry) in turn.rest.iter().enumerate() {
+        let mut unanswered = Some(asked_at);
+        for (index, entry) in run.iter().enumerate() {
+            if let Some(steered) = replies.last_mut().filter(|_| role(entry) == "user") {
+                steered["meanwhile"] = json!([{ "steer": self.template.text(&text(entry)) }]);
+            }
             if role(entry) != "assistant" || std::mem::take(&mut skip_abort) {
                 continue;
             }
-            let later = &turn.rest[index + 1..];
+            let later = &run[index + 1..];
             let retries_before = std::mem::take(&mut retries);
             let mut reply = if has_failed(entry) {
                 let retried = is_followed_by_reply(later);
@@ -202,17 +182,19 @@ impl Converter<'_> {
             replies.push(reply);
         }
         if let Some(line) = unanswered {
-            let message = "the run was steered or broke off here, so a made-up reply ends the turn";
+            let message = "the run broke off here, so a made-up reply ends the turn";
             self.notes.add([line], message);
             replies.push(json!({ "says": STAND_IN }));
         }
-        json!({ "when": self.template.text(&prompt), "then": replies })
+        replies
     }
 
     fn words(&mut self, entry: &LogEntry) -> Value {
         let mut reply = json!({ "says": self.template.text(&text(entry)) });
         if was_aborted(entry) {
             reply["abort"] = true.into();
+        } else if entry["message"]["stopReason"] == "length" {
+            reply["stop"] = "length".into();
         }
         if blocks(entry, "toolCall").next().is_some() {
             self.notes.add([entry.line()], "a call that never ran to its end was left out");
@@ -238,7 +220,7 @@ impl Converter<'_> {
     }
 
     fn answered_calls<'a>(&mut self, entry: &'a LogEntry, later: &[&'a LogEntry]) -> Vec<Call<'a>> {
-        // Pi runs no call of an answer that hit the token limit, and a script cannot end one so.
+        // Pi runs no call of an answer that hit the token limit.
         let ran = entry["message"]["stopReason"] != "length";
         let mut results: Vec<_> =
             later.iter().take_while(|next| ran && role(next) != "assistant").collect();
@@ -263,10 +245,6 @@ impl Converter<'_> {
     }
 
     fn calls(&mut self, entry: &LogEntry, calls: &[Call], later: &[&LogEntry]) -> Option<Value> {
-        if !text(entry).trim().is_empty() {
-            let message = "text beside tool calls was left out, since a reply has one or the other";
-            self.notes.add([entry.line()], message);
-        }
         let next = later.iter().find(|next| role(next) == "assistant");
         let cut_short = calls.iter().any(Call::failed)
             && next.is_some_and(|next| was_aborted(next) && text(next).is_empty());
@@ -276,6 +254,9 @@ impl Converter<'_> {
             0 | 1 => scripted.pop()?,
             _ => json!({ "parallel": scripted }),
         };
+        if !text(entry).trim().is_empty() {
+            reply["says"] = self.template.text(&text(entry)).into();
+        }
         // A mock gives the result of the aborted call by itself. A real tool has to be aborted again.
         if cut_short && calls.iter().any(|call| call.failed() && !is_built_in(call.name)) {
             reply["abort"] = true.into();
@@ -341,6 +322,9 @@ impl Converter<'_> {
         }
         if settings != json!({}) {
             keys.insert("settings".to_owned(), settings);
+        }
+        if self.tools.has_called(CODEMODE) {
+            keys.insert("extensions".to_owned(), json!(["builtin:codemode"]));
         }
         self.tools.finish(&mut keys);
         keys

@@ -1,23 +1,30 @@
 //! Writes recorded values so that a scenario's variables and patterns give them back.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-/// What a tool makes anew each time that it runs.
-const FRESH: [&str; 2] = [
-    "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}",
-    "[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.][0-9]+)?",
+/// What a tool makes anew each time that it runs, and what may take its place in a replay.
+const FRESH: [(&str, &str); 5] = [
+    (UUID, UUID),
+    (ISO_TIME, ISO_TIME),
+    (r"\b[12][0-9]{9}(?:[0-9]{3})?\b", "[0-9]+"),
+    (r#"(?i:\b(?:p?pid|process(?: id)?)[ :=#"]+)[0-9]+"#, r#"[A-Za-z :=#"]+[0-9]+"#),
+    (r#"\B(?:/private)?/(?:tmp|var/tmp|var/folders)/[^\s"'`),]+"#, r#"/[^\s"'`),]+"#),
 ];
-
+const UUID: &str = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
+const ISO_TIME: &str = "[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(?:[.][0-9]+)?";
 static ANY_FRESH: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!("({})|{}", FRESH[0], FRESH[1])).expect("the expression is fixed")
+    Regex::new(&FRESH.map(|(found, _)| format!("({found})")).join("|"))
+        .expect("the expression is fixed")
 });
-
-/// Keys whose numbers come from a clock.
+/// Seconds and milliseconds since 1970, in this century.
+const EPOCH_TIMES: [Range<f64>; 2] = [1e9..3e9, 1e12..3e12];
+/// Keys whose numbers come from a clock, or name a process.
 static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new("(?i:^(timestamp|duration|elapsed)|^wall_?time)|[a-z](At|_at)$")
+    Regex::new("(?i:^(timestamp|duration|elapsed)|^wall_?time)|[a-z](At|_at|Pid|_pid)$|^(p?pid|process_?[iI]d)$")
         .expect("the expression is fixed")
 });
 
@@ -49,7 +56,15 @@ impl Template<'_> {
     /// A pattern for `value`. It sets `loosened` if that takes any id or time for a recorded one.
     pub(super) fn pattern(&self, value: &Value, loosened: &mut bool) -> Value {
         match value {
-            Value::String(text) if ANY_FRESH.is_match(text) => {
+            Value::Number(number)
+                if number
+                    .as_f64()
+                    .is_some_and(|n| EPOCH_TIMES.iter().any(|times| times.contains(&n))) =>
+            {
+                *loosened = true;
+                json!({ "$min": EPOCH_TIMES[0].start as u64 })
+            }
+            Value::String(text) if ANY_FRESH.is_match(&self.text(text)) => {
                 *loosened = true;
                 json!({ "$matches": format!("^{}$", self.around_cwd(text, expression)) })
             }
@@ -99,7 +114,9 @@ fn expression(text: &str) -> String {
     for found in ANY_FRESH.captures_iter(text) {
         let whole = found.get_match();
         source += &regex::escape(&text[done..whole.start()]);
-        source += FRESH[usize::from(found.get(1).is_none())];
+        source.extend(
+            (0..FRESH.len()).find(|kind| found.get(kind + 1).is_some()).map(|kind| FRESH[kind].1),
+        );
         done = whole.end();
     }
     source + &regex::escape(&text[done..])

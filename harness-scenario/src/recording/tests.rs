@@ -90,7 +90,6 @@ fn a_conversation_becomes_a_readable_file() {
     ];
     insta::assert_snapshot!(record(&log(&items)).unwrap().yaml, @r##"
     # Recorded by pi-harness. It holds the text of a conversation.
-    # Log: line 3: text beside tool calls was left out, since a reply has one or the other
     name: bug
     extensions:
       - ./src/lib.rs
@@ -106,6 +105,14 @@ fn a_conversation_becomes_a_readable_file() {
         - |
           a
           b
+      read:
+        throws: this tool never ran in the recording
+      bash:
+        throws: this tool never ran in the recording
+      edit:
+        throws: this tool never ran in the recording
+      write:
+        throws: this tool never ran in the recording
     script:
       - when: "Find \\{{x}}"
         then:
@@ -125,6 +132,7 @@ fn a_conversation_becomes_a_readable_file() {
                     s:
                       $equals:
                         $ref: "#"
+            says: Let me look.
             thinks: Both at once.
           - says: Done.
     "##);
@@ -198,7 +206,7 @@ fn a_turn_that_has_no_last_reply_gets_one_unless_its_tool_ended_the_run() {
         calls(&["bash"]),
     ];
     let notes =
-        ["lines 3, 8: the run was steered", "line 7: no reply follows", "line 9: a call that"];
+        ["lines 3, 8: the run broke off", "line 7: no reply follows", "line 9: a call that"];
     let script = &convert(&items, &notes)["script"];
     assert!(script[0]["then"][1]["says"].is_string() && script[2]["then"][0]["says"].is_string());
     assert_eq!(script[1]["then"].as_array().unwrap().len(), 1);
@@ -216,24 +224,52 @@ fn what_a_scenario_cannot_hold_is_named_with_its_line() {
         calls(&["read"]),
         with(result(0, "", false), "content", json!([image])),
         says("A cat."),
-        json!({ "role": "bashExecution" }),
+        json!({ "role": "bashExecution", "command": "ls", "output": "a", "exitCode": 2 }),
         json!({ "type": "compaction", "summary": "Cats" }),
         json!({ "type": "hologram" }),
     ];
     let notes = [
         "line 4: entries that are not on the active branch",
         "line 2: an extension acted between turns",
-        "line 10: a `!` command",
         "line 12: an entry of an unknown kind",
-        "line 3: an image in a prompt",
         "line 5: an overflow",
         "line 6: a compaction within a run",
     ];
     let keys = convert(&items, &notes);
-    let turn = json!({ "when": "(an image)", "then": [{ "calls": "read" }, { "says": "A cat." }] });
-    assert_eq!(keys["script"], json!([turn, { "do": "compact" }]));
+    let then = json!([{ "calls": "read" }, { "says": "A cat." }]);
+    let turn = json!({ "when": "", "images": ["data:image/png;base64,AA=="], "then": then });
+    let command = json!({ "do": "bash", "command": "ls", "output": "a", "exitCode": 2 });
+    assert_eq!(keys["script"], json!([turn, command, { "do": "compact" }]));
     assert_eq!(keys["mockTools"]["read"], json!([{ "content": [image] }]));
     assert_eq!(keys["model"]["summary"], "Cats");
+}
+
+#[test]
+fn a_second_final_reply_is_a_run_of_its_own_or_is_left_out() {
+    let woken = json!({ "type": "custom_message", "customType": "job", "content": "Done" });
+    let items = [user("Go"), says("One."), woken, says("Two."), says("Three.")];
+    let notes =
+        ["line 4: an extension acted", "line 5: an extension started a run", "line 6: replies that"];
+    assert_eq!(
+        convert(&items, &notes)["script"],
+        json!([
+            { "when": "Go", "then": [{ "says": "One." }] },
+            { "do": "wait", "ms": 0, "then": [{ "says": "Two." }] },
+        ])
+    );
+}
+
+#[test]
+fn a_log_that_pi_resumed_after_a_cut_write_keeps_what_follows() {
+    let whole = log(&[user("A"), says("One."), user("B"), says("Two.")]);
+    let cut = r#"{"type":"message","id":"x","message":{"role":"assis"#;
+    for separator in ["\n", ""] {
+        let mut lines: Vec<_> = whole.lines().map(str::to_owned).collect();
+        lines[3] = format!("{cut}{separator}{}", lines[3]);
+        let recording = record(&lines.join("\n")).unwrap();
+        assert_eq!(recording.notes[0].to_string(), "line 4: a write was cut short here, and was skipped");
+        assert_eq!(parse(&recording.yaml).root.to_value()["script"][1]["when"], "B");
+    }
 }
 
 #[test]
@@ -277,6 +313,17 @@ fn an_expectation_takes_another_id_or_time_and_nothing_else() {
     assert!(matches(&made('a', "a.c", 1), &made('b', "a.c", 2)));
     assert!(!matches(&made('a', "a.c", 1), &made('a', "abc", 1)));
     assert!(!matches(&made('a', "x", 1), &with(made('a', "x", 1), "rest", json!({ "a": 1 }))));
+}
+
+#[test]
+fn an_expectation_takes_another_epoch_time_process_id_or_temporary_path() {
+    let made = |at: u64, pid: u32, folder: &str, count: u32| {
+        let text = format!("Started pid {pid} at {at}, logging to /tmp/{folder}/out.log");
+        json!({ "text": text, "startTime": at, "pid": pid, "count": count })
+    };
+    let recorded = made(1_790_000_000_000, 41, "job-a1", 3);
+    assert!(matches(&recorded, &made(1_800_000_000_123, 5012, "x/job-b2", 3)));
+    assert!(!matches(&recorded, &made(1_790_000_000_000, 41, "job-a1", 4)));
 }
 
 #[test]

@@ -52,7 +52,9 @@ pub(super) fn share(covered: usize, lines: usize) -> String {
 }
 
 fn table(coverage: &Coverage) -> String {
-    let rows = coverage.files().map(|(path, file)| (short_name(path), (file.covered(), file.lines()), uncovered(file)));
+    let rows = coverage
+        .files()
+        .map(|(path, file)| (short_name(path), (file.covered(), file.lines()), uncovered(file)));
     let mut rows: Vec<_> = rows.collect();
     if rows.is_empty() {
         return "\nNo extension ran, so there is no coverage.\n".to_owned();
@@ -62,13 +64,19 @@ fn table(coverage: &Coverage) -> String {
     let line = |name: &str, share: &str, lines: &str, uncovered: &str| {
         format!("{name:width$}  {share:>7}  {lines:>11}  {uncovered}").trim_end().to_owned() + "\n"
     };
-    let rows = rows.iter().map(|(name, (covered, lines), uncovered)| line(name, &share(*covered, *lines), &format!("{covered}/{lines}"), uncovered));
+    let rows = rows.iter().map(|(name, (covered, lines), uncovered)| {
+        line(name, &share(*covered, *lines), &format!("{covered}/{lines}"), uncovered)
+    });
     format!("\n{}{}", line("File", "Covered", "Lines", "Uncovered"), rows.collect::<String>())
 }
 
 fn uncovered(file: &FileCoverage) -> String {
     let mut stretches: Vec<_> = (file.uncovered().into_iter().map(|lines| lines.into_inner()))
-        .map(|(first, last)| if first == last { first.to_string() } else { format!("{first}-{last}") })
+        .map(
+            |(first, last)| {
+                if first == last { first.to_string() } else { format!("{first}-{last}") }
+            },
+        )
         .collect();
     if let Some(more @ 1..) = stretches.len().checked_sub(LISTED) {
         stretches.splice(LISTED.., [format!("and {more} more")]);

@@ -54,7 +54,9 @@ impl<W: Write> TextReporter<W> {
         let word = paint("FLAKY", BAD, self.colour);
         lines.extend(flaky(summary).map(|line| format!("{word}  {line}")));
         let word = paint("COVERAGE", BAD, self.colour);
-        lines.extend(summary.coverage_shortfall.iter().map(|shortfall| format!("{word}  {shortfall}")));
+        lines.extend(
+            summary.coverage_shortfall.iter().map(|shortfall| format!("{word}  {shortfall}")),
+        );
         let style = if summary.verdict() == Verdict::Passed { GOOD } else { BAD };
         let interrupted = if summary.interrupted { "; interrupted" } else { "" };
         lines.push(format!(

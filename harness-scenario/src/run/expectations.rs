@@ -23,16 +23,27 @@ pub(super) struct Expectations {
 }
 
 impl Expectations {
-    pub(super) fn check(&self, pattern: &PatternTemplate, record: &Record, since: Mark) -> Result<(), Failure> {
+    pub(super) fn check(
+        &self,
+        pattern: &PatternTemplate,
+        record: &Record,
+        since: Mark,
+    ) -> Result<(), Failure> {
         let placed = pattern.expand(&self.variables)?;
         let document = self.folders.document(record, since, &placed)?;
-        self.observer.get().inspect(|observer| observer.describe(&placed.pattern, &document, since));
+        self.observer
+            .get()
+            .inspect(|observer| observer.describe(&placed.pattern, &document, since));
         placed.check(&document, "the record")
     }
 
     /// The path of an image, or its `data:` URL.
     pub(super) fn image(&self, written: &Template) -> Result<String, Failure> {
         let image = written.expand(&self.variables)?;
-        Ok(if image.starts_with("data:") { image } else { self.variables.locate(&image, &self.folder).to_string_lossy().into_owned() })
+        Ok(if image.starts_with("data:") {
+            image
+        } else {
+            self.variables.locate(&image, &self.folder).to_string_lossy().into_owned()
+        })
     }
 }

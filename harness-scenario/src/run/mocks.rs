@@ -10,8 +10,8 @@ use harness_process::Home;
 use serde_json::{Value, json};
 
 use crate::script::{
-    Answers, CommandReply, McpServer, McpTool, MockResult, Named, OptionChoice, PiOutput, PiReply, ResultContent,
-    Template,
+    Answers, CommandReply, McpServer, McpTool, MockResult, Named, OptionChoice, PiOutput, PiReply,
+    ResultContent, Template,
 };
 use crate::variables::Variables;
 
@@ -46,7 +46,10 @@ pub(super) fn tool(mock: &Named<MockResult>, variables: &Variables) -> ToolMock 
     })
 }
 
-pub(super) fn mcp_server(server: &McpServer, variables: &Variables) -> Result<harness_driver::McpServer, Failure> {
+pub(super) fn mcp_server(
+    server: &McpServer,
+    variables: &Variables,
+) -> Result<harness_driver::McpServer, Failure> {
     let mut made = harness_driver::McpServer::new(&server.name);
     if let Some(exposure) = &server.exposure {
         made = made.exposure(exposure.expand(variables)?);
@@ -56,7 +59,9 @@ pub(super) fn mcp_server(server: &McpServer, variables: &Variables) -> Result<ha
         if let Some(description) = description {
             mock = mock.description(description.expand(variables)?);
         }
-        if let Some(Value::Object(schema)) = input_schema.as_ref().map(|schema| schema.expand(variables)).transpose()? {
+        if let Some(Value::Object(schema)) =
+            input_schema.as_ref().map(|schema| schema.expand(variables)).transpose()?
+        {
             mock = mock.input_schema(schema);
         }
         made = made.tool(mock);
@@ -67,7 +72,9 @@ pub(super) fn mcp_server(server: &McpServer, variables: &Variables) -> Result<ha
 fn tool_result(result: &MockResult, variables: &Variables) -> Result<ToolResult, Failure> {
     let (content, details, is_error) = match result {
         MockResult::Throws(message) => return message.expand(variables).map(ToolResult::throws),
-        MockResult::Made(_) => return Err(FailureKind::Invalid.because("a mock cannot return a function")),
+        MockResult::Made(_) => {
+            return Err(FailureKind::Invalid.because("a mock cannot return a function"));
+        }
         MockResult::Returns { content, details, is_error } => (content, details, *is_error),
     };
     let mut result = match content {

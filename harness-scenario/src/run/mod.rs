@@ -68,8 +68,10 @@ impl Scenario {
     ) -> Result<Vec<Failure>, harness_core::Error> {
         let script = self.script();
         script.captures.iter().for_each(|name| variables.declare(name));
-        let builder = setup::builder_for(mode)?.total_timeout(script.settings.timeout.unwrap_or_else(default_timeout));
-        let mut play = Play::prepare(builder, &script.settings, toolchain, options, variables).await?;
+        let builder = setup::builder_for(mode)?
+            .total_timeout(script.settings.timeout.unwrap_or_else(default_timeout));
+        let mut play =
+            Play::prepare(builder, &script.settings, toolchain, options, variables).await?;
         let mut failures = play.launch().await;
         if failures.is_empty() {
             failures = play.entries(&script.entries).await;
@@ -80,4 +82,3 @@ impl Scenario {
         Ok(failures)
     }
 }
-

@@ -58,4 +58,3 @@ impl RunOptions {
         Self { track_sources, ..self }
     }
 }
-

@@ -24,8 +24,10 @@ pub(super) fn span_of(
         },
         Place::Child(index) => &settings.children.get(*index)?.span,
         Place::ToolMock(tool) => {
- let of_servers = mocks.mcp.iter().flat_map(|server| &server.tools).map(|tool| &tool.results);
- named(mocks.tools.iter().chain(of_servers), tool)? },
+            let of_servers =
+                mocks.mcp.iter().flat_map(|server| &server.tools).map(|tool| &tool.results);
+            named(mocks.tools.iter().chain(of_servers), tool)?
+        }
         Place::UiMock(method) => {
             let User::Answers(answers) = &mocks.user else { return None };
             named(&answers.confirm, method)
@@ -50,7 +52,9 @@ fn resource<'a>(path: &Path, settings: &'a Settings, variables: &Variables) -> O
     let found = settings.extensions.iter().chain(&settings.skills).find(|written| {
         let given =
             variables.locate(&written.expand(variables).unwrap_or_default(), &settings.folder);
-        path == given || path == written.written() || given.canonicalize().is_ok_and(|given| path.starts_with(given))
+        path == given
+            || path == written.written()
+            || given.canonicalize().is_ok_and(|given| path.starts_with(given))
     });
     found.map(|written| &written.span)
 }

@@ -30,15 +30,27 @@ impl Play {
         options: &RunOptions,
         variables: &Variables,
     ) -> Result<Self, Error> {
-        let home = options.installed.clone().map_or_else(|| Home::new(toolchain).map(Arc::new), Ok)?;
+        let home =
+            options.installed.clone().map_or_else(|| Home::new(toolchain).map(Arc::new), Ok)?;
         let folders = Folders { cwd: home.cwd(), home: home.path() };
-        let paths = [("cwd", &folders.cwd), ("home", &folders.home), ("dir", &settings.folder), ("pi", &toolchain.pi().dir)];
+        let paths = [
+            ("cwd", &folders.cwd),
+            ("home", &folders.home),
+            ("dir", &settings.folder),
+            ("pi", &toolchain.pi().dir),
+        ];
         paths.iter().for_each(|(name, path)| variables.set(name, path.to_string_lossy()));
-        let expectations = Expectations { variables: variables.clone(), folder: settings.folder.clone(), folders, observer: Arc::default() };
-        let mut builder = setup::configure(builder, settings, &home, options.package.as_deref(), &expectations)?
-            .track_sources(options.track_sources)
-            .inspect(options.inspect)
-            .coverage(options.coverage);
+        let expectations = Expectations {
+            variables: variables.clone(),
+            folder: settings.folder.clone(),
+            folders,
+            observer: Arc::default(),
+        };
+        let mut builder =
+            setup::configure(builder, settings, &home, options.package.as_deref(), &expectations)?
+                .track_sources(options.track_sources)
+                .inspect(options.inspect)
+                .coverage(options.coverage);
         if options.installed.is_some() {
             builder = builder.discover(true);
         }
@@ -76,13 +88,22 @@ impl Play {
         let mut failures = failures_of(self.pi.run([action]).await);
         if let Some(pattern) = &entry.expect {
             let (record, since) = self.pi.last_run();
-            failures.extend(self.expectations.check(pattern, &record, since).err().filter(|_| failures.is_empty()));
+            failures.extend(
+                self.expectations
+                    .check(pattern, &record, since)
+                    .err()
+                    .filter(|_| failures.is_empty()),
+            );
         }
         failures
     }
 
     /// Shuts Pi down, and gives every failure in order, with those `so_far`.
-    pub(super) async fn finish(&mut self, so_far: Vec<Failure>, expect: Option<&PatternTemplate>) -> Vec<Failure> {
+    pub(super) async fn finish(
+        &mut self,
+        so_far: Vec<Failure>,
+        expect: Option<&PatternTemplate>,
+    ) -> Vec<Failure> {
         let (had_failed, mut failures) = (!so_far.is_empty(), so_far);
         let stopped = failures_of(self.pi.shut_down().await);
         // After a failure these would only repeat it, though a shutdown's own fault is still news.
@@ -96,11 +117,20 @@ impl Play {
     }
 
     /// Adds the errors that no pattern has described. They go first, unless they came from a shutdown after a failure.
-    pub(super) fn with_undescribed(&mut self, failures: Vec<Failure>, had_failed: bool) -> Vec<Failure> {
-        let (early, late): (Vec<_>, Vec<_>) =
-            self.pi.take_undescribed().into_iter().partition(|(phase, _)| *phase != Phase::Shutdown || !had_failed);
+    pub(super) fn with_undescribed(
+        &mut self,
+        failures: Vec<Failure>,
+        had_failed: bool,
+    ) -> Vec<Failure> {
+        let (early, late): (Vec<_>, Vec<_>) = self
+            .pi
+            .take_undescribed()
+            .into_iter()
+            .partition(|(phase, _)| *phase != Phase::Shutdown || !had_failed);
         let placed = |(phase, failure): (Phase, Failure)| match phase {
-            Phase::Script(entry) => self.played.get(entry).into_iter().fold(failure, |failure, span| at(span, failure)),
+            Phase::Script(entry) => {
+                self.played.get(entry).into_iter().fold(failure, |failure, span| at(span, failure))
+            }
             Phase::StartUp | Phase::Shutdown => failure,
         };
         early.into_iter().map(placed).chain(failures).chain(late.into_iter().map(placed)).collect()

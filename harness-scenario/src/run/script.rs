@@ -9,7 +9,10 @@ use harness_core::{Failure, FailureKind, ModelRequest};
 use serde_json::json;
 
 use super::expectations::Expectations;
-use crate::script::{Action, Arguments, Call, Capture, Child, Entry, Fault, Function, PatternTemplate, Reply, ReplyKind, Step, StepKind, Template, at};
+use crate::script::{
+    Action, Arguments, Call, Capture, Child, Entry, Fault, Function, PatternTemplate, Reply,
+    ReplyKind, Step, StepKind, Template, at,
+};
 use crate::variables::Variables;
 
 /// The entry as it is now.
@@ -22,7 +25,8 @@ fn action(action: &Action, run: &Expectations) -> Result<playbook::Entry, Failur
     let text = |text: &Template| text.expand(variables);
     Ok(match action {
         Action::Prompt { text: prompt, images } => {
-            let images = images.iter().map(|image| run.image(image)).collect::<Result<Vec<_>, _>>()?;
+            let images =
+                images.iter().map(|image| run.image(image)).collect::<Result<Vec<_>, _>>()?;
             images.into_iter().fold(playbook::when(text(prompt)?, []), playbook::Entry::image)
         }
         Action::NewSession => playbook::new_session(),
@@ -31,13 +35,17 @@ fn action(action: &Action, run: &Expectations) -> Result<playbook::Entry, Failur
         Action::Fork { at: Some(prompt) } => playbook::fork_at(prompt.expand(variables)?),
         Action::Compact => playbook::compact(),
         Action::Restart => playbook::restart(),
-        Action::Emit { channel, data } => {
-            playbook::emit(text(channel)?, data.as_ref().map_or(Ok(json!(null)), |data| data.expand(variables))?)
-        }
+        Action::Emit { channel, data } => playbook::emit(
+            text(channel)?,
+            data.as_ref().map_or(Ok(json!(null)), |data| data.expand(variables))?,
+        ),
         Action::Pause(duration) => playbook::pause(*duration),
         Action::Wait(pattern) => {
             let (run, pattern) = (run.clone(), pattern.clone());
-            playbook::Action::Wait(Condition::new(move |record| run.check(&pattern, record, Mark::default()))).into()
+            playbook::Action::Wait(Condition::new(move |record| {
+                run.check(&pattern, record, Mark::default())
+            }))
+            .into()
         }
         Action::Type(typed) => playbook::type_text(text(typed)?),
         Action::Press(keys) => playbook::Action::Press(keys.clone()).into(),
@@ -46,12 +54,16 @@ fn action(action: &Action, run: &Expectations) -> Result<playbook::Entry, Failur
             let bash = UserBash::new(text(command)?).hidden(*hidden);
             match (output.as_ref().map(text).transpose()?, exit_code) {
                 (None, None) => bash.into(),
-                (output, exit_code) => bash.mocked(output.unwrap_or_default(), exit_code.unwrap_or_default()).into(),
+                (output, exit_code) => {
+                    bash.mocked(output.unwrap_or_default(), exit_code.unwrap_or_default()).into()
+                }
             }
         }
         Action::Model(model) => playbook::switch_model(text(model)?),
         Action::Thinking(level) => playbook::thinking_level(text(level)?),
-        Action::Tree { to, summarize } => playbook::navigate_tree(to.expand(variables)?, *summarize),
+        Action::Tree { to, summarize } => {
+            playbook::navigate_tree(to.expand(variables)?, *summarize)
+        }
         Action::Advance(time) => playbook::advance(*time),
     })
 }
@@ -144,7 +156,11 @@ fn reply_to(
 }
 
 /// Adds what any kind of reply may have.
-fn delivered(mut made: playbook::Reply, reply: &Reply, run: &Expectations) -> Result<playbook::Reply, Failure> {
+fn delivered(
+    mut made: playbook::Reply,
+    reply: &Reply,
+    run: &Expectations,
+) -> Result<playbook::Reply, Failure> {
     let variables = &run.variables;
     if let Some(words) = &reply.saying {
         made = made.saying(words.expand(variables)?);
@@ -162,7 +178,8 @@ fn delivered(mut made: playbook::Reply, reply: &Reply, run: &Expectations) -> Re
         made = made.thinks(thinking.expand(variables)?);
     }
     if let Some(usage) = reply.usage {
-        made = made.usage(usage.input, usage.output).cache_usage(usage.cache_read, usage.cache_write);
+        made =
+            made.usage(usage.input, usage.output).cache_usage(usage.cache_read, usage.cache_write);
     }
     if let Some(delay) = reply.delay {
         made = made.delay(delay);

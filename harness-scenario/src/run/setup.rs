@@ -16,7 +16,11 @@ use crate::script::{Flag, Settings, Template, User};
 use crate::variables::Variables;
 
 pub(super) fn builder_for(mode: Mode) -> Result<Builder, Failure> {
-    Ok(if mode == Mode::Session { TestSession::builder().erase() } else { TestCli::builder(mode)?.erase() })
+    Ok(if mode == Mode::Session {
+        TestSession::builder().erase()
+    } else {
+        TestCli::builder(mode)?.erase()
+    })
 }
 
 pub(super) fn configure(
@@ -37,8 +41,13 @@ pub(super) fn configure(
         .own_process(settings.own_process)
         .api(settings.api);
     let builder = with_resources(builder, settings, installed, variables)?;
-    let builder = with_mocks(with_options(builder, settings, variables)?, settings, home, variables)?;
-    Ok(settings.children.iter().map(|child| script::child(child, expectations)).fold(builder, Builder::child))
+    let builder =
+        with_mocks(with_options(builder, settings, variables)?, settings, home, variables)?;
+    Ok(settings
+        .children
+        .iter()
+        .map(|child| script::child(child, expectations))
+        .fold(builder, Builder::child))
 }
 
 fn with_resources(
@@ -53,7 +62,9 @@ fn with_resources(
     let wanted = |given| path(given).map(|path| Some(path).filter(|path| !is_replaced(path)));
     for extension in &settings.extensions {
         builder = match extension.written() {
-            name if name.starts_with("builtin:") && !folder.join(name).exists() => builder.extension(name),
+            name if name.starts_with("builtin:") && !folder.join(name).exists() => {
+                builder.extension(name)
+            }
             _ => wanted(extension)?.into_iter().fold(builder, Builder::extension),
         };
     }
@@ -148,7 +159,13 @@ fn with_mocks(
         builder = builder.overlay(&mocks::stand_in(command, variables)?);
     }
     if let Some(replies) = &mocks.http {
-        builder = builder.mock_http(replies.items.iter().map(|reply| reply.expand(variables)).collect::<Result<Vec<_>, _>>()?);
+        builder = builder.mock_http(
+            replies
+                .items
+                .iter()
+                .map(|reply| reply.expand(variables))
+                .collect::<Result<Vec<_>, _>>()?,
+        );
     }
     for server in &mocks.mcp {
         builder = builder.mock_mcp(mocks::mcp_server(server, variables)?);

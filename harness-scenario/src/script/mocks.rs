@@ -30,7 +30,11 @@ pub(crate) struct Named<T> {
 }
 
 pub(crate) enum MockResult {
-    Returns { content: ResultContent, details: Option<ValueTemplate>, is_error: bool },
+    Returns {
+        content: ResultContent,
+        details: Option<ValueTemplate>,
+        is_error: bool,
+    },
     Throws(Template),
     /// A function of the call's input gives it.
     Made(Function<MockResult>),
@@ -101,7 +105,10 @@ pub(crate) struct HttpReply {
 }
 
 impl HttpReply {
-    pub(crate) fn expand(&self, variables: &Variables) -> Result<harness_driver::HttpReply, Failure> {
+    pub(crate) fn expand(
+        &self,
+        variables: &Variables,
+    ) -> Result<harness_driver::HttpReply, Failure> {
         let mut reply = harness_driver::HttpReply::new().delay(self.delay);
         if let Some(pattern) = &self.pattern {
             reply = reply.matching(pattern.expand(variables)?.source.clone());

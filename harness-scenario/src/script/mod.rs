@@ -20,8 +20,8 @@ pub(crate) use entry::Entry;
 pub use function::Caller;
 pub(crate) use function::Function;
 pub(crate) use mocks::{
-    Answers, CommandReply, HttpReply, McpServer, McpTool, MockResult, Mocks, Named, OptionChoice, PiOutput, PiReply, ProgramReply,
-    ResultContent, User,
+    Answers, CommandReply, HttpReply, McpServer, McpTool, MockResult, Mocks, Named, OptionChoice,
+    PiOutput, PiReply, ProgramReply, ResultContent, User,
 };
 pub(crate) use observed::{glob, is_surely_glob, observed_paths};
 pub(crate) use pattern::{ExpandedPattern, PatternTemplate, RegexTemplate};

@@ -34,7 +34,13 @@ pub struct Schedule {
 impl Default for Schedule {
     fn default() -> Self {
         let jobs = std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN);
-        Self { jobs, repeat: NonZeroUsize::MIN, fail_fast: false, options: RunOptions::new(), least_coverage: None }
+        Self {
+            jobs,
+            repeat: NonZeroUsize::MIN,
+            fail_fast: false,
+            options: RunOptions::new(),
+            least_coverage: None,
+        }
     }
 }
 

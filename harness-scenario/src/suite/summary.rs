@@ -106,8 +106,10 @@ impl Summary {
 
     pub(super) fn require_coverage(&mut self, minimum: f64) {
         let (covered, lines) = self.coverage.totals();
-        self.coverage_shortfall = (self.coverage.percent().unwrap_or_default() < minimum)
-            .then(|| format!("{covered} of {lines} lines ran, which is under the minimum of {minimum}%"));
+        self.coverage_shortfall =
+            (self.coverage.percent().unwrap_or_default() < minimum).then(|| {
+                format!("{covered} of {lines} lines ran, which is under the minimum of {minimum}%")
+            });
     }
 
     /// Each case that ran, in the suite's order.

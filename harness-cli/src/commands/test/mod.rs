@@ -8,7 +8,9 @@ use std::io::{BufWriter, IsTerminal, Write, stderr, stdout};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
-use harness_scenario::report::{CoverageReporter, HtmlReporter, JsonReporter, JunitReporter, TextReporter};
+use harness_scenario::report::{
+    CoverageReporter, HtmlReporter, JsonReporter, JunitReporter, TextReporter,
+};
 use harness_scenario::{
     Filter, Mode, Reporter, RunOptions, Schedule, SetupError, Shard, Snapshots, Suite, Summary,
     Verdict, Watch,
@@ -77,14 +79,18 @@ pub(crate) struct Arguments {
 
 fn percentage(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').parse().ok();
-    number.filter(|number| (0.0..=100.0).contains(number)).ok_or("expected a percentage from 0 to 100")
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or("expected a percentage from 0 to 100")
 }
 
 /// In `test --coverage tests`, the folder of scenarios is taken for the flag's value.
 fn lcov_path(text: &str) -> Result<PathBuf, &'static str> {
     let path = PathBuf::from(text);
     if path.is_dir() || harness_scenario::is_scenario_file(&path) {
-        return Err("this names the lcov file to write: put the scenarios' paths before --coverage");
+        return Err(
+            "this names the lcov file to write: put the scenarios' paths before --coverage",
+        );
     }
     Ok(path)
 }
@@ -107,11 +113,10 @@ impl Arguments {
             if self.inspect { NonZeroUsize::MIN } else { self.jobs.unwrap_or(schedule.jobs) };
         (schedule.repeat, schedule.fail_fast) = (self.repeat, self.fail_fast);
         schedule.least_coverage = self.coverage_min;
-        schedule.options = RunOptions::new().coverage(self.lcov().is_some()).inspect(self.inspect).snapshots(if self.update {
-            Snapshots::Update
-        } else {
-            Snapshots::Propose
-        });
+        schedule.options = RunOptions::new()
+            .coverage(self.lcov().is_some())
+            .inspect(self.inspect)
+            .snapshots(if self.update { Snapshots::Update } else { Snapshots::Propose });
         schedule
     }
 
@@ -128,7 +133,8 @@ impl Arguments {
 
     fn add_reports(&self, reporters: &mut Vec<Box<dyn Reporter>>) -> Result<(), SetupError> {
         if let Some(path) = self.lcov() {
-            let table: Box<dyn Write> = if self.json { Box::new(stderr()) } else { Box::new(stdout()) };
+            let table: Box<dyn Write> =
+                if self.json { Box::new(stderr()) } else { Box::new(stdout()) };
             reporters.push(Box::new(CoverageReporter::create(&path, table)?));
         }
         if let Some(path) = &self.junit {
@@ -159,7 +165,13 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
         Err(error) => Suite::refused(error),
         Ok(()) if !arguments.watch => Suite::find(paths, &filter),
         Ok(()) => {
-            let reports: Vec<_> = arguments.junit.iter().chain(&arguments.html).cloned().chain(arguments.lcov()).collect();
+            let reports: Vec<_> = arguments
+                .junit
+                .iter()
+                .chain(&arguments.html)
+                .cloned()
+                .chain(arguments.lcov())
+                .collect();
             match Watch::new(paths, &filter, &reports) {
                 Ok(watch) => {
                     return watch::run(watch, &schedule, &mut reporters, *json, interrupt).await;

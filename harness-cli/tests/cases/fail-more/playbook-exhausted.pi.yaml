@@ -7,4 +7,8 @@ tests:
   - name: a child does not take the parent's reply => a child agent asked the model
     extensions: [../ext/asks-model.ts]
     script: [{ when: /delegate alpha, then: [{ says: Mine. }] }]
+  - name: a child that no script takes names the clause => child script 0
+    extensions: [../ext/asks-model.ts]
+    children: [{ match: { text: beta }, then: [{ says: B }] }]
+    script: [{ when: /delegate alpha }]
   - { name: a run that is put off by no time => Soon, extensions: [../ext/sloppy.ts], script: [{ when: /soon }] }

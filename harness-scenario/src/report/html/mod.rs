@@ -66,7 +66,12 @@ impl HtmlReporter {
             passed: summary.verdict() == Verdict::Passed,
             counts: counts(summary),
             seconds: summary.duration.as_secs_f64(),
-            problems: interrupted.into_iter().chain(errors).chain(flaky).chain(summary.coverage_shortfall.clone()).collect(),
+            problems: interrupted
+                .into_iter()
+                .chain(errors)
+                .chain(flaky)
+                .chain(summary.coverage_shortfall.clone())
+                .collect(),
             matrix: Matrix::of(summary),
             can_filter: summary.passed > 0 && summary.failed > 0,
         };

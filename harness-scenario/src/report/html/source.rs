@@ -20,8 +20,13 @@ pub(super) struct Covered {
 impl Covered {
     pub(super) fn of(path: &Path, file: &FileCoverage) -> Self {
         let source = std::fs::read(path).unwrap_or_default();
-        let class = |line| file.hits(line).map_or("", |hits| if hits > 0 { "ran" } else { "missed" });
-        let lines = String::from_utf8_lossy(&source).lines().zip(1..).map(|(text, line)| (class(line), visible(text))).collect();
+        let class =
+            |line| file.hits(line).map_or("", |hits| if hits > 0 { "ran" } else { "missed" });
+        let lines = String::from_utf8_lossy(&source)
+            .lines()
+            .zip(1..)
+            .map(|(text, line)| (class(line), visible(text)))
+            .collect();
         Self { name: short_name(path), share: share(file.covered(), file.lines()), lines }
     }
 }
