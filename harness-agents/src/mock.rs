@@ -10,7 +10,7 @@ use crate::agent::{AgentId, AgentInfo, AgentResult, SpawnRequest};
 use crate::event::EventBus;
 use crate::manager::{AgentError, AgentManager};
 use crate::roster::Roster;
-use crate::scenario::{Outcome, Run, Scenario};
+use crate::scenario::{Attempt, Outcome, Scenario};
 
 /// An [`AgentManager`] whose agents play [`Scenario`]s. It starts no process.
 ///
@@ -73,7 +73,7 @@ impl MockAgentManager {
     /// Schedules the agent's next outcome.
     fn play(&self, players: &mut HashMap<String, Player>, agent: &AgentInfo) {
         let player = players.entry(agent.name.clone()).or_default();
-        let Run { outcome, delay, files } =
+        let Attempt { outcome, delay, files } =
             player.scenario.get_or_insert_with(|| self.default.clone()).advance();
         for file in files {
             if !player.files.contains(&file) {

@@ -9,12 +9,12 @@ use crate::agent::AgentResult;
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Scenario {
-    earlier: Vec<Run>,
-    last: Run,
+    earlier: Vec<Attempt>,
+    last: Attempt,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Run {
+pub(crate) struct Attempt {
     pub(crate) outcome: Outcome,
     pub(crate) delay: Duration,
     pub(crate) files: Vec<String>,
@@ -79,12 +79,12 @@ impl Scenario {
     fn of(outcome: Outcome) -> Self {
         Self {
             earlier: Vec::new(),
-            last: Run { outcome, delay: Duration::ZERO, files: Vec::new() },
+            last: Attempt { outcome, delay: Duration::ZERO, files: Vec::new() },
         }
     }
 
     /// Takes the run that is due.
-    pub(crate) fn advance(&mut self) -> Run {
+    pub(crate) fn advance(&mut self) -> Attempt {
         if self.earlier.is_empty() { self.last.clone() } else { self.earlier.remove(0) }
     }
 }

@@ -150,7 +150,7 @@ function wrapStartUp(pi) {
     (_mode, init) => runOf(() => true)?.terminal?.start(init, pi.getAgentDir()) ?? init(),
   );
   Reflect.set(globalThis, Symbol.for("pi-harness.handle"), (/** @type {any} */ api, /** @type {any} */ ctx) =>
-    runOf((session) => session.sessionManager === ctx.sessionManager)?.started(api),
+    runOf((session) => session.sessionManager === ctx.sessionManager)?.started(api, ctx),
   );
   // Before 1.0, the only trace of a throwing event bus handler is this line in the log.
   around(console, "error", (_console, log, [label, error]) => {

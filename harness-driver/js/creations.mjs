@@ -2,11 +2,13 @@
 
 import asyncHooks from "node:async_hooks";
 import { ChildProcess } from "node:child_process";
+import dgram from "node:dgram";
 import fs from "node:fs";
 import module, { syncBuiltinESMExports } from "node:module";
 import net from "node:net";
 import timers from "node:timers";
 import timerPromises from "node:timers/promises";
+import { Worker } from "node:worker_threads";
 import { directCaller, extensionCallers, isExtensionCode } from "./callers.mjs";
 
 /**
@@ -17,7 +19,8 @@ import { directCaller, extensionCallers, isExtensionCode } from "./callers.mjs";
  * @property {string[]} places Where in an extension it was made, innermost first. There is none if it is not an extension's.
  * @property {() => boolean} isLive
  * @property {() => void} [stop] Ends it, without running any code that listens to it.
- * @property {() => boolean} [keepsNodeAlive]
+ * @property {() => boolean} [keepsNodeAlive] A process can, by its pipes, after it has ended.
+ * @property {boolean} [isWork] It may be doing something that ends by itself, unlike what repeats or listens.
  * @property {number} [dueAt] When a one-shot timer fires, on the clock of `performance.now`.
  * @property {() => unknown} [fire] Runs a timer's callback now.
  * @property {ChildProcess} [child]
@@ -101,7 +104,7 @@ function trackTimers() {
         places: isExtensionCode(caller) ? extensionCallers() : [],
         isLive: () => isPending(timer),
         stop: () => clearTimeout(timer),
-        keepsNodeAlive: () => timer.hasRef(),
+        keepsNodeAlive: () => isPending(timer) && timer.hasRef(),
         dueAt: repeats ? undefined : now() + ms,
         fire: () => callback.apply(timer, args),
       };
@@ -117,64 +120,114 @@ function trackTimers() {
   }));
   globalThis.setImmediate = timers.setImmediate;
   const places = () => extensionCallers(/^node:.*timers/);
-  observe(timerPromises, "setTimeout", (promise, [delay, , options]) => ({
-    kind: "timer",
-    what: "a timer promise",
-    places: places(),
-    isLive: liveUntil((end) => promise.then(end, end)),
-    keepsNodeAlive: () => options?.ref !== false,
-    dueAt: now() + (Number(delay) || 0),
-  }));
+  observe(timerPromises, "setTimeout", (promise, [delay, , options]) => {
+    const isLive = liveUntil((end) => promise.then(end, end));
+    return {
+      kind: "timer",
+      what: describeTimer(false, Number(delay) || 0),
+      places: places(),
+      isLive,
+      keepsNodeAlive: () => isLive() && options?.ref !== false,
+      dueAt: now() + (Number(delay) || 0),
+    };
+  });
   observe(timerPromises, "setImmediate", (promise) => ({
     kind: "timer",
     what: "an immediate's promise",
     places: [],
     isLive: liveUntil((end) => promise.then(end, end)),
   }));
-  observe(timerPromises, "setInterval", (iterator, [, , options]) => {
+  observe(timerPromises, "setInterval", (iterator, [delay, , options]) => {
     let isOpen = true;
     observe(iterator, "return", () => {
- isOpen = false;
- return undefined;
-});
+      isOpen = false;
+      return undefined;
+    });
+    const isLive = () => isOpen && !options?.signal?.aborted;
     return {
       kind: "timer",
-      what: "an interval iterator",
+      what: describeTimer(true, Number(delay) || 0),
       places: places(),
-      isLive: () => isOpen && !options?.signal?.aborted,
-      keepsNodeAlive: () => options?.ref !== false,
+      isLive,
+      keepsNodeAlive: () => isLive() && options?.ref !== false,
     };
   });
 }
 
+/** Node has no public way to ask a handle whether it is referenced. @type {WeakSet<object>} */
+const unreferenced = new WeakSet();
+
+/** @param {object} target A handle, or the prototype of some. */
+function trackReferences(target) {
+  observe(target, "ref", (_result, _args, self) => void unreferenced.delete(self));
+  observe(target, "unref", (_result, _args, self) => void unreferenced.add(self));
+}
+
+/**
+ * @param {string} what
+ * @param {object} target
+ * @param {() => boolean} isLive
+ * @param {string[]} places
+ * @returns {Creation}
+ */
+function handle(what, target, isLive, places = extensionCallers()) {
+  return { kind: "handle", what, isLive, places, keepsNodeAlive: () => isLive() && !unreferenced.has(target) };
+}
+
+/**
+ * @param {object} watcher
+ * @param {any} options
+ * @param {() => boolean} isLive
+ */
+function fileWatcher(watcher, options, isLive) {
+  if ("unref" in watcher) trackReferences(watcher);
+  if (options?.persistent === false) unreferenced.add(watcher);
+  return handle("a file watcher", watcher, isLive);
+}
+
+/**
+ * @param {ChildProcess} child
+ * @returns {Creation}
+ */
+function childProcess(child) {
+  const isLive = () => child.pid !== undefined && child.exitCode === null && child.signalCode === null;
+  const isRead = (/** @type {any} */ pipe) => pipe?.readable && pipe !== child.stdin && !unreferenced.has(pipe);
+  const keepsNodeAlive = () => (isLive() && !unreferenced.has(child)) || child.stdio?.some(isRead) === true;
+  const what = child.spawnargs.join(" ");
+  return { kind: "process", what, places: extensionCallers(), isLive, keepsNodeAlive, isWork: true, child };
+}
+
 function trackHandles() {
-  /** @type {(what: string, isLive: () => boolean, places?: string[]) => Creation} */
-  const handle = (what, isLive, places = extensionCallers()) => ({ kind: "handle", what, isLive, places });
-  const forGood = (/** @type {string} */ what) => () => handle(what, () => true, []);
-  observe(ChildProcess.prototype, "spawn", (_result, _args, /** @type {ChildProcess} */ child) => ({
-    kind: "process",
-    what: child.spawnargs.join(" "),
-    places: extensionCallers(),
-    isLive: () => child.pid !== undefined && child.exitCode === null && child.signalCode === null,
-    child,
-  }));
-  observe(fs, "watch", (watcher) =>
-    handle(
-      "a file watcher",
-      liveUntil((end) => watcher.once("close", end)),
-    ),
+  for (const { prototype } of [ChildProcess, net.Server, net.Socket, dgram.Socket, Worker]) trackReferences(prototype);
+  /** @param {NodeJS.EventEmitter} emitter */
+  const untilClosed = (emitter) => liveUntil((end) => emitter.once("close", end));
+  /** @type {(socket: net.Socket, places: string[]) => Creation} */
+  const connection = (socket, places) => ({
+    ...handle("a socket", socket, () => !socket.destroyed, places),
+    isWork: true,
+  });
+
+  observe(ChildProcess.prototype, "spawn", (_result, _args, child) => childProcess(child));
+  observe(fs, "watch", (watcher, [, options]) => fileWatcher(watcher, options, untilClosed(watcher)));
+  observe(fs, "watchFile", (watcher, [, options]) =>
+    fileWatcher(watcher, options, () => watcher.listenerCount("change") > 0),
   );
-  observe(fs, "watchFile", (watcher) => handle("a file watcher", () => watcher.listenerCount("change") > 0));
-  observe(fs.promises, "watch", (_watcher, [, options]) => handle("a file watcher", () => !options?.signal?.aborted));
-  observe(net.Server.prototype, "listen", (server) => handle("a server", () => server.listening));
+  observe(fs.promises, "watch", (watcher, [, options]) =>
+    fileWatcher(watcher, options, () => !options?.signal?.aborted),
+  );
+  observe(net.Server.prototype, "listen", (server) => handle("a listening server", server, () => server.listening));
+  observe(dgram.Socket.prototype, "bind", (socket) => handle("a UDP socket", socket, untilClosed(socket)));
   // A connection that an HTTP agent keeps for later is not the extension's to close.
-  observe(net.Socket.prototype, "connect", (socket) =>
-    handle("a socket", () => !socket.destroyed, extensionCallers(/^node:.*(net|tls)/)),
+  observe(net.Socket.prototype, "connect", (socket) => connection(socket, extensionCallers(/^node:.*(net|tls)/)));
+  observe(net.Socket.prototype, "unref", (socket) => connection(socket, []));
+  process.on("worker", (worker) =>
+    announce({ ...handle("a worker thread", worker, () => worker.threadId !== -1, []), isWork: true }),
   );
-  observe(net.Socket.prototype, "unref", (socket) => handle("a socket", () => !socket.destroyed, []));
+
+  /** @type {(what: string) => () => Creation} */
+  const forGood = (what) => () => ({ kind: "handle", what, places: [], isLive: () => true });
   observe(asyncHooks, "createHook", forGood("an async hook"));
   observe(module, "register", forGood("a module hook"));
   observe(module, "registerHooks", forGood("a module hook"));
   observe(process, "dlopen", forGood("a native addon"));
-  process.on("worker", (worker) => announce(handle("a worker", () => worker.threadId !== -1, [])));
 }

@@ -1,4 +1,4 @@
-// An extension that registers nothing. It lends the bridge what only extensions get: the event bus.
+// An extension that registers nothing. It hands the bridge what only extensions get: the event bus.
 
 /** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
 export default function (pi) {

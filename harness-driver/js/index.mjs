@@ -2,6 +2,7 @@
 export { closeRun, install, openRun } from "./bridge.mjs";
 export { addOwnFolder } from "./callers.mjs";
 export { Channel } from "./channel.mjs";
+export { watchCompiler } from "./compiler.mjs";
 export { startTracking } from "./creations.mjs";
 export { waitForDebugger } from "./debugger.mjs";
 export { openPipes } from "./pipes.mjs";

@@ -1,6 +1,7 @@
 // Starts Pi's unmodified command line, with the bridge in place. Arguments: the SDK, then the CLI.
 import { pathToFileURL } from "node:url";
 import { adoptCommandLine, openRun } from "./bridge.mjs";
+import { watchCompiler } from "./compiler.mjs";
 import { waitForDebugger } from "./debugger.mjs";
 import { openPipes } from "./pipes.mjs";
 import { trackSources } from "./sources.mjs";
@@ -14,6 +15,7 @@ process.argv = [process.execPath, config.entryScript, ...config.args];
 stopKeepingAlive();
 const run = await openRun(await import(String(sdk)), channel, config);
 if (run) {
+  watchCompiler(channel);
   if (config.trackSources) trackSources(channel);
   if (config.inspect) await waitForDebugger(channel);
   adoptCommandLine(run);

@@ -1,6 +1,9 @@
 // The seam for whatever watches or replaces something in Node.
 import { syncBuiltinESMExports } from "node:module";
+import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
+import { addOwnFolder } from "./callers.mjs";
+import { watchCreations } from "./creations.mjs";
 import { around } from "./wrap.mjs";
 
 /**
@@ -18,6 +21,7 @@ import { around } from "./wrap.mjs";
  * @property {(fact: M["fact"]) => Promise<M["answer"]>} ask
  * @property {() => Promise<void>} settleIfBusy Waits until Pi has nothing to do, and costs nothing if it has not.
  * @property {(target: object, name: PropertyKey, value: unknown) => void} replace Is undone before `restore`.
+ * @property {typeof watchCreations} watchCreations
  * @property {typeof around} around Is undone before `restore`.
  */
 /**
@@ -25,6 +29,8 @@ import { around } from "./wrap.mjs";
  * @template {Messages} M
  * @typedef {object} PlugIn
  * @property {(command: M["command"]) => unknown} [perform]
+ * @property {(api: import("@earendil-works/pi-coding-agent").ExtensionAPI, ctx: import("@earendil-works/pi-coding-agent").ExtensionContext) => void} [sessionStarts]
+ *   Called at each `session_start`, before the handlers of the extensions under test.
  * @property {() => unknown} [ready] Called each time a session has started.
  * @property {() => Promise<boolean>} [finishWork] Waits for what an entry began, and says whether there was any.
  * @property {() => Promise<boolean>} [beforeShutdown] Says whether it let any code run.
@@ -51,12 +57,14 @@ export class PlugIns {
     for (const { name, module, settings } of config.plugIns) {
       /** @type {{ install: (context: Context<Messages>) => PlugIn<Messages> | Promise<PlugIn<Messages>> }} */
       const { install } = modules.get(module) ?? (await import(pathToFileURL(module).href));
+      if (!modules.has(module)) addOwnFolder(dirname(module));
       modules.set(module, { install });
       const plugIn = await install({
         pi,
         config,
         settings,
         settleIfBusy,
+        watchCreations,
         report: (fact) => channel.send("plugIn", { name, fact }),
         ask: (question) => channel.ask("plugIn", { name, question }),
         replace: (target, key, value) => {
@@ -89,6 +97,11 @@ export class PlugIns {
     const plugIn = this.#installed.get(name);
     if (!plugIn?.perform) throw new Error(`no plug-in called "${name}" takes commands`);
     await plugIn.perform(command);
+  }
+
+  /** @type {NonNullable<PlugIn<Messages>["sessionStarts"]>} */
+  sessionStarts(api, ctx) {
+    for (const plugIn of this.#installed.values()) plugIn.sessionStarts?.(api, ctx);
   }
 
   /**

@@ -300,6 +300,10 @@ export type Fact = {
     path: string;
   };
 } | {
+  compiling: {
+    file?: string | null;
+  };
+} | {
   loaded: Loaded;
 } | {
   inventory: Inventory;

@@ -197,8 +197,10 @@ export class Run {
   /**
    * Called at each `session_start`, a reload's included.
    * @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} api
+   * @param {import("@earendil-works/pi-coding-agent").ExtensionContext} ctx
    */
-  started(api) {
+  started(api, ctx) {
+    this.plugIns.sessionStarts(api, ctx);
     this.api = api;
     this.loaded(this.session.resourceLoader);
   }

@@ -7,7 +7,8 @@ use harness_core::playbook::{Action, Condition, UserBash};
 use harness_core::record::Moment;
 use harness_core::{Failure, FailureKind, Reply};
 use harness_process::Overlay;
-use tokio::time::{Instant, sleep, timeout, timeout_at};
+use tokio::sync::watch;
+use tokio::time::{Instant, sleep, timeout};
 
 use crate::driver::Driver;
 use crate::link::{DriveError, Link, SharedEngine};
@@ -34,7 +35,7 @@ struct Steps {
     link: Link,
     running: bool,
     has_played: bool,
-    deadline: Instant,
+    deadline: watch::Receiver<Instant>,
     /// What a timeout would have interrupted, and why that was not over.
     awaited: String,
     unmet: Option<Failure>,
@@ -43,14 +44,13 @@ struct Steps {
 /// Runs a method of [`Steps`] until it is over, Pi is dead or the time is up.
 macro_rules! within_limit {
     ($runner:ident.$method:ident($($argument:expr),*)) => {{
-        let (engine, deadline) = ($runner.link().engine().clone(), $runner.limit.begin());
-        $runner.steps.deadline = deadline;
+        let engine = $runner.link().engine().clone();
+        $runner.limit.begin();
         let ended = tokio::select! {
             biased;
             () = engine.until(|engine| engine.judge.is_dead()) => Ending::Died,
-            result = timeout_at(deadline, $runner.steps.$method($($argument),*)) => {
-                result.map_or(Ending::TimedOut, Ending::Finished)
-            }
+            result = $runner.steps.$method($($argument),*) => Ending::Finished(result),
+            () = $runner.limit.run_out(&engine) => Ending::TimedOut,
         };
         $runner.conclude(ended)
     }};
@@ -71,7 +71,7 @@ impl Runner {
     ) -> Self {
         let (running, has_played, awaited, unmet) = Default::default();
         let steps =
-            Steps { driver, link, running, has_played, deadline: Instant::now(), awaited, unmet };
+            Steps { driver, link, running, has_played, deadline: limit.deadline(), awaited, unmet };
         Self { steps, limit, overlays, was_refused: false }
     }
 
@@ -301,7 +301,7 @@ impl Steps {
             && self.engine().read(|engine| engine.runs == runs_before && engine.life.connected)
             && !self.has_failed()
         {
-            let patience = RUN_START.min(self.deadline.duration_since(Instant::now()) / 2);
+            let patience = RUN_START.min(self.deadline.borrow().duration_since(Instant::now()) / 2);
             let _ =
                 timeout(patience, self.engine().until(|engine| engine.runs > runs_before)).await;
             needs_keys = self.settle().await?;

@@ -170,7 +170,9 @@ impl Exchange {
             })
             .collect();
         let (holds, held) = mpsc::channel(1);
-        let answer = self.answer(Incoming { request, api, headers, holds }).await?;
+        let answer =
+            self.answer(Incoming { request, api, headers, holds: holds.downgrade() }).await?;
+        drop(holds);
         Ok(Decided { form, answer, held: Some(held).filter(|held| !held.is_closed()) })
     }
 

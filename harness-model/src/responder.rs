@@ -29,20 +29,21 @@ pub struct Incoming {
     /// The API that it came by.
     pub api: Api,
     pub(crate) headers: HeaderMap,
-    pub(crate) holds: mpsc::Sender<Infallible>,
+    /// Weak, so that a responder which keeps its requests does not keep their answers open.
+    pub(crate) holds: mpsc::WeakSender<Infallible>,
 }
 
 /// Keeps an answer open after its words, until this is dropped.
 #[derive(Debug)]
 #[must_use]
 pub struct Hold {
-    _sender: mpsc::Sender<Infallible>,
+    _sender: Option<mpsc::Sender<Infallible>>,
 }
 
 impl Incoming {
     /// Holds this request's answer open after its words. Its calls and its end follow once the result is dropped.
     pub fn hold(&self) -> Hold {
-        Hold { _sender: self.holds.clone() }
+        Hold { _sender: self.holds.upgrade() }
     }
 
     /// The value of an HTTP header, whatever the case of `name`.

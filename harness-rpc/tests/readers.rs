@@ -53,8 +53,8 @@ fn a_last_line_that_is_cut_anywhere_is_skipped_and_reported() {
 
 #[test]
 fn corruption_is_an_error_with_its_line() {
-    let middle = error(&LOG.replace(r#""abandoned"}"#, ""));
-    assert!(middle.contains("line 4: EOF while parsing a value at column"), "{middle}");
+    let middle = error(&LOG.replace(r#""abandoned"}"#, "?"));
+    assert!(middle.contains("line 4: expected value at column"), "{middle}");
     assert!(error(&format!("{LOG}oops\n")).contains("line 9: expected value"));
     assert!(error(&format!("{LOG}[]\n")).contains("line 9 has no `type`"));
     assert!(error(&LOG.replace("null", r#""e""#)).ends_with("line 6 is its own ancestor"));

@@ -1,6 +1,6 @@
 // Reports the exceptions that would end Pi, and keeps Pi running so that the check can go on.
 import { executionAsyncResource } from "node:async_hooks";
-import { packageFrames, report } from "./report.mjs";
+import { packageFrames, report } from "./sightings.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionContext} Context */
 
@@ -46,7 +46,7 @@ export class Crashes {
   note(error, timer) {
     if (this.#packageCatches()) return;
     const frames = packageFrames(error instanceof Error ? String(error.stack) : "");
-    report("uncaught", { error: String(error), stale: this.#isStale(error), frames, timer });
+    report({ kind: "uncaught", error: String(error), stale: this.#isStale(error), frames, timer });
   }
 
   #packageCatches() {

@@ -1,6 +1,6 @@
 // Finds dialogs that start-up waits for. Pi reads no RPC input until it has started, so each is held
 // back: if Pi starts all the same, nothing was waiting for it.
-import { packageFrames, report } from "./report.mjs";
+import { packageFrames, report } from "./sightings.mjs";
 
 /** How long a start-up that something else keeps alive may stand still behind a dialog. */
 const PATIENCE_MS = 3000;
@@ -28,7 +28,7 @@ export class StartupDialogs {
         this.#patience = setTimeout(() => this.#giveUp(), PATIENCE_MS).unref();
         return new Promise((resolve) => {
           const decline = () => {
-            report("startupDialog", { method, title: String(args[0]), frames });
+            report({ kind: "startupDialog", method, title: String(args[0]), frames });
             resolve(method === "confirm" ? false : undefined);
           };
           this.#held.push({ open: () => resolve(real(...args)), decline });

@@ -3,7 +3,7 @@
 import childProcess from "node:child_process";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
-import { packageFrames, report, settings } from "./report.mjs";
+import { context, packageFrames, report } from "./sightings.mjs";
 
 /** @type {unknown[]} */
 const STDOUT = [1, "/dev/stdout", "/dev/fd/1"];
@@ -51,7 +51,7 @@ function catchWrites() {
       if (!STDOUT.includes(target)) return;
       const text = ArrayBuffer.isView(data) ? new TextDecoder().decode(/** @type {Uint8Array} */ (data)) : String(data);
       if (isRecords(text)) return;
-      report("noise", { text: text.slice(0, 200), frames: packageFrames() });
+      report({ kind: "noise", text: text.slice(0, 200), frames: packageFrames() });
       args[0] = nowhere;
     });
   }
@@ -63,7 +63,7 @@ function catchChildren() {
   const files = new Map();
   const file = () => {
     const frames = packageFrames();
-    const path = `${settings.log}.${files.size}`;
+    const path = `${context.settings.folder}/stdout-${files.size}`;
     const entry = files.get(frames.join()) ?? { path, fd: fs.openSync(path, "a"), frames };
     files.set(frames.join(), entry);
     return entry.fd;
@@ -84,7 +84,7 @@ function catchChildren() {
   process.on("exit", () => {
     for (const { path, frames } of files.values()) {
       const text = fs.readFileSync(path, "utf8");
-      if (!isRecords(text)) report("noise", { text: text.slice(0, 200), frames });
+      if (!isRecords(text)) report({ kind: "noise", text: text.slice(0, 200), frames });
     }
   });
 }

@@ -1,6 +1,6 @@
 // Measures what the package's components draw in Pi's terminal interface.
 import { stripVTControlCharacters } from "node:util";
-import { packageFrames, report } from "./report.mjs";
+import { packageFrames, report } from "./sightings.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionUIContext} Ui */
 /** @typedef {import("@earendil-works/pi-tui").Component} Component */
@@ -78,7 +78,7 @@ export class Widths {
         setImmediate(() => {
           for (const key of CLOSING_KEYS) if (open) component.handleInput?.(key);
           if (!open) return;
-          report("forcedShut");
+          report({ kind: "forcedShut" });
           done(/** @type {never} */ (undefined));
         });
         return component;
@@ -116,7 +116,8 @@ export class Widths {
       const { columns } = process.stdout;
       for (const line of lines) {
         const width = this.#pi.visibleWidth(line);
-        if (width > columns) report("tooWide", { what, columns, width, line: stripVTControlCharacters(line), frames });
+        if (width > columns)
+          report({ kind: "tooWide", what, columns, width, line: stripVTControlCharacters(line), frames });
       }
       return lines;
     };

@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use harness_core::{Failure, FailureKind, Mode, ModelRequest, Record};
 use harness_driver::{Inventory, ToolInfo};
-use serde::Deserialize;
 
-use crate::installed::NPM_ROOT;
+use crate::layout::NPM_ROOT;
 use crate::manifest::Gap;
+use crate::probe::Sighting;
 
 /// Enough to tell the callers of a helper apart.
 const ORIGIN_FRAMES: usize = 4;
@@ -29,11 +29,11 @@ pub(crate) struct Evidence {
     /// The homes through which Pi or Node may name the package's files.
     pub(crate) roots: Vec<PathBuf>,
     /// The run in RPC mode comes first.
-    pub(crate) runs: Vec<Run>,
+    pub(crate) runs: Vec<Observation>,
 }
 
 /// One Pi process, from its start to its exit.
-pub(crate) struct Run {
+pub(crate) struct Observation {
     pub(crate) home: PathBuf,
     pub(crate) record: Record,
     /// What the package had loaded by the end; `None` if Pi never got ready.
@@ -41,7 +41,7 @@ pub(crate) struct Run {
     /// The package's tools.
     pub(crate) tools: Vec<ToolInfo>,
     /// The first request of each of the turns that had the same prompt.
-    pub(crate) like_turns: Vec<ModelRequest>,
+    pub(crate) repeated_requests: Vec<ModelRequest>,
     /// Each with the step that was under way.
     pub(crate) failures: Vec<(&'static str, Failure)>,
     pub(crate) sightings: Vec<Sighting>,
@@ -49,38 +49,12 @@ pub(crate) struct Run {
     pub(crate) orphans: Vec<(u32, String)>,
 }
 
-/// The lines of a JavaScript stack that are in the package or its dependencies, innermost first.
-pub(crate) type Frames = Vec<String>;
-
-/// What the probe, in `js/`, reports.
-#[derive(Clone, Debug, PartialEq, Eq, Deserialize)]
-#[serde(tag = "kind", rename_all = "camelCase")]
-pub(crate) enum Sighting {
-    /// An exception that would have ended Pi. `timer` is set if the probe fired that timer early.
-    Uncaught { error: String, stale: bool, frames: Frames, timer: Option<Frames> },
-    /// A handle that kept `pi -p` from exiting.
-    KeptAlive { what: String, frames: Frames },
-    /// A child process.
-    Spawned { pid: u32, frames: Frames },
-    /// A write to descriptor 1.
-    Noise { text: String, frames: Frames },
-    /// A dialog that start-up waited for.
-    StartupDialog { method: String, title: String, frames: Frames },
-    /// A line of `width` on a terminal of `columns`.
-    TooWide { what: String, columns: u16, width: usize, line: String, frames: Frames },
-    /// The package called `process.exit`.
-    Exited { frames: Frames },
-    /// The handlers of an event ran for seconds.
-    SlowHandler { event: String },
-    /// The probe closed a custom component with a result that no user could have given.
-    ForcedShut,
-}
-
-impl Run {
+impl Observation {
     pub(crate) fn new(mode: Mode, home: PathBuf) -> Self {
-        let (inventory, tools, like_turns, failures, sightings, orphans) = Default::default();
+        let (inventory, tools, repeated_requests, failures, sightings, orphans) =
+            Default::default();
         let record = Record::new(mode);
-        Self { home, record, inventory, tools, like_turns, failures, sightings, orphans }
+        Self { home, record, inventory, tools, repeated_requests, failures, sightings, orphans }
     }
 
     pub(crate) fn failed_with(&self, kind: FailureKind) -> bool {
@@ -99,7 +73,7 @@ impl Evidence {
         self.runs.first()?.inventory.as_ref()
     }
 
-    pub(crate) fn sightings(&self) -> impl Iterator<Item = (&Run, &Sighting)> {
+    pub(crate) fn sightings(&self) -> impl Iterator<Item = (&Observation, &Sighting)> {
         self.runs.iter().flat_map(|run| run.sightings.iter().map(move |sighting| (run, sighting)))
     }
 

@@ -21,10 +21,13 @@
 
 mod evidence;
 mod installed;
+mod layout;
 mod manifest;
 mod npm;
 mod observe;
 mod package;
+mod probe;
+mod progress;
 mod rules;
 mod verify;
 
@@ -35,6 +38,12 @@ pub use installed::Installed;
 pub use package::Package;
 pub use rules::{Finding, Rule, Severity};
 pub use verify::{Expect, Loaded, Verification};
+
+/// For the other crates of this workspace. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::probe::Probe;
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/packages.md")]

@@ -12,7 +12,7 @@ use harness_process::{Launch, SetupError, Toolchain};
 use tokio::time::timeout;
 
 use crate::manifest::Manifest;
-use crate::package::Reporter;
+use crate::progress::Reporter;
 
 const HEARTBEAT: Duration = Duration::from_secs(10);
 /// Ten minutes.

@@ -8,12 +8,11 @@ use harness_core::{Error, Failure, FailureKind};
 use harness_process::internal::Context;
 use harness_process::{Scratch, Selection, Toolchain};
 
-use crate::installed::{Installed, NPM_ROOT};
+use crate::installed::Installed;
+use crate::layout::{Layout, NPM_ROOT};
 use crate::manifest::Manifest;
 use crate::npm::Npm;
-
-/// Receives a line about each long step.
-pub(crate) type Reporter = Arc<dyn Fn(&str) + Send + Sync>;
+use crate::progress::Reporter;
 
 /// A package that is yet to be installed.
 #[derive(Clone)]
@@ -80,7 +79,11 @@ impl Package {
             Source::Registry(spec) => spec.into(),
         };
         let name = npm.install(&spec, &scratch.path().join(NPM_ROOT), self.install_scripts).await?;
-        Ok(Installed::new(scratch, name, folder, toolchain, self.progress)?)
+        Ok(Installed::new(
+            Layout { scratch: Arc::new(scratch), name, toolchain },
+            folder,
+            self.progress,
+        )?)
     }
 }
 

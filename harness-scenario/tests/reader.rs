@@ -93,7 +93,7 @@ fn bad_entries_and_replies_are_refused_where_they_stand() {
         ("{ do: wait }".to_owned(), "{ do", "either `ms` or `until`"),
         ("{ do: press, keys: [Entr] }".to_owned(), "Entr", "did you mean `Enter`?"),
         ("{ when: a, then: }".to_owned(), "", "expected a list, found nothing"),
-        (reply("{ says: a, calls: b }"), "calls", "both `says` and `calls`"),
+        (reply("{ says: a, fails: cut }"), "fails", "both `says` and `fails`"),
         (reply("{ says: a, expect: {} }"), "expect", "`expect` goes with `calls`"),
         (reply("{ thinks: a }"), "{ thinks", "a reply needs"),
         (reply("{ if: {}, then: { says: a } }"), "{ if", "needs `else`"),

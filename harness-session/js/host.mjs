@@ -1,16 +1,16 @@
 // A warm Node process that opens one Pi session after another, the way Pi's command line would.
-// Arguments: the bridge's module, Pi's SDK, and `track` to report source files.
+// Arguments: the bridge's module, Pi's SDK, then `track` to report source files, and `once` if it will not be reused.
 import { flushCompileCache } from "node:module";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { Isolation } from "./isolation.mjs";
+import { enter, Isolation } from "./isolation.mjs";
 import { Models } from "./models.mjs";
 import { Shortcut } from "./shortcut.mjs";
 
 /** @typedef {import("../../harness-driver/js/bridge.mjs").Pi} Pi */
 /** @typedef {import("../../harness-driver/js/protocol.js").Config} Config */
 
-const [bridgePath = "", sdkPath = "", option] = process.argv.slice(2);
+const [bridgePath = "", sdkPath = "", ...options] = process.argv.slice(2);
 /** @type {Pi} */
 const pi = await import(pathToFileURL(sdkPath).href);
 /** @type {typeof import("../../harness-driver/js/index.mjs")} */
@@ -20,7 +20,8 @@ const NEEDED = [...bridge.SESSION_EXPORTS, "createEventBus", "initTheme", "Model
 
 const { channel } = bridge.openPipes();
 const supported = bridge.install(pi, NEEDED).length === 0;
-if (option === "track") bridge.trackSources(channel);
+if (options.includes("track")) bridge.trackSources(channel);
+bridge.watchCompiler(channel);
 bridge.addOwnFolder(import.meta.dirname);
 process.title = "pi";
 process.emitWarning = () => {};
@@ -32,6 +33,8 @@ if (supported) shortcut.install(pi);
 
 /** @type {import("../../harness-driver/js/run.mjs").Run | undefined} */
 let run;
+/** @type {Function[]} */
+let ownExitHandlers = [];
 let lastCwd = "";
 let sessions = 0;
 
@@ -41,14 +44,12 @@ channel.serve({ open: ({ config }) => open(config), close });
 async function open(config) {
   channel.restart();
   if (!supported) return void (await bridge.openRun(pi, channel, config, NEEDED));
-  isolation ??= await warmUp(config.env);
+  if (sessions === 0) await warmUp(config);
   // Pi keeps extensions' modules for as long as the working directory stays the same.
   if (config.cwd === lastCwd) await loadAside([]);
   lastCwd = config.cwd;
-  isolation.enter(config.cwd, { PI_CODING_AGENT: "true", AI_AGENT: "pi", ...config.env }, [
-    config.entryScript,
-    ...config.args,
-  ]);
+  enter(config.cwd, { PI_CODING_AGENT: "true", AI_AGENT: "pi", ...config.env }, [config.entryScript, ...config.args]);
+  ownExitHandlers = process.rawListeners("exit");
   shortcut.origin = config.modelOrigin;
   if (config.inspect) await bridge.waitForDebugger(channel);
   run = await bridge.openRun(pi, channel, config);
@@ -59,9 +60,12 @@ async function open(config) {
 /** @returns {Promise<string | null>} Why the host cannot serve another session, if it cannot. */
 async function close() {
   await run?.runtime?.dispose();
+  // Pi's command line exits now, so its `exit` handlers run and nothing that fails later is seen.
+  for (const handler of process.rawListeners("exit")) if (!ownExitHandlers.includes(handler)) handler.call(process, 0);
+  const stopIgnoring = ignoreUncaught();
   if (run) await bridge.closeRun(run);
   run = undefined;
-  const retirement = (await isolation?.leave()) ?? null;
+  const retirement = stopIgnoring() ?? isolation?.leave() ?? null;
   // Not before, since a refresh that was still under way would make a folder in the place of the link.
   models.release();
   // A host is killed rather than left to exit, which is when Node would write the cache.
@@ -69,32 +73,52 @@ async function close() {
   return retirement;
 }
 
+/** @returns {() => string | undefined} Ends that, and gives a reason for retirement if there was an exception. */
+function ignoreUncaught() {
+  if (process.hasUncaughtExceptionCaptureCallback()) return () => "uncaught exceptions are being captured";
+  /** @type {string | undefined} */
+  let reason;
+  process.setUncaughtExceptionCaptureCallback(() => (reason = "its work failed after the shutdown"));
+  return () => {
+    if (!reason) process.setUncaughtExceptionCaptureCallback(null);
+    return reason;
+  };
+}
+
 /**
  * Lets Pi do what it does once in a process, and then takes that state as the clean one.
- * @param {Config["env"]} env
+ * @param {Config} config
  */
-async function warmUp(env) {
+async function warmUp({ env }) {
+  pi.initTheme();
+  // A process that serves one session needs nothing undone.
+  if (options.includes("once")) return;
   // Pi's compile cache is there.
   process.env.TMPDIR = env.TMPDIR;
   // Sources are watched in order to be edited, so load the compiler now rather than at the first save.
-  if (option === "track") process.env.JITI_REBUILD_FS_CACHE = "1";
-  pi.initTheme();
+  if (options.includes("track")) process.env.JITI_REBUILD_FS_CACHE = "1";
   const eventBus = pi.createEventBus();
-  /** @type {import("./isolation.mjs").Lent | undefined} */
-  let lent;
+  /** @type {import("./isolation.mjs").Shared | undefined} */
+  let shared;
   eventBus.on("shared", (data) => {
-    lent = /** @type {any} */ (data);
+    shared = /** @type {any} */ (data);
   });
   const { errors } = await loadAside([join(import.meta.dirname, "shared-modules.ts")], eventBus);
-  if (typeof lent?.resetProviders !== "function") {
-    const what = `Pi ${pi.VERSION} does not lend extensions resetApiProviders ${errors[0]?.error ?? ""}`.trim();
+  if (typeof shared?.resetProviders !== "function") {
+    const what = `Pi ${pi.VERSION} does not give extensions resetApiProviders ${errors[0]?.error ?? ""}`.trim();
     channel.send("unsupported", { what });
     throw new Error("this Pi is not supported");
   }
   // Before the clean state is taken, since these wrappers stay.
   bridge.startTracking();
   const ownFolders = [dirname(sdkPath), dirname(bridgePath), import.meta.dirname];
-  return new Isolation(ownFolders, { ...lent, namespaces: [{ ...pi }, ...lent.namespaces] });
+  const makers = Object.entries(pi).filter(([name]) => /^create\w+ToolDefinition$/.test(name));
+  const tools = makers.map(([, make]) => /** @type {Function} */ (make)("/"));
+  isolation = new Isolation(ownFolders, {
+    ...shared,
+    namespaces: [{ ...pi }, ...shared.namespaces],
+    data: [shared.data, tools],
+  });
 }
 
 /**

@@ -1,19 +1,26 @@
 // Gives each session what a fresh process would have, and says when that is no longer possible.
+
+import { availableParallelism, totalmem } from "node:os";
+import { SharedData } from "./data.mjs";
 import { Modules } from "./modules.mjs";
 import { Properties } from "./properties.mjs";
 
-/** Modules that were imported cannot be freed, so a host is replaced before it reaches 400 MB. */
-const MAX_RESIDENT_BYTES = 340e6;
+/** Imported modules cannot be freed, so a host is replaced before it takes 1 GB, or its share of a small machine. */
+const MAX_RESIDENT_BYTES = Math.max(
+  340e6,
+  Math.min(850e6, (0.6 * Math.min(totalmem(), process.constrainedMemory() || Infinity)) / availableParallelism()),
+);
 
 /**
- * The modules that Pi lends to extensions.
- * @typedef {{ namespaces: object[], resetProviders: () => void }} Lent
+ * What Pi shares with all extensions.
+ * @typedef {{ namespaces: object[], data: unknown[], resetProviders: () => void }} Shared
  */
 
 export class Isolation {
   #properties = new Properties();
+  #data = new SharedData();
   #modules;
-  #lent;
+  #shared;
   #umask = process.umask();
   /** @type {Map<NodeJS.EventEmitter, Map<string | symbol, Function[]>>} */
   #listeners = new Map(
@@ -23,39 +30,28 @@ export class Isolation {
   /**
    * Takes the present state as the clean one.
    * @param {string[]} ownFolders Whose modules are shared between sessions.
-   * @param {Lent} lent
+   * @param {Shared} shared
    */
-  constructor(ownFolders, lent) {
-    this.#lent = lent;
+  constructor(ownFolders, shared) {
+    this.#shared = shared;
     this.#modules = new Modules(ownFolders, (name) => this.#properties.watchBuiltin(name));
     this.#properties.watchRuntime();
-    for (const namespace of lent.namespaces) this.#properties.watchExports("Pi", namespace);
+    for (const namespace of shared.namespaces) this.#properties.watchExports("Pi", namespace);
+    this.#data.watch([shared.data, shared.namespaces.map(Object.values), process.execArgv]);
   }
 
-  /**
-   * @param {string} cwd
-   * @param {Record<string, string>} env
-   * @param {string[]} args What follows Node in `process.argv`.
-   */
-  enter(cwd, env, args) {
-    for (const name of Object.keys(process.env)) if (!(name in env)) delete process.env[name];
-    for (const [name, value] of Object.entries(env)) if (process.env[name] !== value) process.env[name] = value;
-    process.argv.splice(1, Infinity, ...args);
-    process.chdir(cwd);
-  }
-
-  /** @returns {Promise<string | null>} What could not be undone. */
-  async leave() {
-    const problem = this.#properties.restore() ?? this.#modules.forget() ?? this.#removeListeners();
+  /** @returns {string | null} What could not be undone. */
+  leave() {
+    const problem =
+      this.#properties.restore() ?? this.#data.restore() ?? this.#modules.forget() ?? this.#removeListeners();
     if (problem) return problem;
-    this.#lent.resetProviders();
+    this.#shared.resetProviders();
     performance.clearMarks();
     performance.clearMeasures();
     process.exitCode = undefined;
     process.umask(this.#umask);
     process.chdir(import.meta.dirname);
     if (process.title !== "pi") process.title = "pi";
-    if (process.hasUncaughtExceptionCaptureCallback()) return "uncaught exceptions are being captured";
     return process.memoryUsage.rss() > MAX_RESIDENT_BYTES ? "it has grown too large" : null;
   }
 
@@ -76,4 +72,17 @@ export class Isolation {
 /** @param {NodeJS.EventEmitter} emitter */
 function listenersOf(emitter) {
   return new Map(emitter.eventNames().map((event) => [event, emitter.rawListeners(event)]));
+}
+
+/**
+ * Gives the process a session's own folder, variables and arguments.
+ * @param {string} cwd
+ * @param {Record<string, string>} env
+ * @param {string[]} args What follows Node in `process.argv`.
+ */
+export function enter(cwd, env, args) {
+  for (const name of Object.keys(process.env)) if (!(name in env)) delete process.env[name];
+  for (const [name, value] of Object.entries(env)) if (process.env[name] !== value) process.env[name] = value;
+  process.argv.splice(0, Infinity, process.execPath, ...args);
+  process.chdir(cwd);
 }

@@ -9,8 +9,19 @@ import { join } from "node:path";
 /** @typedef {import("../../harness-driver/js/bridge.mjs").Pi} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ModelRuntime} Runtime */
 
-/** Any other method may change the runtime, one that a later Pi adds included. */
-const ONLY_READS = /^(constructor$|get|has|is|check|stream|complete|prepare|settle)/;
+/** The public methods that change a runtime. A test compares this list with Pi's declarations. */
+const CHANGERS = [
+  "login",
+  "logout",
+  "refresh",
+  "registerNativeProvider",
+  "registerProvider",
+  "registerVirtualModel",
+  "removeRuntimeApiKey",
+  "setRuntimeApiKey",
+  "unregisterProvider",
+  "unregisterVirtualModel",
+];
 
 export class Models {
   #pi;
@@ -58,9 +69,8 @@ export class Models {
     const runtime = await this.#pi.ModelRuntime.create({ ...paths, refreshOnCreate: false });
     const kept = { runtime, circumstances, changed: false };
     let refreshing = false;
-    const prototype = Object.getPrototypeOf(runtime);
-    for (const name of Object.getOwnPropertyNames(prototype).filter((method) => !ONLY_READS.test(method))) {
-      const method = Object.getOwnPropertyDescriptor(prototype, name)?.value;
+    for (const name of CHANGERS) {
+      const method = Reflect.get(runtime, name);
       if (typeof method !== "function") continue;
       Reflect.set(runtime, name, (/** @type {unknown[]} */ ...args) => {
         kept.changed ||= !refreshing;

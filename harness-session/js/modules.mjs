@@ -1,13 +1,22 @@
 // Makes Node evaluate extensions and their dependencies again for each session.
+
 import { createRequire, registerHooks } from "node:module";
 import { pathToFileURL } from "node:url";
 import { types } from "node:util";
 
 const { cache } = createRequire(import.meta.url);
 
+/** What follows this in the `type` of an import is the session's number. */
+const TAG = "#session-";
+
+const FORGETTING = new Error("the module is being forgotten");
+
 export class Modules {
   #session = 0;
   #own = new Set(Object.keys(cache));
+  /** What this session has resolved with `require`. @type {[parent: string, specifier: string][]} */
+  #required = [];
+  #isForgetting = false;
 
   /**
    * @param {string[]} ownFolders Whose modules are shared between sessions.
@@ -17,16 +26,25 @@ export class Modules {
     const shared = ownFolders.map((folder) => `${pathToFileURL(folder).href}/`);
     registerHooks({
       resolve: (specifier, context, next) => {
+        if (this.#isForgetting) throw FORGETTING;
         const resolved = next(specifier, context);
         const { url } = resolved;
         if (url.startsWith("node:")) onBuiltin(url);
-        const isImport = [...context.conditions].includes("import");
-        if (this.#session === 0 || !isImport || !url.startsWith("file:")) return resolved;
-        if (shared.some((folder) => url.startsWith(folder))) return resolved;
-        // Node never forgets an imported module, but it tells them apart by their whole URL.
-        const fresh = new URL(url);
-        fresh.searchParams.set("pi-harness-session", String(this.#session));
-        return { ...resolved, url: fresh.href };
+        if (url.startsWith("node:") || shared.some((folder) => url.startsWith(folder))) return resolved;
+        if (![...context.conditions].includes("import")) {
+          if (context.parentURL?.startsWith("file:")) this.#required.push([context.parentURL, specifier]);
+          return resolved;
+        }
+        // Node never forgets an imported module, but it tells them apart by their `type`. The URL
+        // stays the same, so V8 reuses what it has compiled.
+        const type = `${context.importAttributes?.type ?? ""}${TAG}${this.#session}`;
+        return { ...resolved, importAttributes: { ...context.importAttributes, type } };
+      },
+      load(url, context, next) {
+        const { type: tagged, ...others } = context.importAttributes ?? {};
+        if (!tagged?.includes(TAG)) return next(url, context);
+        const [type] = tagged.split(TAG);
+        return next(url, { ...context, importAttributes: type ? { ...others, type } : others });
       },
     });
   }
@@ -40,6 +58,23 @@ export class Modules {
       if (types.isModuleNamespaceObject(module?.exports)) return `the ES module ${path} was loaded with require`;
       delete cache[path];
     }
+    this.#forgetResolutions();
     return null;
+  }
+
+  /**
+   * Node also remembers what each folder's `require` led to, and with that takes a module that it has
+   * only scanned for exports to be in a circle, and so empty. It drops the entry when the module is gone.
+   */
+  #forgetResolutions() {
+    this.#isForgetting = true;
+    for (const [parent, specifier] of this.#required.splice(0)) {
+      try {
+        createRequire(parent)(specifier);
+      } catch {
+        // The hook has stopped it from loading again.
+      }
+    }
+    this.#isForgetting = false;
   }
 }

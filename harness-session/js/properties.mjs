@@ -1,8 +1,8 @@
-// Notices changes to the globals, the built-ins and Pi's classes, and undoes the harmless ones.
+// Notices changes to the globals, the built-ins and Pi's classes, and undoes them.
 import EventEmitter from "node:events";
 import http from "node:http";
 import https from "node:https";
-import { createRequire } from "node:module";
+import { createRequire, syncBuiltinESMExports } from "node:module";
 import ownProcess from "node:process";
 
 // Kept from the start, since they are among the things that may be changed.
@@ -53,8 +53,8 @@ const LAZY_GLOBALS = [
 /** Node's own bookkeeping, which changes as it runs. */
 const VOLATILE = new Set(["_eventsCount", "_events", "_exiting", "title", "exitCode", "ppid"]);
 
-/** Globals that the providers' libraries add when Pi first imports them. */
-const PIS_OWN = /^(openai\.node|undici)\./;
+/** Globals that a provider's library adds when Pi first imports it. */
+const PIS_OWN = /^openai\.node\./;
 
 /** @typedef {{ label: string, target: any, parent: object | null, keys: (string | symbol)[], descriptors: PropertyDescriptor[] }} Snapshot */
 
@@ -71,6 +71,10 @@ export class Properties {
     this.watchExports("globalThis", globalThis);
     for (const [name, value] of lazy) this.#watchClass(name, value);
     this.#watchClass("performance", getPrototypeOf(performance));
+    // The environment is replaced for each session, and is slow to read.
+    this.#watched.add(process.env);
+    this.watchExports("process", process);
+    this.#watch("process's class", getPrototypeOf(process));
     this.#watch("process.stdout", process.stdout);
     this.#watch("process.stderr", process.stderr);
     this.#watch("require.extensions", createRequire(import.meta.url).extensions);
@@ -122,8 +126,8 @@ export class Properties {
   }
 
   /**
-   * Deletes what was added, and resets plain values.
-   * @returns {string | null} A change that cannot safely be undone: others may hold a patched function.
+   * Deletes what was added, and puts back what was replaced.
+   * @returns {string | null} A change that cannot be undone.
    */
   restore() {
     for (let index = 0; index < this.#snapshots.length; index++) {
@@ -131,6 +135,8 @@ export class Properties {
       const changed = restore(snapshot);
       if (changed !== null) return `${snapshot.label}${changed} was changed`;
     }
+    if (replacedFunctions > 0) syncBuiltinESMExports();
+    replacedFunctions = 0;
     const changed = behindAccessors().find(([, value], index) => !is(value, this.#settings[index]?.[1]));
     return changed ? `${changed[0]} was changed` : null;
   }
@@ -147,6 +153,9 @@ function behindAccessors() {
   return Object.entries({ ...globals, defaultMaxListeners, captureRejections, httpAgent, httpsAgent, maxListeners });
 }
 
+/** What has been put back may also have been copied to the named exports of Node's modules. */
+let replacedFunctions = 0;
+
 /** @param {Snapshot} snapshot */
 function restore({ target, parent, keys, descriptors }) {
   if (!isExtensible(target) || getPrototypeOf(target) !== parent) return "";
@@ -158,9 +167,8 @@ function restore({ target, parent, keys, descriptors }) {
     const now = getOwnPropertyDescriptor(target, key);
     if (now && is(now.value, before.value) && now.get === before.get) continue;
     if (VOLATILE.has(key)) continue;
-    // Pi's TypeScript compiler sets this one when it first runs.
-    const isCode = typeof before.value === "function" && key !== "prepareStackTrace";
-    if (isCode || !defineProperty(target, key, before)) return `.${String(key)}`;
+    if (typeof before.value === "function") replacedFunctions += 1;
+    if (!defineProperty(target, key, before)) return `.${String(key)}`;
   }
   const present = ownKeys(target);
   if (present.length === keys.length) return null;

@@ -6,5 +6,9 @@ import type { ExtensionAPI } from "@earendil-works/pi-coding-agent";
 import * as tui from "@earendil-works/pi-tui";
 
 export default function (pi: ExtensionAPI): void {
-  pi.events.emit("shared", { namespaces: [{ ...agent }, { ...ai }, { ...tui }], resetProviders: ai.resetApiProviders });
+  pi.events.emit("shared", {
+    namespaces: [{ ...agent }, { ...ai }, { ...tui }],
+    data: ai.getProviders().flatMap((provider) => ai.getModels(provider)),
+    resetProviders: ai.resetApiProviders,
+  });
 }

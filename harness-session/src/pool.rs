@@ -63,6 +63,7 @@ pub(crate) fn take(plan: &Plan) -> Result<Arc<Process>, SetupError> {
     let launch = Launch::new(&toolchain.node().path)
         .args([folder.join("host.mjs"), plan.bridge.join("index.mjs"), toolchain.pi().sdk()])
         .args(plan.track_sources.then_some("track"))
+        .args(plan.own_process.then_some("once"))
         .envs(toolchain.environment(&[]))
         .envs(kind.startup_variables)
         // Without a home of its own, Pi would look at the user's while it is imported.

@@ -9,13 +9,8 @@ const COST = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 const USAGE = { ...COST, totalTokens: 0, cost: { ...COST, total: 0 } };
 const MODEL = { id: "m", name: "m", reasoning: false, input: ["text"], cost: COST, contextWindow: 1e5, maxTokens: 1e3 };
 
-export async function runWorkload(item) {
+async function openSession(additionalExtensionPaths, replies) {
   const cwd = mkdtempSync(join(tmpdir(), "baseline-"));
-  const replies = [
-    { type: "toolCall", id: "1", name: "todo", arguments: { action: "add", text: item } },
-    { type: "toolCall", id: "2", name: "bash", arguments: { command: "ls" } },
-    { type: "text", text: "Done." },
-  ];
   const streamSimple = ({ api, provider, id }) => {
     const block = replies.shift();
     const stopReason = block.type === "text" ? "stop" : "toolUse";
@@ -27,11 +22,10 @@ export async function runWorkload(item) {
   const modelRuntime = await pi.ModelRuntime.create({ authPath: join(cwd, "auth.json"), modelsPath: null });
   const provider = { api: "scripted", apiKey: "none", baseUrl: "http://127.0.0.1", streamSimple, models: [MODEL] };
   modelRuntime.registerProvider("scripted", provider);
-  const additionalExtensionPaths = ["todo.ts", "permission-gate.ts"].map((name) =>
-    join(pi.getExamplesPath(), "extensions", name),
-  );
   const resourceLoader = new pi.DefaultResourceLoader({ cwd, agentDir: cwd, additionalExtensionPaths });
   await resourceLoader.reload();
+  const [failed] = resourceLoader.getExtensions().errors;
+  if (failed) throw new Error(failed.error);
   const { session } = await pi.createAgentSession({
     cwd,
     agentDir: cwd,
@@ -41,6 +35,27 @@ export async function runWorkload(item) {
     sessionManager: pi.SessionManager.inMemory(cwd),
   });
   await session.bindExtensions({});
+  return { session, cwd };
+}
+
+export async function runOneTurn(extension) {
+  const { session, cwd } = await openSession([extension], [{ type: "text", text: "Hi." }]);
+  await session.prompt("Hello");
+  const answer = session.getLastAssistantText();
+  await session.extensionRunner.emit({ type: "session_shutdown", reason: "quit" });
+  session.dispose();
+  rmSync(cwd, { recursive: true });
+  return answer;
+}
+
+export async function runWorkload(item) {
+  const replies = [
+    { type: "toolCall", id: "1", name: "todo", arguments: { action: "add", text: item } },
+    { type: "toolCall", id: "2", name: "bash", arguments: { command: "ls" } },
+    { type: "text", text: "Done." },
+  ];
+  const examples = ["todo.ts", "permission-gate.ts"].map((name) => join(pi.getExamplesPath(), "extensions", name));
+  const { session, cwd } = await openSession(examples, replies);
   session.getToolDefinition("bash").execute = async () => ({
     content: [{ type: "text", text: "ran ls" }],
     details: {},

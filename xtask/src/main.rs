@@ -1,6 +1,8 @@
 //! The project's own tasks: `cargo xtask --help`.
 
 mod bench;
+#[cfg(test)]
+mod circles;
 mod dist;
 mod lint;
 mod partition;

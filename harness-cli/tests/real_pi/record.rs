@@ -147,7 +147,10 @@ fn a_truncated_line_is_reported_and_no_file_is_overwritten() {
 #[test]
 fn bad_input_is_named_and_nothing_is_written() {
     let project = Project::new();
-    project.write("log.jsonl", LOG).write("broken.jsonl", LOG.replace("\n{\"type\":\"message\",\"id\":\"b", "\nnot JSON\n{\"id\":\"b"));
+    project.write("log.jsonl", LOG).write(
+        "broken.jsonl",
+        LOG.replace("\n{\"type\":\"message\",\"id\":\"b", "\nnot JSON\n{\"id\":\"b"),
+    );
     for (args, message) in [
         (&["missing.jsonl", "-o", "new/a.pi.yaml"][..], "missing.jsonl"),
         (&["broken.jsonl"], "line 3"),

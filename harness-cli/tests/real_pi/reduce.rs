@@ -41,8 +41,14 @@ fn a_prompt_that_a_hook_handles_does_not_stall_a_trial() {
     });
     let project = Project::new();
     project
-        .write("handler.ts", "export default (pi) => pi.on('input', () => ({ action: 'handled' }));")
-        .write("bad.ts", "export default (pi) => pi.on('session_start', () => { throw new Error('broken'); });")
+        .write(
+            "handler.ts",
+            "export default (pi) => pi.on('input', () => ({ action: 'handled' }));",
+        )
+        .write(
+            "bad.ts",
+            "export default (pi) => pi.on('session_start', () => { throw new Error('broken'); });",
+        )
         .write("repro.json", repro.to_string());
     assert_eq!(project.run(&["reduce", "repro.json"]).exits(0).json()["selected"], json!(["bad"]));
 }

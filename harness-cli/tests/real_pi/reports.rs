@@ -106,5 +106,7 @@ fn the_rerun_line_runs_in_a_shell_whatever_the_names_hold() {
     let (_, rerun) = first.lines().find_map(|line| line.split_once("rerun: pi-harness")).unwrap();
     let mut shell = std::process::Command::new("bash");
     shell.args(["-c", &format!("\"$0\" {rerun}"), env!("CARGO_BIN_EXE_pi-harness")]);
-    crate::support::Ran::of(shell.current_dir(project.path(""))).exits(1).prints("0 passed, 1 failed");
+    crate::support::Ran::of(shell.current_dir(project.path("")))
+        .exits(1)
+        .prints("0 passed, 1 failed");
 }

@@ -1,6 +1,5 @@
 // Reports what the extensions leave running, and stops it in a process that will serve another run.
 
-import { watchCreations } from "../creations.mjs";
 import { nextTurnOfTheLoop, now, sleep, whatWasPutOff } from "../work.mjs";
 
 /** @typedef {import("./leaks.generated.js").Messages} Messages */
@@ -18,7 +17,7 @@ const { getActiveResourcesInfo } = process;
  * @param {import("../plug-ins.mjs").Context<Messages>} context
  * @returns {import("../plug-ins.mjs").PlugIn<Messages>}
  */
-export function install({ settings, report }) {
+export function install({ settings, report, watchCreations }) {
   /** @type {Creation[]} */
   let creations = [];
   let pruneAt = 1000;

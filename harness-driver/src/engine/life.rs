@@ -19,6 +19,8 @@ pub(crate) struct Life {
     pub(crate) exit: Option<Exit>,
     /// The stack of an exception that nothing caught, until Pi shows that it lived on.
     pub(crate) uncaught: Option<String>,
+    /// The file that Pi is compiling.
+    pub(crate) compiling: Option<std::path::PathBuf>,
     /// Why the process must not serve another run.
     pub(crate) retirement: Option<String>,
     /// Where its part of the record's `stderr` starts.

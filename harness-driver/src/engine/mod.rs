@@ -95,7 +95,9 @@ impl Engine {
 
     /// An error ends the run.
     pub(crate) fn on_fact(&mut self, fact: Fact) -> Result<(), Failure> {
+        self.life.compiling = None;
         match fact {
+            Fact::Compiling { file } => self.life.compiling = file,
             Fact::Unsupported { what } => return Err(unsupported(&what)),
             Fact::Inspecting { url } => self.effects.push(Effect::Announce(format!(
                 "waiting for a debugger at {url}\nAttach your editor, or open chrome://inspect."

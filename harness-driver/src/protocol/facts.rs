@@ -20,6 +20,8 @@ pub enum Fact {
     Inspecting { url: String },
     /// A source file was read, or looked for.
     Source { path: PathBuf },
+    /// Pi has begun to compile this file, or with none has finished.
+    Compiling { file: Option<PathBuf> },
     /// The extensions' factories have run.
     Loaded(Loaded),
     /// What is loaded has changed.

@@ -87,8 +87,6 @@ pub(super) fn run_with(turn: impl IntoIterator<Item = Step>) -> Vec<Step> {
     let settle = [Step::Await("settle"), done(json!({ "needsKeys": false }))];
     let start = [Step::Await("open"), fact("ready", json!({})), done(json!(null))];
     let close = [
-        Step::Await("windDown"),
-        done(json!(null)),
         Step::Await("close"),
         fact("disposing", json!({})),
         fact("disposed", json!({})),
@@ -186,6 +184,13 @@ async fn play_back(steps: Vec<Step>, mut far: FarEnd, link: Link) -> Option<()> 
                     command =
                         serde_json::from_str::<Value>(&far.lines.recv().await?).unwrap()["command"]
                             .take();
+                    // It comes only if the run has not failed.
+                    if command["command"].get("windDown").is_some() {
+                        let reply =
+                            json!({ "reply": { "id": command["id"], "result": { "done": null } } });
+                        lines += 1;
+                        far.output.send(Output::Bridge(format!("{reply}\n").into())).ok()?;
+                    }
                 }
                 command["command"].take();
                 continue;

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 const MILLISECONDS: u64 = 1_767_225_600_000;
 const TIMESTAMP: &str = "2026-01-01T00:00:00.000Z";
 
-pub(super) struct Run<'a> {
+pub(super) struct Conversation<'a> {
     /// Whether it is Pi 1 or later, which has a system message and a few more fields.
     modern: bool,
     provider: &'a str,
@@ -14,7 +14,7 @@ pub(super) struct Run<'a> {
     cwd: &'a str,
 }
 
-impl<'a> Run<'a> {
+impl<'a> Conversation<'a> {
     pub(super) fn new(version: &str, model: Option<&'a str>, cwd: &'a str) -> Self {
         let model = model.unwrap_or("fake");
         let (provider, model) = model.split_once('/').unwrap_or(("harness", model));

@@ -86,7 +86,8 @@ impl Invocation {
                 let mut prompts = self.arguments.prompts.clone();
                 prompts.resize(prompts.len().max(1), String::new());
                 prompts[0].insert_str(0, &format!("{}{}", spawn.stdin.trim(), self.attached));
-                let run = events::Run::new(version, self.arguments.model.as_deref(), &spawn.cwd);
+                let run =
+                    events::Conversation::new(version, self.arguments.model.as_deref(), &spawn.cwd);
                 let mut events = run.events(&prompts, answer);
                 if plan.stop_mid_line {
                     while events.pop_if(|event| event["type"] != "message_end").is_some() {}

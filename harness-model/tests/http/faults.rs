@@ -64,7 +64,11 @@ async fn a_stall_starts_the_stream_and_breaks_it_after_its_time() {
     for api in APIS {
         let before = Instant::now();
         let response = post(&server, api, &prompt(api, "Hi")).await;
-        assert_eq!((response.status, response.broken, response.events().len()), (200, true, 1));
+        let opening = if api == Api::OpenAiResponses { 2 } else { 1 };
+        assert_eq!(
+            (response.status, response.broken, response.events().len()),
+            (200, true, opening)
+        );
         assert!(before.elapsed() >= silence);
     }
 }

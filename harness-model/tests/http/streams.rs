@@ -13,7 +13,9 @@ async fn full_answer(api: Api) -> Response {
     answer.thinking = Some("Hm.".to_owned());
     answer.text = Some("Reading.".to_owned());
     answer.usage = Some(Usage::new(70, 7));
-    let response = post(&serve(answer).await.0, api, &prompt(api, "Hi")).await;
+    let mut request = prompt(api, "Hi");
+    request["stream_options"] = json!({ "include_usage": true });
+    let response = post(&serve(answer).await.0, api, &request).await;
     assert_eq!((response.status, response.broken), (200, false));
     for header in ["connection: close", "content-type: text/event-stream"] {
         assert!(response.head.contains(header), "{}", response.head);
@@ -35,7 +37,8 @@ async fn completions_stream_thinking_text_calls_and_usage() {
     arguments.retain(|piece| piece != "");
     assert_eq!(arguments, ARGUMENTS);
     assert_eq!(response.values("", "/choices/0/finish_reason"), ["tool_calls"]);
-    let usage = json!({ "prompt_tokens": 70, "completion_tokens": 7, "total_tokens": 77 });
+    let cached = json!({ "cached_tokens": 0, "cache_write_tokens": 0 });
+    let usage = json!({ "prompt_tokens": 70, "prompt_tokens_details": cached, "completion_tokens": 7, "total_tokens": 77 });
     assert_eq!(response.values("", "/usage"), [usage]);
     assert!(response.body.ends_with("data: [DONE]\n\n"));
 }

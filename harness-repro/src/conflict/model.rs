@@ -1,49 +1,27 @@
-//! Serves the canned replies of one trial.
+//! The canned replies of one trial.
 
-use std::collections::VecDeque;
-use std::sync::{Mutex, OnceLock, PoisonError};
+use harness_model::{FailureKind, Reply, Script, calls, parallel, says};
 
-use harness_model::{Answer, AnswerCall, Failure, Fault, Incoming, Responder, async_trait};
+use super::spec;
 
-use super::spec::Reply;
-
-pub(super) struct Queue {
-    answers: Mutex<VecDeque<Answer>>,
-    trouble: OnceLock<String>,
+pub(super) fn script(replies: &[spec::Reply]) -> Script {
+    Script::new(replies.iter().map(reply))
 }
 
-impl Queue {
-    pub(super) fn new(replies: &[Reply]) -> Self {
-        let answer = |(step, reply): (usize, &Reply)| {
-            let calls = reply.tool_calls.iter().enumerate().map(|(index, call)| {
-                let arguments = call.arguments.clone().into();
-                AnswerCall::new(format!("call_{step}_{index}"), &call.name, arguments)
-            });
-            let mut answer = Answer::calls(calls);
-            answer.text.clone_from(&reply.text);
-            answer
-        };
-        let answers = Mutex::new(replies.iter().enumerate().map(answer).collect());
-        Self { answers, trouble: OnceLock::new() }
-    }
-
-    /// Why a request went unanswered.
-    pub(super) fn trouble(&self) -> Option<&str> {
-        self.trouble.get().map(String::as_str)
+fn reply(canned: &spec::Reply) -> Reply {
+    let all = canned.tool_calls.iter().map(|call| calls(&call.name, call.arguments.clone().into()));
+    match &canned.text {
+        Some(text) if canned.tool_calls.is_empty() => says(text),
+        text => text.iter().fold(parallel(all), Reply::saying),
     }
 }
 
-#[async_trait]
-impl Responder for Queue {
-    async fn respond(&self, _: Incoming) -> Answer {
-        let next = self.answers.lock().unwrap_or_else(PoisonError::into_inner).pop_front();
-        next.unwrap_or_else(|| {
-            let _ = self.trouble.set("`model.replies` ran out".to_owned());
-            Answer::fault(Fault::status(400, "No reply is left."))
-        })
-    }
-
-    fn refused(&self, failure: Failure) {
-        let _ = self.trouble.set(failure.message);
-    }
+/// Why a request went unanswered. Replies that are left are no trouble, since a trial ends at its failure.
+pub(super) fn trouble(script: &Script) -> Option<String> {
+    let error = script.verify().err()?;
+    error.failures().iter().find_map(|failure| match failure.kind {
+        FailureKind::PlaybookUnconsumed => None,
+        FailureKind::PlaybookExhausted => Some("`model.replies` ran out".to_owned()),
+        _ => Some(failure.message.clone()),
+    })
 }

@@ -12,7 +12,7 @@ use harness_rpc::{Command, Response, RpcClient, RpcOptions};
 
 use super::evidence::Evidence;
 use super::host::Host;
-use super::model::Queue;
+use super::model;
 use super::spec::{Spec, Step};
 use crate::report::{Reason, Trial};
 
@@ -26,8 +26,8 @@ pub(super) async fn run(spec: &Spec, host: &Host, extensions: &[&Path]) -> Trial
 async fn observe(spec: &Spec, host: &Host, extensions: &[&Path]) -> Result<Evidence, Error> {
     let home = Home::new(&host.toolchain)?;
     // Served even with no replies: a Pi without a model warns on stderr, which spoils the trial.
-    let queue = Arc::new(Queue::new(spec.model.as_ref().map_or(&[], |model| &model.replies)));
-    let _server = serve(&queue, &home).await?;
+    let script = Arc::new(model::script(spec.model.as_ref().map_or(&[], |model| &model.replies)));
+    let _server = serve(&script, &home).await?;
     let launch = host
         .launch(&home)
         .args(["--mode", "rpc", "--no-builtin-tools", "--model", &format!("{PROVIDER}/{MODEL}")])
@@ -50,14 +50,14 @@ async fn observe(spec: &Spec, host: &Host, extensions: &[&Path]) -> Result<Evide
     let Player { mut evidence, awaited, .. } = player;
     if timed_out {
         evidence.obstacle = Some((Reason::Timeout, format!("waiting for {awaited}")));
-    } else if let Some(trouble) = queue.trouble() {
-        evidence.obstacle.get_or_insert((Reason::Model, trouble.to_owned()));
+    } else if let Some(trouble) = model::trouble(&script) {
+        evidence.obstacle.get_or_insert((Reason::Model, trouble));
     }
     Ok(Evidence { events: pi.events(), stderr: pi.stderr(), ..evidence })
 }
 
-async fn serve(queue: &Arc<Queue>, home: &Home) -> Result<ModelServer, Error> {
-    let server = ModelServer::builder().start(queue.clone()).await;
+async fn serve(script: &Arc<harness_model::Script>, home: &Home) -> Result<ModelServer, Error> {
+    let server = ModelServer::builder().start(script.clone()).await;
     let server = server
         .map_err(|cause| FailureKind::Setup.because(format!("cannot start the model: {cause}")))?;
     let models = server.models_json(Api::OpenAiCompletions, None);

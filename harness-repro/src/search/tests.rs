@@ -4,13 +4,13 @@ use proptest::test_runner::RngSeed;
 use super::Verdict::{Fail, Pass, Unresolved};
 use super::*;
 
-struct Run {
+struct Searched {
     best: Vec<usize>,
     conclusion: Conclusion,
     checks: Vec<(Candidate, Verdict)>,
 }
 
-fn run(atoms: usize, budget: usize, mut oracle: impl FnMut(&Candidate) -> Verdict) -> Run {
+fn run(atoms: usize, budget: usize, mut oracle: impl FnMut(&Candidate) -> Verdict) -> Searched {
     let (mut verdicts, mut asked) = (Vec::new(), Vec::new());
     loop {
         match reduction(atoms, budget, &verdicts) {
@@ -19,7 +19,11 @@ fn run(atoms: usize, budget: usize, mut oracle: impl FnMut(&Candidate) -> Verdic
                 asked.extend(candidates);
             }
             State { best, next: Next::Done(conclusion) } => {
-                return Run { best, conclusion, checks: asked.into_iter().zip(verdicts).collect() };
+                return Searched {
+                    best,
+                    conclusion,
+                    checks: asked.into_iter().zip(verdicts).collect(),
+                };
             }
         }
     }

@@ -28,7 +28,8 @@ const read = {
     stream.on("response.reasoning_summary_text.done", ({ text }) => (seen.thinking = text));
     stream.on("response.output_text.done", ({ text }) => (seen.text = text));
     stream.on("response.function_call_arguments.done", (event) => (seen.input = JSON.parse(event.arguments)));
-    return { ...seen, items: (await stream.finalResponse()).output.map(({ type }) => type) };
+    const { output } = await stream.finalResponse();
+    return { ...seen, items: output.map(({ type }) => type) };
   },
   async anthropic() {
     const [thought, words, call] = (await sdk.messages.stream({ model, messages, max_tokens: 99 }).finalMessage()).content;

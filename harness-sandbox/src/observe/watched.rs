@@ -1,31 +1,16 @@
 //! One Pi process with the probe in it. A failure is noted, and the steps go on while Pi lives.
 
-use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use harness_core::prelude::*;
-use harness_driver::{Builder, Inventory, TestPi, ToolInfo};
-use harness_process::internal::{Context, jsonl};
+use harness_driver::internal::{BuilderInternals, TestPiInternals};
+use harness_driver::{Builder, TestPi, ToolInfo};
 
 use super::model::{self, Model, Prompt};
-use crate::evidence::{Run, Sighting};
-use crate::installed::{Installed, NPM_ROOT};
-
-macro_rules! embed {
-    ($($name:literal),*) => { &[$(($name, include_str!(concat!("../../js/", $name)))),*] };
-}
-
-const PROBE: &[(&str, &str)] = embed![
-    "probe.mjs",
-    "clock.mjs",
-    "crashes.mjs",
-    "dialogs.mjs",
-    "handles.mjs",
-    "noise.mjs",
-    "report.mjs",
-    "stops.mjs",
-    "widths.mjs"
-];
+use crate::evidence::Observation;
+use crate::layout::Layout;
+use crate::probe::{Probe, SCRIPTS, Sighting, Task};
 
 /// How long a child process gets to notice that Pi has gone, or to finish.
 const LINGER: Duration = Duration::from_secs(3);
@@ -37,39 +22,36 @@ const ATTEMPTS: usize = 3;
 pub(super) struct Watched {
     pi: TestPi,
     model: Model,
-    run: Run,
-    probe: PathBuf,
-    log: PathBuf,
+    run: Observation,
+    sightings: Receiver<Sighting>,
 }
 
 impl Watched {
     pub(super) async fn start(
-        installed: &Installed,
+        layout: &Layout,
         builder: Builder,
         mode: Mode,
     ) -> Result<Self, Error> {
-        let home = installed.home()?;
-        let probe = home.toolchain().cache().files("probe", PROBE)?.join("probe.mjs");
-        let log = home.root().join("probe.jsonl");
-        let modules = format!("/{NPM_ROOT}/node_modules/");
-        let settings = json!({ "mode": mode, "log": log.to_string_lossy(), "modules": modules });
+        let (home, (sender, sightings)) = (std::sync::Arc::new(layout.new_home()?), channel());
+        let terminal_modules =
+            SCRIPTS.folder(home.toolchain().cache())?.join("terminal-modules.mjs");
+        let builder = if mode == Mode::Tui { builder.extension(terminal_modules) } else { builder };
         let model = Model::default();
         let answering = model.clone();
         let builder = builder
             .home(home.clone())
             .discover(true)
-            .extension(&probe)
-            .env("PI_HARNESS_PROBE", settings.to_string())
+            .plug_in(Probe::new(home.root(), sender))
             .file(model::FILE, "Nothing to note.\n")
             .improvise(move |request| answering.reply(request, mode.is_interactive()))
             .mock_ui(declining_user())
             .allow_extension_errors(json!({}))
             .propagate_errors(false);
-        let (pi, run) = (builder.prepare().await?, Run::new(mode, home.path()));
-        let mut watched = Self { pi, model, run, probe, log };
+        let (pi, run) = (builder.prepare().await?, Observation::new(mode, home.path()));
+        let mut watched = Self { pi, model, run, sightings };
         let started = watched.pi.launch().await;
         watched.note("start-up", started);
-        watched.run.inventory = watched.pi.is_running().then(|| watched.inventory());
+        watched.run.inventory = watched.pi.is_running().then(|| watched.pi.inventory());
         Ok(watched)
     }
 
@@ -84,7 +66,7 @@ impl Watched {
                 return;
             }
             match self.pi.run([entry()]).await {
-                Err(error) if error.kind() == FailureKind::Expectation && attempt < ATTEMPTS => {
+                Err(_) if self.pi.was_refused() && attempt < ATTEMPTS => {
                     let settled = self.pi.run([pause(Duration::ZERO)]).await;
                     self.note(step, settled);
                 }
@@ -94,30 +76,29 @@ impl Watched {
     }
 
     /// Gives the probe a task.
-    pub(super) async fn probe(&mut self, step: &'static str, task: &str) {
-        self.prompt(step, &format!("/pi-harness-probe {task}")).await;
-    }
-
-    async fn prompt(&mut self, step: &'static str, text: &str) {
-        match self.run.record.mode {
-            // Not by the keyboard: the package may have an editor of its own, with other keys.
-            Mode::Tui => self.step(step, || emit("pi-harness-probe:prompt", text.into())).await,
-            _ => self.step(step, || when(text, [])).await,
+    pub(super) async fn probe(&mut self, step: &'static str, task: Task) {
+        if self.pi.is_running() {
+            let done = self.pi.command::<Probe>(task).await;
+            self.note(step, done);
         }
     }
 
     pub(super) async fn turn(&mut self, step: &'static str, prompt: Prompt) {
         self.model.expect(prompt);
-        self.prompt(step, prompt.text()).await;
+        match self.run.record.mode {
+            // Not by the keyboard: the package may have an editor of its own, with other keys.
+            Mode::Tui => self.probe(step, Task::Prompt(prompt.text().to_owned())).await,
+            _ => self.step(step, || when(prompt.text(), [])).await,
+        }
     }
 
     /// A plain turn whose request is kept, unless the package swallowed the prompt.
-    pub(super) async fn like_turn(&mut self, step: &'static str) {
+    pub(super) async fn repeated_turn(&mut self, step: &'static str) {
         let before = self.pi.events().requests.len();
         self.turn(step, Prompt::Plain).await;
         let mut requests = self.pi.events().requests.iter().skip(before);
         self.run
-            .like_turns
+            .repeated_requests
             .extend(requests.find(|request| model::is_from_parent(request)).cloned());
     }
 
@@ -144,13 +125,6 @@ impl Watched {
         self.run.failures.extend(failures.iter().map(|failure| (step, failure.clone())));
     }
 
-    fn inventory(&self) -> Inventory {
-        let mut inventory = self.pi.inventory();
-        inventory.extensions.retain(|path| *path != self.probe);
-        inventory.commands.retain(|command| command.path != self.probe);
-        inventory
-    }
-
     pub(super) async fn shut_down(&mut self) {
         if self.pi.is_running() {
             let stopped = self.pi.shut_down().await;
@@ -159,7 +133,7 @@ impl Watched {
     }
 
     /// Shuts Pi down, sees what outlives it, and gives all that was seen.
-    pub(super) async fn finish(mut self) -> Result<Run, Error> {
+    pub(super) async fn finish(mut self) -> Result<Observation, Error> {
         self.shut_down().await;
         let deadline = Instant::now() + LINGER;
         while !self.pi.processes().is_empty() && Instant::now() < deadline {
@@ -171,25 +145,15 @@ impl Watched {
     }
 
     /// Kills whatever still runs, and gives all that was seen.
-    pub(super) fn into_run(mut self) -> Result<Run, Error> {
+    pub(super) fn into_run(mut self) -> Result<Observation, Error> {
         let mut failures = self.run.failures.iter().map(|(_, failure)| failure);
         if let Some(failure) = failures.find(|failure| failure.kind == FailureKind::Setup) {
             return Err(failure.clone().into());
         }
-        self.run.sightings = self.sightings()?;
-        self.run.inventory = self.run.inventory.is_some().then(|| self.inventory());
+        self.run.sightings = self.sightings.try_iter().collect();
+        self.run.inventory = self.run.inventory.is_some().then(|| self.pi.inventory());
         self.run.record = self.pi.into_record();
         Ok(self.run)
-    }
-
-    fn sightings(&self) -> Result<Vec<Sighting>, Error> {
-        // Pi may have died before it loaded the probe.
-        if !self.log.exists() && !self.run.failures.is_empty() {
-            return Ok(Vec::new());
-        }
-        let log = std::fs::read_to_string(&self.log).cannot("read", &self.log)?;
-        let sightings = log.lines().map(|line| jsonl::parse(line.as_bytes()));
-        Ok(sightings.collect::<Result<_, _>>().cannot("read", &self.log)?)
     }
 }
 

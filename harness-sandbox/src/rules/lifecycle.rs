@@ -3,17 +3,19 @@
 use harness_core::internal::head;
 use harness_core::{FailureKind, Outcome};
 
-use super::{Fault, output};
-use crate::evidence::{Evidence, Run, Sighting};
+use super::fault::Fault;
+use super::output;
+use crate::evidence::{Evidence, Observation};
+use crate::probe::Sighting;
 
 /// What stops one mode mostly stops the others, though it may look like a hang in one and a crash in another.
 const STOPPED: &str = "Pi stopped";
 
-fn trusted(evidence: &Evidence) -> impl Iterator<Item = &Run> {
+fn trusted(evidence: &Evidence) -> impl Iterator<Item = &Observation> {
     evidence.runs.iter().filter(|run| run.is_trusted())
 }
 
-fn seen_in(run: &Run) -> String {
+fn seen_in(run: &Observation) -> String {
     format!("seen in {} mode", run.record.mode)
 }
 
@@ -92,7 +94,7 @@ pub(super) fn hang(evidence: &Evidence) -> Vec<Fault> {
 /// Takes every failure that no other rule does, so that none is lost.
 pub(super) fn protocol(evidence: &Evidence) -> Vec<Fault> {
     use FailureKind::{Crashed, Limit, LoadError, Protocol, Timeout};
-    let is_left = |run: &Run, kind| match kind {
+    let is_left = |run: &Observation, kind| match kind {
         Crashed | Limit | LoadError | Timeout => false,
         Protocol => output::stray_line(run).is_none(),
         _ => true,
@@ -104,7 +106,7 @@ pub(super) fn protocol(evidence: &Evidence) -> Vec<Fault> {
 /// The first failure that `wanted` accepts. Later ones mostly repeat it.
 fn stops(
     evidence: &Evidence,
-    wanted: impl Fn(&Run, FailureKind) -> bool,
+    wanted: impl Fn(&Observation, FailureKind) -> bool,
     fix: &str,
 ) -> Option<Fault> {
     evidence.runs.iter().find_map(|run| {

@@ -2,8 +2,9 @@
 
 use harness_core::internal::head;
 
-use super::Fault;
-use crate::evidence::{Evidence, Run, Sighting};
+use super::fault::Fault;
+use crate::evidence::{Evidence, Observation};
+use crate::probe::Sighting;
 
 pub(super) fn print_hang(evidence: &Evidence) -> Vec<Fault> {
     let mut faults: Vec<Fault> = Vec::new();
@@ -60,7 +61,7 @@ pub(super) fn orphan_process(evidence: &Evidence) -> Vec<Fault> {
     faults
 }
 
-fn spawn_frames(run: &Run, wanted: u32) -> &[String] {
+fn spawn_frames(run: &Observation, wanted: u32) -> &[String] {
     let frames = run.sightings.iter().find_map(|sighting| match sighting {
         Sighting::Spawned { pid, frames } if *pid == wanted => Some(frames.as_slice()),
         _ => None,

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use harness_core::{FailureKind, Place};
 
-use super::Fault;
+use super::fault::Fault;
 use crate::evidence::Evidence;
 use crate::manifest::{Cause, Gap};
 

@@ -1,5 +1,6 @@
 //! The rules. Each is a pure function from [`Evidence`] to faults, with a line in [`Rule::ALL`].
 
+mod fault;
 mod lifecycle;
 mod lingering;
 mod loading;
@@ -16,6 +17,7 @@ use harness_core::internal::{printable, suggest};
 use harness_core::{Failure, FailureKind};
 use serde::{Serialize, Serializer};
 
+use self::fault::Fault;
 use crate::evidence::Evidence;
 
 /// How bad a finding is.
@@ -99,42 +101,6 @@ pub struct Finding {
     pub pi: String,
     /// What happened, on a line that stands alone; then where, the evidence, and how to fix it.
     pub message: String,
-}
-
-/// What a rule found.
-struct Fault {
-    what: String,
-    site: Option<String>,
-    details: Vec<String>,
-    fix: String,
-    /// Faults of different rules that share this are one fault.
-    cause: Option<String>,
-}
-
-impl Fault {
-    fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { what: what.into(), site: None, details: Vec::new(), fix: fix.into(), cause: None }
-    }
-
-    fn at(self, site: impl Into<Option<String>>) -> Self {
-        Self { site: site.into(), ..self }
-    }
-
-    fn detail(mut self, detail: impl Into<Option<String>>) -> Self {
-        self.details.extend(detail.into().filter(|detail| !detail.is_empty()));
-        self
-    }
-
-    fn caused_by(self, cause: impl Into<Option<String>>) -> Self {
-        Self { cause: cause.into(), ..self }
-    }
-
-    fn message(self) -> String {
-        let (site, fix) =
-            (self.site.map(|site| format!("at {site}")), format!("fix: {}", self.fix));
-        let lines = [self.what].into_iter().chain(site).chain(self.details).chain([fix]);
-        lines.collect::<Vec<_>>().join("\n")
-    }
 }
 
 /// Applies every rule but those in `allow`.

@@ -5,8 +5,9 @@ use harness_core::{FailureKind, Mode};
 use harness_process::internal::jsonl;
 use serde_json::Value;
 
-use super::Fault;
-use crate::evidence::{Evidence, Run, Sighting};
+use super::fault::Fault;
+use crate::evidence::{Evidence, Observation};
+use crate::probe::Sighting;
 
 pub(super) fn stdout_noise(evidence: &Evidence) -> Vec<Fault> {
     let mut faults: Vec<Fault> = Vec::new();
@@ -40,7 +41,7 @@ pub(super) fn stdout_noise(evidence: &Evidence) -> Vec<Fault> {
 }
 
 /// The line of stdout that ended a run in RPC mode.
-pub(super) fn stray_line(run: &Run) -> Option<&str> {
+pub(super) fn stray_line(run: &Observation) -> Option<&str> {
     let is_record = |line: &&str| {
         jsonl::parse::<Value>(line.as_bytes()).is_ok_and(|record| record["type"].is_string())
     };

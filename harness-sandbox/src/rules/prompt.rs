@@ -3,11 +3,11 @@
 use harness_core::ModelRequest;
 use harness_core::internal::head;
 
-use super::Fault;
+use super::fault::Fault;
 use crate::evidence::Evidence;
 
-fn like_turns(evidence: &Evidence) -> &[ModelRequest] {
-    evidence.runs.first().map(|run| run.like_turns.as_slice()).unwrap_or_default()
+fn repeated_requests(evidence: &Evidence) -> &[ModelRequest] {
+    evidence.runs.first().map(|run| run.repeated_requests.as_slice()).unwrap_or_default()
 }
 
 fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
@@ -16,7 +16,7 @@ fn lines(text: &str) -> impl Iterator<Item = &str> + Clone {
 
 /// Rewording or dropping a part of Pi's prompt is a package's right, so most of it must be gone.
 pub(super) fn system_prompt_dropped(evidence: &Evidence) -> Vec<Fault> {
-    let fault = like_turns(evidence).iter().find_map(|request| {
+    let fault = repeated_requests(evidence).iter().find_map(|request| {
         let base = lines(request.base_system.as_deref()?);
         let sent = format!("{}\n{}", request.system, request.text());
         let (all, kept) = (base.clone().count(), base.filter(|line| sent.contains(line)).count());
@@ -32,7 +32,7 @@ pub(super) fn system_prompt_dropped(evidence: &Evidence) -> Vec<Fault> {
 }
 
 pub(super) fn unstable_prompt(evidence: &Evidence) -> Vec<Fault> {
-    let mut pairs = like_turns(evidence).windows(2).enumerate().rev();
+    let mut pairs = repeated_requests(evidence).windows(2).enumerate().rev();
     let fault = pairs.find_map(|(index, pair)| {
         let (before, after) = (&pair[0], &pair[1]);
         // Whatever finishes loading during the first turn changes the prompt once, and for good.

@@ -7,13 +7,14 @@ use harness_core::{FailureKind, Mode, ModelRequest};
 use serde_json::json;
 
 use super::*;
-use crate::evidence::{Run, Sighting};
+use crate::evidence::Observation;
 use crate::manifest::{Cause, Gap};
+use crate::probe::Sighting;
 
 const BASE: &str = "You code.\nUse tools.\nBe brief.\nRead first.\nThe folder is /p.";
 
-fn evidence(change: impl FnOnce(&mut [Run; 2])) -> Evidence {
-    let mut runs = [Mode::Rpc, Mode::Print].map(|mode| Run::new(mode, "/h".into()));
+fn evidence(change: impl FnOnce(&mut [Observation; 2])) -> Evidence {
+    let mut runs = [Mode::Rpc, Mode::Print].map(|mode| Observation::new(mode, "/h".into()));
     change(&mut runs);
     let (name, roots) = ("@me/pkg".to_owned(), vec!["/h".into()]);
     Evidence { pi: "1.0.0".into(), name, roots, runs: runs.into(), ..Evidence::default() }
@@ -43,7 +44,7 @@ fn turns(sent: [(&str, &str); 3]) -> Evidence {
         request.base_system = Some(BASE.into());
         request
     };
-    evidence(|runs| runs[0].like_turns = sent.map(request).into())
+    evidence(|runs| runs[0].repeated_requests = sent.map(request).into())
 }
 
 fn systems(sent: [&str; 3]) -> Vec<&'static str> {

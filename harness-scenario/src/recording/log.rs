@@ -118,7 +118,8 @@ pub(super) fn note_what_is_left_out(
             | "session_info"
             | "model_change"
             | "thinking_level_change"
-            | "context_edit" => continue,
+            | "context_edit"
+            | "bashExecution" => continue,
             _ => "an entry of an unknown kind was left out",
         };
         notes.add([entry.line()], message);

@@ -248,8 +248,11 @@ fn what_a_scenario_cannot_hold_is_named_with_its_line() {
 fn a_second_final_reply_is_a_run_of_its_own_or_is_left_out() {
     let woken = json!({ "type": "custom_message", "customType": "job", "content": "Done" });
     let items = [user("Go"), says("One."), woken, says("Two."), says("Three.")];
-    let notes =
-        ["line 4: an extension acted", "line 5: an extension started a run", "line 6: replies that"];
+    let notes = [
+        "line 4: an extension acted",
+        "line 5: an extension started a run",
+        "line 6: replies that",
+    ];
     assert_eq!(
         convert(&items, &notes)["script"],
         json!([
@@ -267,7 +270,10 @@ fn a_log_that_pi_resumed_after_a_cut_write_keeps_what_follows() {
         let mut lines: Vec<_> = whole.lines().map(str::to_owned).collect();
         lines[3] = format!("{cut}{separator}{}", lines[3]);
         let recording = record(&lines.join("\n")).unwrap();
-        assert_eq!(recording.notes[0].to_string(), "line 4: a write was cut short here, and was skipped");
+        assert_eq!(
+            recording.notes[0].to_string(),
+            "line 4: a write was cut short here, and was skipped"
+        );
         assert_eq!(parse(&recording.yaml).root.to_value()["script"][1]["when"], "B");
     }
 }

@@ -38,8 +38,8 @@ pub(super) fn scenarios(parent: &Path, tests: usize) -> Result<PathBuf> {
     Ok(folder)
 }
 
-pub(super) fn vitest(parent: &Path, toolchain: &Toolchain) -> Result<PathBuf> {
-    let folder = parent.join("vitest");
+/// A project with vitest, Pi and the baseline's helper, and no test yet.
+pub(super) fn vitest_project(folder: PathBuf, toolchain: &Toolchain) -> Result<PathBuf> {
     write_file(&folder.join("package.json"), r#"{ "type": "module" }"#)?;
     fs::copy(root().join("xtask/bench/session.mjs"), folder.join("session.mjs"))?;
     fs::create_dir(folder.join("node_modules"))?;
@@ -48,6 +48,11 @@ pub(super) fn vitest(parent: &Path, toolchain: &Toolchain) -> Result<PathBuf> {
         toolchain.pi().dir.parent().context("Pi has no scope folder")?,
         folder.join("node_modules/@earendil-works"),
     )?;
+    Ok(folder)
+}
+
+pub(super) fn vitest(parent: &Path, toolchain: &Toolchain) -> Result<PathBuf> {
+    let folder = vitest_project(parent.join("vitest"), toolchain)?;
     let test = r#"import { expect, test } from "vitest";
 import { runWorkload } from "./session.mjs";
 test.each([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])("item %i", async (item) => {
