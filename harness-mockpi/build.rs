@@ -14,6 +14,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     if let Ok(linker) = env::var("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={linker}"));
     }
+    if env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static")) {
+        rustc.arg("-Ctarget-feature=+crt-static");
+    }
     rustc.arg("-o").arg(PathBuf::from(env::var("OUT_DIR")?).join("stand-in"));
     if rustc.status()?.success() { Ok(()) } else { Err("the helper did not compile".into()) }
 }

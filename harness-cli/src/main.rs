@@ -30,7 +30,7 @@ enum Command {
     Verify(commands::verify::Arguments),
     /// Find a package's common faults, with no test written
     Check(commands::check::Arguments),
-    /// Write a first scenario for this folder's extension
+    /// Write a first test for this folder's extension
     Init(commands::init::Arguments),
     /// Show which Node, Pi and cache are used, and why
     Doctor(commands::doctor::Arguments),
@@ -40,6 +40,8 @@ enum Command {
     Completions(commands::completions::Arguments),
     /// Write a scenario from a conversation that Pi saved
     Record(commands::record::Arguments),
+    /// Run the engine for TypeScript tests, whose client starts it by itself
+    Serve(commands::serve::Arguments),
 }
 
 async fn run(command: Command) -> Result<Exit, Fatal> {
@@ -51,6 +53,7 @@ async fn run(command: Command) -> Result<Exit, Fatal> {
         Command::Check(arguments) => commands::check::run(arguments).await,
         Command::Init(arguments) => commands::init::run(arguments).await,
         Command::Doctor(arguments) => commands::doctor::run(arguments).await,
+        Command::Serve(arguments) => commands::serve::run(arguments).await,
         Command::Schema => commands::schema::run(),
         Command::Completions(shell) => commands::completions::run(&shell, Arguments::command()),
         Command::Record(arguments) => commands::record::run(arguments),

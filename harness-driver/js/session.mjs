@@ -11,6 +11,7 @@ import { resolveTrust } from "./trust.mjs";
  * @typedef {object} Options
  * @property {string} [agentDir]
  * @property {import("@earendil-works/pi-coding-agent").SessionManager} [sessionManager]
+ * @property {(session: Runtime["session"], ui: object) => void} [beforeBinding]
  * @property {(agentDir: string) => Promise<Partial<Services>>} [services] In place of those that Pi would make.
  */
 
@@ -48,8 +49,8 @@ export async function openSession(pi, run, options = {}) {
     const errors = [...args.diagnostics, ...runtime.diagnostics].filter(({ type }) => type === "error");
     if (errors.length > 0) throw new Refusal(errors.map(({ message }) => message).join("\n"));
     adopt(run, runtime);
-    runtime.setRebindSession(() => bind(runtime));
-    await bind(runtime);
+    runtime.setRebindSession(() => bind(runtime, options));
+    await bind(runtime, options);
   });
 }
 
@@ -134,14 +135,19 @@ function builtIns(pi) {
     .map(([name, make]) => ({ name, factory: make(), replaceable: true, builtin: true }));
 }
 
-/** @param {Runtime} host */
-function bind(host) {
+/**
+ * @param {Runtime} host
+ * @param {Options} options
+ */
+function bind(host, { beforeBinding }) {
   const { session } = host;
   // A copy of Pi's do-nothing UI counts as a real one. The bridge answers its dialogs.
   const idle = Object.getOwnPropertyDescriptors(session.extensionRunner.getUIContext());
+  const uiContext = Object.defineProperties({}, idle);
+  beforeBinding?.(session, uiContext);
   return session.bindExtensions({
     mode: "rpc",
-    uiContext: /** @type {any} */ (Object.defineProperties({}, idle)),
+    uiContext: /** @type {any} */ (uiContext),
     commandContextActions: {
       waitForIdle: () => session.waitForIdle(),
       newSession: (options) => host.newSession(options),

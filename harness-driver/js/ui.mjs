@@ -29,6 +29,8 @@ export class Ui {
   #next = Promise.withResolvers();
   /** @type {Set<() => void>} */
   #cancels = new Set();
+  /** Gets each call with its real arguments, and gives what is told its result. @type {import("../../npm/src/guest.js").UiListener | undefined} */
+  listener;
   /** How many there have been. */
   opened = 0;
 
@@ -89,9 +91,11 @@ export class Ui {
     const id = ++this.#calls;
     const given = args.slice(0, args.findLastIndex((arg) => arg !== undefined) + 1);
     this.#channel.send("ui", { id, method, args: given.map((arg) => plain(arg)) });
+    const onReturn = this.listener?.(method, args);
     args = this.#renderers?.uiArguments(method, args) ?? args;
     /** @param {unknown} value */
     const report = (value) => {
+      onReturn?.(value);
       if (value !== undefined || method in DIALOGS) this.#channel.send("uiReturn", { id, value: plain(value) ?? null });
       return value;
     };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use harness_core::playbook::Progress;
 use harness_core::record::Mark;
-use harness_core::{Pattern, Record};
+use harness_core::{Failure, Pattern, Record};
 use serde_json::Value;
 
 use crate::link::SharedEngine;
@@ -22,6 +22,20 @@ impl Observer {
     /// How many replies have been consumed, and how many remain.
     pub fn progress(&self) -> Progress {
         self.0.read(|engine| engine.cursor.progress())
+    }
+
+    /// Waits until this many of the bridge's lines are in the record, or no more can come.
+    pub async fn catch_up(&self, lines: u64) {
+        self.0
+            .until(|engine| {
+                engine.life.lines >= lines || !engine.life.connected || engine.judge.is_dead()
+            })
+            .await;
+    }
+
+    /// Takes the failures that a lenient run has forgiven.
+    pub fn take_warnings(&self) -> Vec<Failure> {
+        self.0.update(|engine| engine.judge.take_warnings())
     }
 
     /// Excuses the errors that `pattern` describes in `document`, which is the record since a mark.

@@ -52,8 +52,15 @@ impl Playbook {
                 .await;
             link.hold_for_next_entry().await;
         }
-        let Some(served) = link.callbacks().answer(request, from_parent).await? else {
-            return Ok(None);
+        let served = match link.callbacks().answer(request, from_parent).await {
+            Ok(Some(served)) => served,
+            Ok(None) => return Ok(None),
+            Err(failure) if link.engine().update(|engine| engine.judge.forgives(&failure)) => {
+                return Ok(Some(Answer::text(
+                    "[PLAYBOOK EXHAUSTED] The script has no reply left.",
+                )));
+            }
+            Err(failure) => return Err(failure),
         };
         if served.needs_a_user() && !link.mode().is_interactive() {
             return Err(FailureKind::Invalid

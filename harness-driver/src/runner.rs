@@ -150,7 +150,7 @@ impl Runner {
 
     /// What would be a failure if the test ended now.
     pub(crate) fn leftovers(&self) -> Vec<Failure> {
-        let mut failures = self.link().engine().read(|engine| engine.leftovers());
+        let mut failures = self.link().engine().update(|engine| engine.leftovers());
         failures.extend(self.overlays.iter().filter_map(|overlay| overlay.unused()));
         failures
     }
@@ -245,7 +245,7 @@ impl Steps {
             played?;
         }
         // Nothing is known of the test's next call, so a run that starts meanwhile waits for it.
-        self.engine().update(|engine| engine.requests.holds |= engine.judge.is_scripted());
+        self.engine().update(|engine| engine.requests.holds |= engine.judge.holds_runs());
         Ok(())
     }
 

@@ -327,6 +327,9 @@ pub trait TestPiInternals {
     /// Takes the errors that were held back and that no pattern has described, each with when it happened.
     fn take_undescribed(&mut self) -> Vec<(Phase, Failure)>;
 
+    /// Gives the verdicts that are due if the test ends now, with no shutdown.
+    fn abandon(&mut self) -> Result<(), Error>;
+
     /// Whether the last call failed because Pi would not do something.
     fn was_refused(&self) -> bool;
 
@@ -374,6 +377,17 @@ impl TestPiInternals for TestPi {
         failures
     }
 
+    fn abandon(&mut self) -> Result<(), Error> {
+        self.runner.link().kill();
+        let (record, mut failures) =
+            self.engine().update(|engine| (engine.record().clone(), engine.judge.take_failures()));
+        if !(std::mem::replace(&mut self.closed, true) || self.has_failed) {
+            failures.extend(self.runner.leftovers());
+        }
+        self.record = record;
+        self.report(failures)
+    }
+
     fn was_refused(&self) -> bool {
         self.runner.was_refused
     }
@@ -404,12 +418,12 @@ impl Drop for TestPi {
     fn drop(&mut self) {
         self.runner.link().kill();
         let told = self.closed || self.has_failed || self.busy;
-        if self.verify_on_drop && !told && !std::thread::panicking() {
-            let mut failures = self.engine().update(|engine| engine.judge.take_failures());
-            failures.extend(self.runner.leftovers());
-            if let Err(error) = self.report(failures) {
-                panic!("the test ended without `close`, and with a failure:\n{error}");
-            }
+        if self.verify_on_drop
+            && !told
+            && !std::thread::panicking()
+            && let Err(error) = self.abandon()
+        {
+            panic!("the test ended without `close`, and with a failure:\n{error}");
         }
     }
 }

@@ -118,7 +118,12 @@ impl Call<'_> {
         let read = self.read_input();
         self.record_input();
         // A call that was killed meanwhile still takes its reply, so that later calls get theirs.
-        let plan = match self.pi.as_ref().and_then(Invocation::refusal) {
+        let plan = match self
+            .pi
+            .as_ref()
+            .filter(|_| !self.settings.is_terse)
+            .and_then(Invocation::refusal)
+        {
             Some(refusal) => refusal,
             None => self.ledger.choose(&self.spawn)?,
         };
@@ -149,11 +154,20 @@ impl Call<'_> {
         self.wait(None, plan.delay, "in its delay")?;
         let output = match (&plan.stdout, &self.pi) {
             (Some(output), _) => output.clone(),
+            (None, Some(pi)) if self.settings.is_terse => pi.terse_output(plan, &self.spawn),
             (None, Some(pi)) => pi.output(plan, &self.spawn, &self.settings.pi_version)?,
             (None, None) => String::new(),
         };
         let writes = plan.writes(&output)?;
         files::write(&plan.files, self.cwd, self.settings.write_roots.as_deref())?;
+        if let Some(log) = self
+            .pi
+            .as_ref()
+            .filter(|_| self.settings.is_terse)
+            .and_then(|pi| pi.session_log(self.id))
+        {
+            files::write(&[log], self.cwd, None)?;
+        }
         for (index, bytes) in writes.into_iter().enumerate() {
             if index > 0 {
                 self.send(wire::DRAIN, &[]);

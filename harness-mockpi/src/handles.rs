@@ -45,6 +45,16 @@ impl MockPi {
     }
 }
 
+/// A fake that answers as that of pi-test-harness does, and does not wait for input.
+pub fn terse_pi() -> Result<MockPi, SetupError> {
+    let fake = MockPi::new()?;
+    fake.stdin_grace(Duration::from_millis(5))
+        .0
+        .ledger
+        .configure(|settings| settings.is_terse = true);
+    Ok(fake)
+}
+
 /// A recording stand-in for a command. With no reply queued, it prints nothing and exits 0.
 ///
 /// Clones are handles to the same stand-in. Dropping the last one ends the calls under way and

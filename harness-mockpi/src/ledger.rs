@@ -26,6 +26,8 @@ pub(crate) struct Settings {
     pub(crate) stdin_grace: Duration,
     pub(crate) write_roots: Option<Vec<PathBuf>>,
     pub(crate) pi_version: String,
+    /// Whether the fake `pi` answers as that of pi-test-harness does.
+    pub(crate) is_terse: bool,
 }
 
 pub(crate) struct Ledger {
@@ -71,6 +73,7 @@ impl Ledger {
     pub(crate) fn new(name: &str, role: Role) -> Self {
         let settings = Settings {
             max_spawns: 1000,
+            is_terse: false,
             lifetime: Duration::from_secs(30),
             stdin_grace: Duration::from_millis(250),
             write_roots: None,

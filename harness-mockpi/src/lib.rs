@@ -38,6 +38,13 @@ pub use harness_process::{Overlay, SetupError, Signal};
 pub use reply::{CommandReply, PiReply};
 pub use serde_json::json;
 
+/// For the other crates of this workspace. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::handles::terse_pi;
+    pub use crate::reply::printing;
+}
+
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/child-agents.md")]
 struct Guide;

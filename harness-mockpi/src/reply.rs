@@ -157,6 +157,12 @@ macro_rules! shared_builders {
 
 shared_builders!(PiReply, CommandReply);
 
+/// `reply`, printing exactly `text`.
+pub fn printing(mut reply: PiReply, text: String) -> PiReply {
+    reply.0.stdout = Some(text);
+    reply
+}
+
 pub(crate) fn lines(events: impl IntoIterator<Item = Value>) -> String {
     events.into_iter().map(|event| format!("{event}\n")).collect()
 }

@@ -21,6 +21,7 @@ mod scenario;
 mod schema;
 mod script;
 mod snapshot;
+mod stepwise;
 mod suite;
 mod variables;
 
@@ -38,6 +39,15 @@ pub use suite::{
     Case, Event, Filter, Reporter, Schedule, Shard, Suite, Summary, Tally, Verdict, Watch,
     discover, is_scenario_file,
 };
+
+/// For the other crates of this workspace. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::report::coverage::table as coverage_table;
+    pub use crate::schema::schema_with;
+    pub use crate::script::Caller;
+    pub use crate::stepwise::{Opening, Stepwise, Venue, View};
+}
 
 #[cfg(doctest)]
 #[doc = include_str!("../../docs/runner.md")]

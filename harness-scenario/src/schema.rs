@@ -9,8 +9,15 @@ use crate::format::ScenarioKeys;
 
 /// The JSON Schema of scenario files, as text.
 pub fn schema() -> String {
-    let settings = SchemaSettings::draft07().with_transform(RecursiveTransform(forbid_null));
-    format!("{:#}\n", settings.into_generator().into_root_schema_for::<ScenarioKeys>().as_value())
+    format!("{:#}\n", schema_with(SchemaSettings::draft07()).as_value())
+}
+
+/// The schema in another dialect.
+pub fn schema_with(settings: SchemaSettings) -> Schema {
+    settings
+        .with_transform(RecursiveTransform(forbid_null))
+        .into_generator()
+        .into_root_schema_for::<ScenarioKeys>()
 }
 
 /// An optional key may be left out, but the reader refuses one with nothing after it.

@@ -60,8 +60,9 @@ async function open(config) {
 /** @returns {Promise<string | null>} Why the host cannot serve another session, if it cannot. */
 async function close() {
   await run?.runtime?.dispose();
+  await new Promise((resolve) => process.nextTick(resolve));
   // Pi's command line exits now, so its `exit` handlers run and nothing that fails later is seen.
-  for (const handler of process.rawListeners("exit")) if (!ownExitHandlers.includes(handler)) handler.call(process, 0);
+  callExitHandlers();
   const stopIgnoring = ignoreUncaught();
   if (run) await bridge.closeRun(run);
   run = undefined;
@@ -71,6 +72,16 @@ async function close() {
   // A host is killed rather than left to exit, which is when Node would write the cache.
   if (++sessions === 1) flushCompileCache();
   return retirement;
+}
+
+function callExitHandlers() {
+  try {
+    for (const handler of process.rawListeners("exit"))
+      if (!ownExitHandlers.includes(handler)) handler.call(process, 0);
+  } catch (error) {
+    // Node prints it, and still exits with the code that it was given.
+    console.error(error);
+  }
 }
 
 /** @returns {() => string | undefined} Ends that, and gives a reason for retirement if there was an exception. */

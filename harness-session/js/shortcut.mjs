@@ -4,9 +4,6 @@
 // gets the real socket.
 import { hasSubscribers } from "node:diagnostics_channel";
 
-/** A larger body costs more to quote than HTTP does. */
-const MAX_BODY_LENGTH = 100_000;
-
 /** What an extension would replace in order to watch or redirect requests. */
 const TRANSPORT = ["fetch", Symbol.for("undici.globalDispatcher.1"), Symbol.for("undici.globalDispatcher.2")];
 
@@ -51,36 +48,8 @@ export class Shortcut {
   }
 
   /** @type {typeof fetch} */
-  #fetch = async (url, init = {}) => {
-    const { method, body, signal } = init;
-    const isSmall = typeof body === "string" && body.length <= MAX_BODY_LENGTH;
-    const isPlain = isSmall && method === "POST" && this.#serves(url) && !signal?.aborted;
-    if (!isPlain || this.#isWatched()) return fetch(url, init);
-    const headers = Object.fromEntries(init.headers instanceof Headers ? init.headers : new Headers(init.headers));
-    const asked = this.#channel.ask("model", { path: new URL(String(url)).pathname, headers, body });
-    const outcome = await unlessAborted(asked, signal);
-    if ("repost" in outcome) return fetch(url, { ...init, headers: { ...headers, ...outcome.repost } });
-    return new Response(outcome.events, {
-      headers: {
-        connection: "close",
-        "content-length": String(Buffer.byteLength(outcome.events)),
-        "content-type": "text/event-stream",
-        date: new Date().toUTCString(),
-      },
-    });
-  };
-}
-
-/**
- * @template T
- * @param {Promise<T>} promise
- * @param {AbortSignal | null | undefined} signal
- * @returns {Promise<T>}
- */
-function unlessAborted(promise, signal) {
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal?.reason);
-    signal?.addEventListener("abort", abort);
-    void promise.then(resolve).finally(() => signal?.removeEventListener("abort", abort));
-  });
+  #fetch = (url, init = {}) =>
+    this.#serves(url) && !this.#isWatched()
+      ? this.#bridge.postOverBridge(this.#channel, url, init, fetch)
+      : fetch(url, init);
 }

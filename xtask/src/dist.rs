@@ -1,15 +1,16 @@
-//! The npm packages: a launcher, and this platform's binary.
-//!
-//! The launcher does not depend on the binary's package. Until that is published, npm would look its
-//! name up in the registry, and install whatever a stranger had put there.
+//! The npm packages: `pi-harness`, with the launcher and the client, and one with each platform's binary.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use harness_process::Scratch;
+use harness_process::internal::write_file;
 use serde_json::{Value, json};
 
-use crate::shell::{cargo, command, read, root};
+use crate::lint::npm_tools;
+use crate::platform::{self, Platform};
+use crate::shell::{self, command, read, root};
 
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -24,76 +25,89 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(options: Options) -> Result<()> {
-    let (os, cpu) = platform()?;
-    let binary = options.binary.map_or_else(build, Ok)?;
-    let out = std::path::absolute(options.out.unwrap_or_else(|| root().join("target/dist")))?;
-    fs::create_dir_all(&out).with_context(|| format!("cannot create {}", out.display()))?;
-    let launcher = json!({
-        "name": "pi-harness",
-        "description": "Tests Pi extensions on the real Pi, with a scripted model and no API key",
-        "bin": { "pi-harness": "launcher.mjs" },
-        "engines": { "node": ">=20" },
-    });
-    let native = json!({
-        "name": format!("pi-harness-{os}-{cpu}"),
-        "description": format!("The pi-harness binary for {os} on {cpu}"),
-        "os": [os],
-        "cpu": [cpu],
-        "preferUnplugged": true,
-    });
-    let tarballs = [
-        pack(launcher, &root().join("npm/launcher.mjs"), "launcher.mjs", &out)?,
-        pack(native, &binary, "pi-harness", &out)?,
-    ];
-    try_out(&tarballs)?;
+    let platform = Platform::here()?;
+    let binary = options.binary.map_or_else(|| platform.build(), Ok)?;
+    let tarballs =
+        tarballs(platform, &binary, &options.out.unwrap_or_else(|| root().join("target/dist")))?;
+    let project = Scratch::new()?;
+    install(&tarballs, project.path())?;
+    let printed = read(
+        command("npx", &["--offline", "pi-harness", "--version"]).current_dir(project.path()),
+    )?;
+    ensure!(printed.trim() == format!("pi-harness {VERSION}"), "the packed binary is {printed:?}");
     println!("npm install -D {} {}", tarballs[0].display(), tarballs[1].display());
     Ok(())
 }
 
-/// As Node names them.
-fn platform() -> Result<(&'static str, &'static str)> {
-    Ok(match (std::env::consts::OS, std::env::consts::ARCH) {
-        ("linux", "x86_64") => ("linux", "x64"),
-        ("linux", "aarch64") => ("linux", "arm64"),
-        ("macos", "x86_64") => ("darwin", "x64"),
-        ("macos", "aarch64") => ("darwin", "arm64"),
-        (os, cpu) => bail!("there is no npm package for {os} on {cpu}"),
-    })
+/// Packs `pi-harness`, and the package that holds `binary`.
+pub(crate) fn tarballs(platform: Platform, binary: &Path, out: &Path) -> Result<[PathBuf; 2]> {
+    let out = std::path::absolute(out)?;
+    fs::create_dir_all(&out).with_context(|| format!("cannot create {}", out.display()))?;
+    let folders = [Scratch::new()?, Scratch::new()?];
+    fill_main(folders[0].path())?;
+    fill_native(folders[1].path(), platform, binary)?;
+    Ok([pack(folders[0].path(), &out)?, pack(folders[1].path(), &out)?])
 }
 
-fn build() -> Result<PathBuf> {
-    let format = "--message-format=json-render-diagnostics";
-    let messages =
-        read(&mut cargo(&["build", "--locked", "--release", "-p", "harness-cli", format]))?;
-    let mut messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
-    let binary = messages.find_map(|message| message["executable"].as_str().map(PathBuf::from));
-    binary.context("Cargo built no executable")
-}
-
-/// Packs `file` under `name`, and gives the tarball.
-fn pack(mut manifest: Value, file: &Path, name: &str, out: &Path) -> Result<PathBuf> {
-    let folder = harness_process::Scratch::new()?;
-    let folder = folder.path();
-    (manifest["version"], manifest["license"]) = (VERSION.into(), env!("CARGO_PKG_LICENSE").into());
-    manifest["files"] = json!([name]);
-    fs::write(folder.join("package.json"), format!("{manifest:#}\n"))?;
-    for (from, to) in [(file, name), (&root().join("LICENSE"), "LICENSE")] {
-        fs::copy(from, folder.join(to))
-            .with_context(|| format!("cannot copy {}", from.display()))?;
-    }
-    let options = ["pack", "--offline", "--loglevel=error", "--pack-destination"];
-    let packed = read(command("npm", &options).arg(out).current_dir(folder))?;
-    Ok(out.join(packed.trim()))
-}
-
-/// Installs the tarballs in an empty project, with no registry, and starts the binary through npx.
-fn try_out(tarballs: &[PathBuf]) -> Result<()> {
-    let project = harness_process::Scratch::new()?;
-    fs::write(project.path().join("package.json"), "{}")?;
+/// Installs the tarballs in an empty project, with no registry.
+pub(crate) fn install(tarballs: &[PathBuf], project: &Path) -> Result<()> {
+    write_file(&project.join("package.json"), r#"{ "type": "module" }"#)?;
     let install = ["install", "-D", "--offline", "--no-audit", "--no-fund"];
-    read(command("npm", &install).args(tarballs).current_dir(project.path()))?;
-    let start = ["--offline", "pi-harness", "--version"];
-    let printed = read(command("npx", &start).current_dir(project.path()))?;
-    ensure!(printed.trim() == format!("pi-harness {VERSION}"), "the packed binary is {printed:?}");
-    Ok(())
+    read(command("npm", &install).args(tarballs).current_dir(project)).map(drop)
+}
+
+fn manifest() -> Result<Value> {
+    let manifest: Value = serde_json::from_slice(&fs::read(root().join("npm/package.json"))?)?;
+    ensure!(
+        manifest["version"] == VERSION,
+        "npm/package.json must have the crates' version, {VERSION}"
+    );
+    Ok(manifest)
+}
+
+fn fill_main(folder: &Path) -> Result<()> {
+    let mut manifest = manifest()?;
+    manifest["optionalDependencies"] =
+        platform::ALL.iter().map(|platform| (platform.package(), VERSION)).collect();
+    write_file(&folder.join("package.json"), format!("{manifest:#}\n"))?;
+    for name in ["launcher.mjs", "README.md"] {
+        copy(&root().join("npm").join(name), &folder.join(name))?;
+    }
+    let compile = ["--project", "npm/tsconfig.json", "--outDir"];
+    shell::run(command(npm_tools()?.join(".bin/tsc"), &compile).arg(folder.join("lib")))
+}
+
+fn fill_native(
+    folder: &Path,
+    platform @ Platform { os, cpu, .. }: Platform,
+    binary: &Path,
+) -> Result<()> {
+    let description = format!("The pi-harness binary for {os} on {cpu}");
+    let readme = format!(
+        "# {}\n\n{description}. Install `pi-harness`, which brings this package where it is needed.\n",
+        platform.package()
+    );
+    let manifest = json!({
+        "name": platform.package(),
+        "version": VERSION,
+        "description": description,
+        "license": manifest()?["license"],
+        "os": [os],
+        "cpu": [cpu],
+        "files": ["pi-harness"],
+        "preferUnplugged": true,
+    });
+    write_file(&folder.join("package.json"), format!("{manifest:#}\n"))?;
+    write_file(&folder.join("README.md"), readme)?;
+    copy(binary, &folder.join("pi-harness"))
+}
+
+fn copy(from: &Path, to: &Path) -> Result<()> {
+    fs::copy(from, to).map(drop).with_context(|| format!("cannot copy {}", from.display()))
+}
+
+fn pack(folder: &Path, out: &Path) -> Result<PathBuf> {
+    copy(&root().join("LICENSE"), &folder.join("LICENSE"))?;
+    let options = ["pack", "--offline", "--loglevel=error", "--pack-destination"];
+    Ok(out.join(read(command("npm", &options).arg(out).current_dir(folder))?.trim()))
 }

@@ -43,13 +43,14 @@ pub(crate) fn all() -> Result<()> {
 }
 
 fn javascript() -> Result<()> {
-    let tools = npm_tools("xtask/js")?;
+    let tools = npm_tools()?;
     run(&mut command(tools.join(".bin/biome"), &["ci", "--error-on-warnings", "--colors=off"]))?;
     run(&mut command(tools.join(".bin/tsc"), &["--project", "tsconfig.json"]))
 }
 
-/// The `node_modules` of a folder with a lock file, installed unless it is up to date.
-pub(crate) fn npm_tools(folder: &str) -> Result<PathBuf> {
+/// The `node_modules` with our JavaScript tools, installed unless it is up to date.
+pub(crate) fn npm_tools() -> Result<PathBuf> {
+    let folder = "xtask/js";
     let modules = root().join(folder).join("node_modules");
     let (lock, installed) =
         (fs::read(root().join(folder).join("package-lock.json"))?, modules.join(".installed-lock"));

@@ -3,9 +3,12 @@
 mod bench;
 #[cfg(test)]
 mod circles;
+mod client;
+mod cross;
 mod dist;
 mod lint;
 mod partition;
+mod platform;
 mod shell;
 mod suites;
 
@@ -22,8 +25,12 @@ enum Task {
     Acceptance(suites::Acceptance),
     /// Run rustfmt, clippy, rustdoc, and the JavaScript lint and type check
     Lint,
-    /// Build the npm packages: a launcher, and this platform's binary
+    /// Run only the tests of the TypeScript client, which are a part of `acceptance`
+    Client(suites::Versions),
+    /// Build the npm packages: `pi-harness`, and this platform's binary
     Dist(dist::Options),
+    /// On Linux, build the binary and its npm package for Apple silicon
+    Cross,
     /// Run the lints and both suites
     Ci,
     /// Measure speed and memory beside the baselines, and print ratios
@@ -42,6 +49,8 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Test => suites::unit(),
         Task::Acceptance(options) => suites::acceptance(&options),
         Task::Bench(options) => bench::run_all(&options),
+        Task::Client(versions) => client::test(&versions.chosen()),
+        Task::Cross => cross::run(),
         Task::Lint => lint::all(),
         Task::Dist(options) => dist::run(options),
         Task::Ci => {

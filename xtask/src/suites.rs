@@ -34,10 +34,26 @@ const FIRST_PI_ONLY: &[&str] = &[
 ];
 
 #[derive(Default, clap::Args)]
-pub(crate) struct Acceptance {
+pub(crate) struct Versions {
     /// Run on these only: versions, `latest` or paths
     #[arg(long, value_delimiter = ',')]
     pi: Vec<String>,
+}
+
+impl Versions {
+    pub(crate) fn chosen(&self) -> Vec<String> {
+        if self.pi.is_empty() {
+            [DEFAULT_PI, OLDEST_PI].map(str::to_owned).into()
+        } else {
+            self.pi.clone()
+        }
+    }
+}
+
+#[derive(Default, clap::Args)]
+pub(crate) struct Acceptance {
+    #[command(flatten)]
+    versions: Versions,
     /// Instead, send one prompt to a real provider. This costs money, and never runs in CI
     #[arg(long, requires_all = ["model", "credential"])]
     live: bool,
@@ -77,8 +93,7 @@ pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
     }
     // Each test keeps a Node busy, so more than one a core would only stretch them all.
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8).to_string();
-    let supported = [DEFAULT_PI, OLDEST_PI].map(str::to_owned);
-    let versions = if options.pi.is_empty() { &supported[..] } else { &options.pi };
+    let versions = options.versions.chosen();
     let on = |pi: &str, args: &[&str]| {
         eprintln!("# Pi {pi}");
         let mut command = cargo_test(args);
@@ -89,6 +104,7 @@ pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
         let done = FIRST_PI_ONLY.iter().filter(|_| index > 0).flat_map(|module| ["--skip", module]);
         run(select(&mut on(pi, &[]), Target::is_acceptance)?.arg("--").args(done))?;
     }
+    crate::client::test(&versions)?;
     // Most examples in the documentation start Pi.
     run(&mut on(&versions[0], &["--doc"]))?;
     eprintln!("# Node {OLDEST_NODE}");
@@ -100,5 +116,5 @@ fn live(options: &Acceptance) -> Result<()> {
     let mut command =
         cargo(&["run", "--locked", "--package", "harness-rpc", "--example", "live", "--"]);
     command.args([&options.model, &options.credential, &options.base_url].into_iter().flatten());
-    run(command.envs(options.pi.first().map(|pi| ("PI_HARNESS_PI", pi))))
+    run(command.envs(options.versions.pi.first().map(|pi| ("PI_HARNESS_PI", pi))))
 }

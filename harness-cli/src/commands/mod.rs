@@ -8,6 +8,7 @@ mod package;
 pub(crate) mod record;
 pub(crate) mod reduce;
 pub(crate) mod schema;
+pub(crate) mod serve;
 pub(crate) mod test;
 pub(crate) mod verify;
 
@@ -20,4 +21,11 @@ fn colour() -> bool {
 fn print(text: impl AsRef<[u8]>) -> Result<(), crate::exit::Fatal> {
     let written = std::io::Write::write_all(&mut std::io::stdout(), text.as_ref());
     Ok(written.map_err(|error| format!("cannot write the output: {error}"))?)
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim_end_matches('%').parse().ok();
+    number
+        .filter(|number| (0.0..=100.0).contains(number))
+        .ok_or("expected a percentage from 0 to 100")
 }

@@ -285,6 +285,10 @@ pub trait BuilderInternals {
     /// Measures the coverage of a folder that Pi discovers extensions in.
     #[must_use]
     fn cover(self, folder: PathBuf) -> Self;
+
+    /// Says that Pi is in the test's process. Unless the run is `strict`, minor failures are warnings.
+    #[must_use]
+    fn guest(self, strict: bool) -> Self;
 }
 
 impl<T> BuilderInternals for Builder<T> {
@@ -294,6 +298,10 @@ impl<T> BuilderInternals for Builder<T> {
 
     fn cover(self, folder: PathBuf) -> Self {
         self.coverage(true).with(|setup| setup.covered_folders.push(folder))
+    }
+
+    fn guest(self, strict: bool) -> Self {
+        self.with(|setup| (setup.is_guest, setup.is_lenient) = (true, !strict))
     }
 
     fn await_descriptions(self) -> Self {

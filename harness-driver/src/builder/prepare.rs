@@ -120,6 +120,8 @@ fn rules(setup: &Setup) -> Result<Rules, Failure> {
         chosen_model: None,
         awaits_descriptions: setup.awaits_descriptions,
         improvises: setup.improviser.is_some(),
+        is_guest: setup.is_guest,
+        is_lenient: setup.is_lenient,
         flags: setup.flags.clone(),
         given: Vec::new(),
         mocked_tools: setup.tool_mocks.iter().map(|mock| mock.tool().to_owned()).collect(),
@@ -217,7 +219,11 @@ fn plug_ins(
 ) -> Result<Vec<Box<dyn AnyPlugIn>>, Failure> {
     // First, so that it is restored last and finds what the others leave.
     let process_goes_on = plan.mode == Mode::Session && !plan.own_process;
-    let mut all: Vec<Box<dyn AnyPlugIn>> = vec![Box::new(Leaks { process_goes_on })];
+    let mut all: Vec<Box<dyn AnyPlugIn>> = Vec::new();
+    // The timers and handles of a test's own process are not ours to watch.
+    if !setup.is_guest {
+        all.push(Box::new(Leaks { process_goes_on }));
+    }
     if setup.coverage {
         let authorship = Authorship::new(resources.extension_files().collect(), &plan.toolchain);
         let folders = authorship

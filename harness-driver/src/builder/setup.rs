@@ -71,6 +71,8 @@ pub(super) struct Setup {
     pub(super) allowed_errors: Vec<Value>,
     pub(super) allowed_nested_errors: Vec<Value>,
     pub(super) awaits_descriptions: bool,
+    pub(super) is_guest: bool,
+    pub(super) is_lenient: bool,
     pub(super) plug_ins: Vec<Box<dyn AnyPlugIn>>,
     pub(super) inspect: bool,
     pub(super) timeout: Option<Duration>,

@@ -35,6 +35,10 @@ pub(crate) struct Rules {
     pub(crate) awaits_descriptions: bool,
     /// The model is not scripted, so an answer may fail.
     pub(crate) improvises: bool,
+    /// Pi is in the test's process, so the test may start runs by itself.
+    pub(crate) is_guest: bool,
+    /// A missing reply, an unused mock and an option that is not offered are only warnings.
+    pub(crate) is_lenient: bool,
     pub(crate) flags: BTreeMap<String, FlagValue>,
     /// The extensions and skills that the test named.
     pub(crate) given: Vec<PathBuf>,
@@ -65,6 +69,7 @@ pub(crate) struct Judge {
     rules: Rules,
     /// Failures that the test has not been given yet.
     failures: Vec<Failure>,
+    warnings: Vec<Failure>,
     /// Pi cannot go on.
     dead: bool,
     pub(crate) phase: Phase,
@@ -100,9 +105,23 @@ impl Judge {
         }
     }
 
-    /// Whether every answer of the model's comes from the script.
-    pub(crate) fn is_scripted(&self) -> bool {
-        !self.rules.improvises
+    /// Whether a run that finds no reply waits for the script's next entry.
+    pub(crate) fn holds_runs(&self) -> bool {
+        !self.rules.improvises && !self.rules.is_guest
+    }
+
+    /// Takes `failure` as a warning if the rules allow that, and says whether they do.
+    pub(crate) fn forgives(&mut self, failure: &Failure) -> bool {
+        let is_minor =
+            matches!(failure.kind, FailureKind::PlaybookExhausted | FailureKind::UnusedMock)
+                || failure.place == Some(Place::UiMock("select"));
+        let is_forgiven = self.rules.is_lenient && is_minor;
+        self.warnings.extend(is_forgiven.then(|| failure.clone()));
+        is_forgiven
+    }
+
+    pub(crate) fn take_warnings(&mut self) -> Vec<Failure> {
+        std::mem::take(&mut self.warnings)
     }
 
     pub(crate) fn is_dead(&self) -> bool {

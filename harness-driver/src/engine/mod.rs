@@ -64,10 +64,15 @@ pub(crate) struct Engine {
 impl Engine {
     pub(crate) fn new(record: Record, rules: Rules, plug_ins: Vec<Box<dyn AnyPlugIn>>) -> Self {
         Self {
-            requests: Requests::new(record.mode.is_interactive()),
+            requests: Requests::new(record.mode.is_interactive() && !rules.is_guest),
             recorder: Recorder::new(record),
+            // Suites that were written for pi-test-harness assert these ids.
+            cursor: if rules.is_guest {
+                Cursor::numbering_calls("playbook-tc-")
+            } else {
+                Cursor::default()
+            },
             judge: Judge::new(rules),
-            cursor: Cursor::default(),
             life: Life::default(),
             runs: 0,
             compaction_cancelled: false,
@@ -283,10 +288,11 @@ impl Engine {
     }
 
     /// What would be a failure if the test ended now.
-    pub(crate) fn leftovers(&self) -> Vec<Failure> {
+    pub(crate) fn leftovers(&mut self) -> Vec<Failure> {
         let plug_ins = self.plug_ins.iter().flat_map(|plug_in| plug_in.leftovers());
         let unused = self.judge.unused_mocks(self.record()).into_iter();
-        unused.chain(self.children_left.iter().cloned()).chain(plug_ins).collect()
+        let all = unused.chain(self.children_left.iter().cloned()).chain(plug_ins);
+        all.filter(|failure| !self.judge.forgives(failure)).collect()
     }
 }
 

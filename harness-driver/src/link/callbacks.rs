@@ -123,6 +123,22 @@ async fn settled(
         .unwrap_or_else(|()| ToolResult::throws("the mock failed"))
 }
 
+/// The user's answer. If the mock fails the test, the dialog is cancelled.
+fn answered(answer: Result<Value, Failure>, dialog: &Dialog, engine: &SharedEngine) -> Value {
+    match (answer, dialog) {
+        (Ok(answer), _) => answer,
+        (Err(failure), Dialog::Select { options, .. })
+            if engine.update(|engine| engine.judge.forgives(&failure)) =>
+        {
+            json!(options.first())
+        }
+        (Err(failure), _) => {
+            engine.fail(failure);
+            Value::Null
+        }
+    }
+}
+
 impl Closures {
     async fn serve(mut self, engine: SharedEngine, mut queue: UnboundedReceiver<Job>) {
         // Mocks and dialogs start in order, and then run side by side.
@@ -158,15 +174,7 @@ impl Closures {
                 }
                 Job::Dialog { dialog, respond } => {
                     let answer = self.ui.ask(&dialog);
-                    // If the mock fails the test, the dialog is cancelled.
-                    running.spawn(async move {
-                        respond(
-                            answer
-                                .await
-                                .map_err(|failure| engine.fail(failure))
-                                .unwrap_or_default(),
-                        );
-                    });
+                    running.spawn(async move { respond(answered(answer.await, &dialog, &engine)) });
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 /// The flags that always take the next argument.
 const WITH_VALUE: &str = "--provider --api-key --name -n --session --session-id --fork \
-    --session-dir --models --tools -t --exclude-tools -xt --thinking --export --extension -e \
+    --models --tools -t --exclude-tools -xt --thinking --export --extension -e \
     --skill --prompt-template --theme";
 
 /// The long flags that never do. Any other takes what does not look like a flag or a file.
@@ -14,6 +14,7 @@ const SWITCHES: &str = "--help --continue --resume --no-session --no-tools --no-
 pub(super) struct Arguments {
     pub(super) mode: Option<String>,
     pub(super) model: Option<String>,
+    pub(super) session_dir: Option<String>,
     pub(super) version: bool,
     pub(super) prompts: Vec<String>,
     /// What may name a prompt file, and whether it was an `@file`.
@@ -30,6 +31,7 @@ impl Arguments {
                 "--" => args.by_ref().for_each(|arg| parsed.positional(arg)),
                 "--mode" => parsed.mode = args.next().cloned(),
                 "--model" => parsed.model = args.next().cloned(),
+                "--session-dir" => parsed.session_dir = args.next().cloned(),
                 "--version" | "-v" => parsed.version = true,
                 "--system-prompt" | "--append-system-prompt" => {
                     parsed.files.extend(args.next().map(|value| (value.clone(), false)));

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod events;
+mod terse;
 
 use std::path::Path;
 

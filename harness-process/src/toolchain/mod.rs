@@ -122,6 +122,19 @@ impl Toolchain {
     }
 }
 
+/// The toolchain of a process that has the Pi in the folder `pi`, and runs on the program `runtime`.
+pub fn running_toolchain(
+    runtime: PathBuf,
+    version: String,
+    pi: &Path,
+) -> Result<Toolchain, SetupError> {
+    let (cache, reason) = (Cache::locate()?, "the test's own");
+    let (node, pi) =
+        (Node { path: runtime, version, reason: reason.to_owned() }, Pi::at(pi, reason)?);
+    let bin = link_programs(&cache, &node, &pi)?;
+    Ok(Toolchain(Arc::new(Parts { cache, node, pi, bin })))
+}
+
 fn link_programs(cache: &Cache, node: &Node, pi: &Pi) -> Result<PathBuf, SetupError> {
     let programs = [("node", node.path.clone()), ("pi", pi.cli())];
     let key = digest(programs.iter().map(|(_, target)| target.as_os_str().as_bytes()));

@@ -62,10 +62,11 @@ impl Node {
         Ok(Self { version: checked_version(&path)?, path, reason })
     }
 
-    /// The user's npm, or else the one beside this Node, run on this Node with the user's settings.
+    /// The npm beside this Node, or else the user's, run on this Node with the user's settings.
     pub fn npm(&self) -> Result<Launch, SetupError> {
-        let beside = || Some(self.path.with_file_name("npm")).filter(|npm| npm.exists());
-        let npm = find_on_path("npm").or_else(beside);
+        // The one on `PATH` may be a version manager's shim, which works only inside the project.
+        let beside = Some(self.path.with_file_name("npm")).filter(|npm| npm.exists());
+        let npm = beside.or_else(|| find_on_path("npm"));
         let npm = npm.ok_or_else(|| SetupError::new("npm is needed, and is not on PATH"))?;
         Ok(as_user(npm)
             .env("PATH", join_path(self.path.parent().map(Path::to_owned), users_path())))

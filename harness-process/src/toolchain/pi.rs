@@ -15,6 +15,7 @@ pub const DEFAULT_PI: &str = "1.10.0";
 pub const OLDEST_PI: &str = "0.85.1";
 
 const PACKAGE: &str = "@earendil-works/pi-coding-agent";
+const OLD_PACKAGE: &str = "@mariozechner/pi-coding-agent";
 /// Not in Pi's `exports`. It loads in under half the time of the main entry, and as the CLI does.
 const BUNDLE: &str = "dist/bundle";
 
@@ -53,9 +54,14 @@ impl Pi {
     }
 
     /// The package that `path` is, is inside, or has in its `node_modules`.
-    fn at(path: &Path, reason: &str) -> Result<Self, SetupError> {
+    pub(super) fn at(path: &Path, reason: &str) -> Result<Self, SetupError> {
         let path = path.canonicalize().cannot("find Pi at", path)?;
-        let installed = installed_in(&path).canonicalize().ok();
+        // Under pnpm, `node_modules/.bin/pi` is a script rather than a link into the package.
+        let project = path
+            .parent()
+            .filter(|folder| folder.ends_with("node_modules/.bin") && path.ends_with("pi"));
+        let project = project.and_then(|folder| folder.ancestors().nth(2)).unwrap_or(&path);
+        let installed = installed_in(project).canonicalize().ok();
         let found =
             installed.iter().map(PathBuf::as_path).chain(path.ancestors()).find_map(|dir| {
                 let manifest: Manifest =
@@ -66,8 +72,12 @@ impl Pi {
             SetupError::new(format!("{} is no part of the package {PACKAGE}", path.display()))
         })?;
         let pi = Self { dir, version, reason: reason.to_owned() };
-        supported(&pi.version)
-            .map_err(|error| SetupError::new(format!("{}: {error}", pi.dir.display())))?;
+        supported(&pi.version).map_err(|error| {
+            SetupError::new(format!(
+                "{}: {error}\nget a newer one with `npm install -D {PACKAGE}@latest`",
+                pi.dir.display()
+            ))
+        })?;
         match [pi.cli(), pi.sdk()].iter().find(|file| !file.exists()) {
             Some(file) => Err(SetupError::new(format!(
                 "Pi {} lacks {}; pi-harness is tested with Pi {OLDEST_PI} and {DEFAULT_PI}",
@@ -83,6 +93,26 @@ fn installed_in(project: &Path) -> PathBuf {
     project.join("node_modules").join(PACKAGE)
 }
 
+/// Why the Pi that `project` has is not used, if it has such a one.
+fn unusable_in(project: &Path) -> Option<String> {
+    let old = std::fs::read(project.join("node_modules").join(OLD_PACKAGE).join("package.json"));
+    if let Some(Manifest { version, .. }) =
+        old.ok().and_then(|bytes| serde_json::from_slice(&bytes).ok())
+    {
+        return Some(format!(
+            "the project has {OLD_PACKAGE} {version}, from before Pi was renamed, and only {PACKAGE} {OLDEST_PI} or later can be used"
+        ));
+    }
+    let map = std::fs::read_to_string(project.join(".pnp.cjs")).ok()?;
+    let data = std::fs::read_to_string(project.join(".pnp.data.json")).unwrap_or_default();
+    let name = [PACKAGE, OLD_PACKAGE]
+        .into_iter()
+        .find(|name| map.contains(name) || data.contains(name))?;
+    Some(format!(
+        "the project has {name} only through Yarn Plug'n'Play, whose archives Pi cannot run from; set `nodeLinker: node-modules`, or name a version with --pi"
+    ))
+}
+
 fn supported(version: &str) -> Result<(), SetupError> {
     match (Version::parse(version), Version::parse(OLDEST_PI)) {
         (Ok(given), Ok(oldest)) if given < oldest => Err(SetupError::new(format!(
@@ -96,7 +126,9 @@ fn supported(version: &str) -> Result<(), SetupError> {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Source {
     origin: Origin,
-    reason: &'static str,
+    reason: String,
+    /// The project has a Pi that cannot be used, which the user should hear of.
+    is_surprising: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -117,21 +149,22 @@ impl Source {
                 Err(_) if name == "latest" => Origin::Latest,
                 Err(_) => Origin::Path(name.into()),
             };
-            return Self { origin, reason };
+            return Self { origin, reason: reason.to_owned(), is_surprising: false };
         }
         let starts =
             selection.project.iter().map(std::path::absolute).chain([std::env::current_dir()]);
-        let own = starts
-            .flatten()
-            .find_map(|start| start.ancestors().map(installed_in).find(|dir| dir.exists()));
-        match own {
-            Some(dir) => {
-                Self { origin: Origin::Path(dir), reason: "the project's own, in node_modules" }
-            }
-            None => Self {
-                origin: Origin::Version(DEFAULT_PI.to_owned()),
-                reason: "the default, since the project has no Pi in node_modules",
-            },
+        let starts: Vec<_> = starts.flatten().collect();
+        let folders = || starts.iter().flat_map(|start| start.ancestors());
+        if let Some(dir) = folders().map(installed_in).find(|dir| dir.exists()) {
+            let reason = "the project's own, in node_modules".to_owned();
+            return Self { origin: Origin::Path(dir), reason, is_surprising: false };
+        }
+        let unusable = folders().find_map(unusable_in);
+        let why = unusable.as_deref().unwrap_or("the project has no Pi in node_modules");
+        Self {
+            origin: Origin::Version(DEFAULT_PI.to_owned()),
+            reason: format!("the default, since {why}"),
+            is_surprising: unusable.is_some(),
         }
     }
 
@@ -150,16 +183,19 @@ impl Source {
 
     pub(super) fn obtain(&self, cache: &Cache, node: &Node) -> Result<Pi, SetupError> {
         let version = match &self.origin {
-            Origin::Path(path) => return Pi::at(path, self.reason),
+            Origin::Path(path) => return Pi::at(path, &self.reason),
             Origin::Version(version) => version.clone(),
             Origin::Latest => latest_version(node)?,
         };
+        if self.is_surprising {
+            announce(&format!("using Pi {version}, {}", self.reason));
+        }
         let witness = format!("node_modules/{PACKAGE}/package.json");
         let folder = cache.ensure(&format!("pi-{version}"), &witness, |folder| {
             announce(&format!("installing Pi {version} with npm into {}", folder.display()));
             npm_install(node.npm()?, &format!("{PACKAGE}@{version}"), folder)
         })?;
-        Pi::at(&folder, self.reason)
+        Pi::at(&folder, &self.reason)
     }
 }
 
@@ -194,8 +230,28 @@ mod tests {
     fn a_path_may_name_the_project_the_package_or_a_file_in_it() {
         let project = project("1.2.3", &["cli.js", "index.js"]);
         let dir = installed_in(project.path());
-        for path in [project.path(), &dir, &dir.join("dist/bundle/cli.js")] {
+        let script = project.path().join("node_modules/.bin/pi");
+        write_file(&script, "#!/bin/sh").unwrap();
+        for path in [project.path(), &dir, &dir.join("dist/bundle/cli.js"), &script] {
             assert_eq!(Pi::at(path, "").unwrap().dir, dir.canonicalize().unwrap());
+        }
+    }
+
+    #[test]
+    fn a_pi_under_its_old_name_or_in_yarns_archives_is_named_with_why_it_is_not_used() {
+        let old = format!(r#"{{ "name": "{OLD_PACKAGE}", "version": "0.60.0" }}"#);
+        for (file, text, why) in [
+            (
+                format!("node_modules/{OLD_PACKAGE}/package.json"),
+                old,
+                "0.60.0, from before Pi was renamed",
+            ),
+            (".pnp.cjs".to_owned(), format!("[{PACKAGE:?}]"), "only through Yarn Plug'n'Play"),
+        ] {
+            let project = tempfile::tempdir().unwrap();
+            assert_eq!(unusable_in(project.path()), None);
+            write_file(&project.path().join(file), text).unwrap();
+            assert!(unusable_in(project.path()).unwrap().contains(why));
         }
     }
 
@@ -205,7 +261,7 @@ mod tests {
             |project: tempfile::TempDir| Pi::at(project.path(), "").unwrap_err().to_string();
         assert!(
             error(project("0.70.0", &[]))
-                .ends_with("Pi 0.70.0 is too old: the oldest supported is 0.85.1")
+                .contains("Pi 0.70.0 is too old: the oldest supported is 0.85.1\nget a newer one")
         );
         assert!(
             error(project("9.0.0", &["cli.js"]))

@@ -51,7 +51,8 @@ pub(super) fn share(covered: usize, lines: usize) -> String {
     format!("{:.1}%", (1000 * covered / lines.max(1)) as f64 / 10.0)
 }
 
-fn table(coverage: &Coverage) -> String {
+/// Each file's share of covered lines, and the lines that are not.
+pub fn table(coverage: &Coverage) -> String {
     let rows = coverage
         .files()
         .map(|(path, file)| (short_name(path), (file.covered(), file.lines()), uncovered(file)));

@@ -2,7 +2,7 @@
 //!
 //! Each can take one run after another, as under watch mode.
 
-mod coverage;
+pub(crate) mod coverage;
 mod explain;
 mod file;
 mod html;

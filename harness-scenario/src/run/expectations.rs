@@ -13,17 +13,17 @@ use crate::variables::Variables;
 
 /// Matches patterns on the record, and notes which errors they expected. Cloning is cheap.
 #[derive(Clone)]
-pub(super) struct Expectations {
-    pub(super) variables: Variables,
+pub(crate) struct Expectations {
+    pub(crate) variables: Variables,
     /// Where the script's own paths start from.
-    pub(super) folder: PathBuf,
+    pub(crate) folder: PathBuf,
     pub(super) folders: Folders,
     /// Set once the run exists, which is before any pattern is matched.
-    pub(super) observer: Arc<OnceLock<Observer>>,
+    pub(crate) observer: Arc<OnceLock<Observer>>,
 }
 
 impl Expectations {
-    pub(super) fn check(
+    pub(crate) fn check(
         &self,
         pattern: &PatternTemplate,
         record: &Record,
@@ -38,7 +38,7 @@ impl Expectations {
     }
 
     /// The path of an image, or its `data:` URL.
-    pub(super) fn image(&self, written: &Template) -> Result<String, Failure> {
+    pub(crate) fn image(&self, written: &Template) -> Result<String, Failure> {
         let image = written.expand(&self.variables)?;
         Ok(if image.starts_with("data:") {
             image

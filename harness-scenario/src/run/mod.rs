@@ -8,16 +8,17 @@ mod places;
 mod play;
 mod script;
 mod setup;
-mod stepwise;
 
 use std::time::Instant;
 
 use harness_core::{Failure, Mode, Place};
 use harness_process::{Toolchain, default_timeout};
 
+pub(crate) use expectations::Expectations;
 pub use options::RunOptions;
-use play::Play;
-pub use stepwise::{Stepwise, Venue};
+pub(crate) use places::span_of;
+pub(crate) use play::{Play, failures_of};
+pub(crate) use setup::builder_for;
 
 use crate::result::{CaseResult, Status};
 use crate::scenario::Scenario;
@@ -39,7 +40,7 @@ impl Scenario {
         let failures = failures.unwrap_or_else(|error| error.failures().to_vec());
         for mut failure in failures {
             let span = failure.place.as_ref().and_then(|place| {
-                places::span_of(place, &self.script().settings, &self.script().entries, &variables)
+                span_of(place, &self.script().settings, &self.script().entries, &variables)
             });
             failure.place = Some(Place::Source(span.unwrap_or_else(|| self.node().span())));
             result.fail(failure);
@@ -68,7 +69,7 @@ impl Scenario {
     ) -> Result<Vec<Failure>, harness_core::Error> {
         let script = self.script();
         script.captures.iter().for_each(|name| variables.declare(name));
-        let builder = setup::builder_for(mode)?
+        let builder = builder_for(mode)?
             .total_timeout(script.settings.timeout.unwrap_or_else(default_timeout));
         let mut play =
             Play::prepare(builder, &script.settings, toolchain, options, variables).await?;

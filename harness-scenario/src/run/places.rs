@@ -7,7 +7,7 @@ use harness_core::Place;
 use crate::script::{Entry, Named, ReplyKind, Settings, Span, User};
 use crate::variables::Variables;
 
-pub(super) fn span_of(
+pub(crate) fn span_of(
     place: &Place,
     settings: &Settings,
     entries: &[Entry],

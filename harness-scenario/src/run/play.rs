@@ -15,15 +15,15 @@ use super::{script, setup};
 use crate::script::{Entry, PatternTemplate, Settings, Span, at};
 use crate::variables::Variables;
 
-pub(super) struct Play {
-    pub(super) pi: TestPi,
-    pub(super) expectations: Expectations,
+pub(crate) struct Play {
+    pub(crate) pi: TestPi,
+    pub(crate) expectations: Expectations,
     /// The places of the entries that have been begun.
-    played: Vec<Span>,
+    pub(crate) played: Vec<Span>,
 }
 
 impl Play {
-    pub(super) async fn prepare(
+    pub(crate) async fn prepare(
         builder: Builder,
         settings: &Settings,
         toolchain: &Toolchain,
@@ -63,12 +63,12 @@ impl Play {
         Ok(Self { pi, expectations, played: Vec::new() })
     }
 
-    pub(super) async fn launch(&mut self) -> Vec<Failure> {
+    pub(crate) async fn launch(&mut self) -> Vec<Failure> {
         failures_of(self.pi.launch().await)
     }
 
     /// Stops at the first entry that fails.
-    pub(super) async fn entries(&mut self, entries: &[Entry]) -> Vec<Failure> {
+    pub(crate) async fn entries(&mut self, entries: &[Entry]) -> Vec<Failure> {
         for (index, entry) in entries.iter().enumerate() {
             self.pi.then_waits(entries.get(index + 1).is_some_and(Entry::waits_for_a_run));
             let failures = self.entry(entry).await;
@@ -99,7 +99,7 @@ impl Play {
     }
 
     /// Shuts Pi down, and gives every failure in order, with those `so_far`.
-    pub(super) async fn finish(
+    pub(crate) async fn finish(
         &mut self,
         so_far: Vec<Failure>,
         expect: Option<&PatternTemplate>,
@@ -117,7 +117,7 @@ impl Play {
     }
 
     /// Adds the errors that no pattern has described. They go first, unless they came from a shutdown after a failure.
-    pub(super) fn with_undescribed(
+    pub(crate) fn with_undescribed(
         &mut self,
         failures: Vec<Failure>,
         had_failed: bool,
@@ -137,7 +137,7 @@ impl Play {
     }
 }
 
-fn failures_of(result: Result<(), Error>) -> Vec<Failure> {
+pub(crate) fn failures_of(result: Result<(), Error>) -> Vec<Failure> {
     result.err().map(|error| error.failures().to_vec()).unwrap_or_default()
 }
 

@@ -15,7 +15,7 @@ use super::{mocks, script};
 use crate::script::{Flag, Settings, Template, User};
 use crate::variables::Variables;
 
-pub(super) fn builder_for(mode: Mode) -> Result<Builder, Failure> {
+pub(crate) fn builder_for(mode: Mode) -> Result<Builder, Failure> {
     Ok(if mode == Mode::Session {
         TestSession::builder().erase()
     } else {

@@ -43,7 +43,7 @@ pub(super) fn vitest_project(folder: PathBuf, toolchain: &Toolchain) -> Result<P
     write_file(&folder.join("package.json"), r#"{ "type": "module" }"#)?;
     fs::copy(root().join("xtask/bench/session.mjs"), folder.join("session.mjs"))?;
     fs::create_dir(folder.join("node_modules"))?;
-    symlink(npm_tools("xtask/bench")?.join("vitest"), folder.join("node_modules/vitest"))?;
+    symlink(npm_tools()?.join("vitest"), folder.join("node_modules/vitest"))?;
     symlink(
         toolchain.pi().dir.parent().context("Pi has no scope folder")?,
         folder.join("node_modules/@earendil-works"),

@@ -48,7 +48,7 @@ pub(super) fn extension(given: &Path) -> Result<PathBuf, Fatal> {
     .into())
 }
 
-fn manifest(folder: &Path) -> Result<Value, Fatal> {
+pub(super) fn manifest(folder: &Path) -> Result<Value, Fatal> {
     let path = folder.join("package.json");
     if !path.exists() {
         return Ok(Value::Null);

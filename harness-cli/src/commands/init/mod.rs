@@ -2,6 +2,7 @@
 
 mod draft;
 mod find;
+mod typescript;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use harness_core::internal::printable;
 use harness_process::internal::Context;
+use harness_scenario::document::Document;
 use harness_scenario::report::explain;
 use harness_scenario::{
     CaseFailure, CaseResult, Mode, RunOptions, Scenario, Selection, Status, Toolchain,
@@ -28,6 +30,9 @@ pub(crate) struct Arguments {
     /// The Pi to run on: a version, `latest` or a path
     #[arg(long)]
     pi: Option<String>,
+    /// Write a TypeScript test, for the project's test runner, instead of a scenario file
+    #[arg(long)]
+    typescript: bool,
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
@@ -35,10 +40,15 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let extension = find::extension(arguments.extension.as_deref().unwrap_or(&here))?;
     let name = find::name(&extension);
     let file = Path::new(FOLDER).join(format!("{name}.pi.yaml"));
-    if file.symlink_metadata().is_ok() {
-        let file = file.display();
+    let project = arguments.typescript.then(|| typescript::Project::at(&here));
+    let written = project
+        .as_ref()
+        .map_or(file.clone(), |project| Path::new(FOLDER).join(project.file_name(&name)));
+    if written.symlink_metadata().is_ok() {
+        let command = project.as_ref().map_or("pi-harness test", typescript::Project::command);
         return Err(format!(
-            "{file} already exists, so nothing was written; run it with `pi-harness test`"
+            "{} already exists, so nothing was written; run it with `{command}`",
+            written.display()
         )
         .into());
     }
@@ -62,6 +72,16 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
         }
     };
 
+    if let Some(project) = project {
+        let scenario =
+            serde_json::from_value(Document::parse(&file, text.as_bytes())?.root.to_value())?;
+        create(&written, &project.test(scenario, &find::relative(&extension, &here)))?;
+        return print(format!(
+            "Its script has passed on Pi. Run it with `{}`.\n",
+            project.command()
+        ))
+        .map(|()| Exit::Success);
+    }
     let schema = Path::new(FOLDER).join(SCHEMA);
     if schema.symlink_metadata().is_err() {
         create(&schema, &harness_scenario::schema())?;

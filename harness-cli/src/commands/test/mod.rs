@@ -67,7 +67,7 @@ pub(crate) struct Arguments {
     #[arg(long, value_name = "FILE", num_args = 0..=1, default_missing_value = DEFAULT_LCOV, value_parser = lcov_path)]
     coverage: Option<PathBuf>,
     /// Measure coverage, and fail under N percent
-    #[arg(long, value_name = "N", value_parser = percentage)]
+    #[arg(long, value_name = "N", value_parser = super::percentage)]
     coverage_min: Option<f64>,
     /// Show what would run, without running or installing anything
     #[arg(long, conflicts_with_all = ["watch", "junit", "html", "coverage", "coverage_min"])]
@@ -75,13 +75,6 @@ pub(crate) struct Arguments {
     /// Print one JSON document, and nothing else, on stdout
     #[arg(long)]
     json: bool,
-}
-
-fn percentage(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim_end_matches('%').parse().ok();
-    number
-        .filter(|number| (0.0..=100.0).contains(number))
-        .ok_or("expected a percentage from 0 to 100")
 }
 
 /// In `test --coverage tests`, the folder of scenarios is taken for the flag's value.

@@ -40,6 +40,17 @@ fn the_bridges_protocol_is_current() {
     );
 }
 
+#[test]
+fn the_clients_types_are_current() {
+    use harness_serve::internal::{FromClient, Replies, ToClient};
+    assert_current(
+        "npm/src/protocol.generated.ts",
+        &[written::<ToClient>(), written::<Replies>(), read::<FromClient>()],
+    );
+    let scenario = harness_scenario::internal::schema_with(SchemaSettings::default());
+    assert_current("npm/src/scenario.generated.ts", &[scenario]);
+}
+
 #[track_caller]
 fn assert_plug_in_is_current<P: PlugIn>(folder: &str) {
     assert_current(

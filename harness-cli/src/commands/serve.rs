@@ -1,0 +1,46 @@
+//! `pi-harness serve`.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use harness_process::internal::{Context, write_file};
+use harness_scenario::internal::coverage_table;
+use harness_serve::Server;
+
+use crate::exit::{Exit, Fatal};
+use crate::signals;
+
+#[derive(clap::Args)]
+pub(crate) struct Arguments {
+    /// Serve several clients, on a socket whose path and token are printed
+    #[arg(long)]
+    listen: bool,
+    /// At the end, write the coverage of the extensions to this lcov file
+    #[arg(long, value_name = "FILE")]
+    coverage: Option<PathBuf>,
+    /// Exit 1 if less than this percentage of the lines is covered
+    #[arg(long, value_name = "N", requires = "coverage", value_parser = super::percentage)]
+    coverage_min: Option<f64>,
+}
+
+pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
+    let server = Server::new(arguments.coverage.is_some());
+    tokio::select! {
+        () = signals::interrupt()? => return Ok(Exit::Interrupted),
+        () = server.serve_parent(), if !arguments.listen => {}
+        listened = server.listen(), if arguments.listen => listened?,
+    }
+    let Some((coverage, file)) = server.coverage().zip(arguments.coverage) else {
+        return Ok(Exit::Success);
+    };
+    let here = Path::new(".").canonicalize().cannot("find", "the current folder")?;
+    write_file(&file, coverage.lcov_from(&here))?;
+    write!(std::io::stderr(), "{}", coverage_table(&coverage))?;
+    let Some(least) =
+        arguments.coverage_min.filter(|least| coverage.percent().unwrap_or_default() < *least)
+    else {
+        return Ok(Exit::Success);
+    };
+    writeln!(std::io::stderr(), "Coverage is below the minimum of {least}%.")?;
+    Ok(Exit::Failure)
+}

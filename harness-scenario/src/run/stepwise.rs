@@ -1,4 +1,0 @@
-/// x
-pub struct Stepwise;
-/// x
-pub struct Venue;

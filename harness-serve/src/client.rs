@@ -1,0 +1,59 @@
+//! The way to one client, and to the functions of its tests.
+
+use std::collections::HashMap;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use harness_core::internal::Pending;
+use harness_core::{Failure, FailureKind};
+use harness_driver::internal::Transport;
+use harness_scenario::internal::Caller;
+use serde_json::Value;
+use tokio::sync::oneshot;
+
+use crate::protocol::ToClient;
+
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) struct Client {
+    pub(crate) transport: Arc<dyn Transport>,
+    next_call: AtomicU64,
+    calls: Mutex<HashMap<u64, oneshot::Sender<Result<Value, Failure>>>>,
+}
+
+impl Client {
+    pub(crate) fn new(transport: Arc<dyn Transport>) -> Self {
+        Self { transport, next_call: AtomicU64::new(1), calls: Mutex::default() }
+    }
+
+    pub(crate) fn send(&self, message: &ToClient) {
+        self.transport
+            .send(serde_json::to_string(message).expect("a message has only text keys") + "\n");
+    }
+
+    /// Takes what a function returned, or the message of what it threw.
+    pub(crate) fn on_result(&self, id: u64, result: Result<Value, String>) {
+        let failure = |message| {
+            FailureKind::Panic.because(format!("a function of the test threw: {message}"))
+        };
+        if let Some(waiting) = lock(&self.calls).remove(&id) {
+            let _ = waiting.send(result.map_err(failure));
+        }
+    }
+}
+
+impl Caller for Client {
+    fn call(&self, function: u64, arguments: Vec<Value>, wanted: bool) -> Pending<Value> {
+        let (id, (waiting, result)) =
+            (self.next_call.fetch_add(1, Ordering::Relaxed), oneshot::channel());
+        lock(&self.calls).insert(id, waiting);
+        self.send(&ToClient::Call { id, function, arguments, wanted });
+        Box::pin(async {
+            result.await.unwrap_or_else(|_| {
+                Err(FailureKind::Crashed.because("the test's process has gone"))
+            })
+        })
+    }
+}

@@ -1,0 +1,188 @@
+//! Reads one client's lines, and does what they ask. All that the client had ends with its connection.
+
+use std::any::Any;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+
+use harness_core::{Error, Failure, FailureKind};
+use harness_driver::internal::Transport;
+use harness_mockpi::MockPi;
+use harness_mockpi::internal::terse_pi;
+use harness_process::internal::jsonl::{self, Framer};
+use harness_process::{Output, Overlay};
+use serde_json::{Value, json};
+use tokio::task::JoinSet;
+
+use crate::client::{Client, lock};
+use crate::protocol::{Failed, FromClient, Progress, Request, ToClient};
+use crate::session::{Session, SharedCoverage};
+use crate::{fixtures, packages};
+
+struct Connection {
+    client: Arc<Client>,
+    coverage: SharedCoverage,
+    /// The sessions and fixtures, by the client's numbers.
+    held: Mutex<HashMap<u64, Arc<dyn Any + Send + Sync>>>,
+}
+
+/// Serves a client until it hangs up. If there is a `token`, that must be its first line.
+pub(crate) async fn serve(
+    transport: Arc<dyn Transport>,
+    token: Option<String>,
+    coverage: SharedCoverage,
+) {
+    let client = Arc::new(Client::new(transport));
+    client.send(&ToClient::Version(env!("CARGO_PKG_VERSION").to_owned()));
+    let connection =
+        Arc::new(Connection { client: client.clone(), coverage, held: Mutex::default() });
+    let mut requests = JoinSet::new();
+    if let Err(failure) = connection.read(token, &mut requests).await {
+        client.send(&ToClient::Refused(failure.message));
+    }
+    requests.shutdown().await;
+    lock(&connection.held).clear();
+    client.transport.close();
+}
+
+impl Connection {
+    async fn read(
+        self: &Arc<Self>,
+        mut token: Option<String>,
+        requests: &mut JoinSet<()>,
+    ) -> Result<(), Failure> {
+        let mut framer = Framer::default();
+        while let Some(Output::Bridge(bytes)) = self.client.transport.next().await {
+            while requests.try_join_next().is_some() {}
+            for line in framer.push(&bytes)? {
+                match (jsonl::parse(&line), token.take()) {
+                    (Ok(FromClient::Token(given)), Some(token)) if given == token => {}
+                    (_, Some(_)) => {
+                        return Err(FailureKind::Protocol
+                            .because("the first line must be the engine's token"));
+                    }
+                    (Ok(message), None) => self.take(message, requests),
+                    (Err(error), None) => self.on_unreadable(&line, &error)?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn take(self: &Arc<Self>, message: FromClient, requests: &mut JoinSet<()>) {
+        match message {
+            FromClient::Token(_) => {}
+            FromClient::Returned { id, value } => self.client.on_result(id, Ok(value)),
+            FromClient::Threw { id, message } => self.client.on_result(id, Err(message)),
+            FromClient::Bridge { session, message } => self
+                .get::<Session>(session)
+                .iter()
+                .for_each(|session| session.on_bridge_line(message.get())),
+            FromClient::Request { id, request } => {
+                let (connection, session) =
+                    (self.clone(), request.session().and_then(|id| self.get::<Session>(id).ok()));
+                requests.spawn(async move {
+                    connection.reply(id, connection.perform(request).await, session.as_deref())
+                });
+            }
+        }
+    }
+
+    /// A request with a value of the wrong type is the test's mistake, and fails alone.
+    fn on_unreadable(&self, line: &[u8], error: &serde_json::Error) -> Result<(), Failure> {
+        let id = jsonl::parse::<Value>(line).ok().and_then(|line| line["request"]["id"].as_u64());
+        let id = id.ok_or_else(|| {
+            FailureKind::Protocol
+                .because(format!("cannot read the line {}: {error}", jsonl::quote(line)))
+        })?;
+        let cause = error.to_string();
+        let cause = cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause);
+        self.reply(id, Err(FailureKind::Invalid.because(cause).into()), None);
+        Ok(())
+    }
+
+    fn reply(&self, id: u64, outcome: Result<Value, Error>, session: Option<&Session>) {
+        let failed = |error: &Error| Failed {
+            kind: error.kind().name(),
+            text: session.map_or_else(|| error.to_string(), |session| session.text_of(error)),
+        };
+        let warnings = session.iter().flat_map(|session| session.observer().take_warnings());
+        self.client.send(&ToClient::Outcome {
+            id,
+            failure: outcome.as_ref().err().map(failed),
+            value: outcome.unwrap_or_default(),
+            warnings: warnings.map(|warning| warning.to_string()).collect(),
+        });
+    }
+
+    fn hold(&self, id: u64, thing: impl Any + Send + Sync) {
+        lock(&self.held).insert(id, Arc::new(thing));
+    }
+
+    fn get<T: Any + Send + Sync>(&self, id: u64) -> Result<Arc<T>, Failure> {
+        let held = lock(&self.held).get(&id).and_then(|held| held.clone().downcast().ok());
+        held.ok_or_else(|| FailureKind::Invalid.because("this session or fixture is gone"))
+    }
+
+    async fn perform(&self, request: Request) -> Result<Value, Error> {
+        let (session_of, fake) = (|id| self.get::<Session>(id), |id| self.get::<MockPi>(id));
+        let record = |id| session_of(id).map(|session| session.observer().record());
+        Ok(match request {
+            Request::Prepare { session, options, folder, place } => {
+                let (made, prepared) = Session::prepare(
+                    &self.client,
+                    session,
+                    (options, folder, place),
+                    self.coverage.clone(),
+                )
+                .await?;
+                self.hold(session, made);
+                json!(prepared)
+            }
+            Request::Launch { session } => session_of(session)?.launch().await?.into(),
+            Request::Run { session, entries } => session_of(session)?.run(&entries).await?.into(),
+            Request::Close { session } => session_of(session)?.close().await?.into(),
+            Request::Abandon { session, lines } => {
+                session_of(session)?.abandon(lines).await?.into()
+            }
+            Request::Expect { session, pattern } => session_of(session)?.expect(&pattern)?.into(),
+            Request::Record { session } => json!(*record(session)?),
+            Request::Transcript { session } => record(session)?.transcript().into(),
+            Request::Snapshot { session } => record(session)?.snapshot(),
+            Request::Progress { session, lines } => {
+                let observer = session_of(session)?.observer().clone();
+                observer.catch_up(lines).await;
+                json!(Progress {
+                    tool_calls: observer.record().tool_calls.clone(),
+                    consumed: observer.progress().consumed
+                })
+            }
+            Request::FakePi { fixture } => {
+                let made = terse_pi()?;
+                let folder = made.path_prefix().display().to_string();
+                self.hold(fixture, made);
+                folder.into()
+            }
+            Request::QueueReply { fixture, reply } => {
+                fake(fixture)?.on_call(fixtures::pi_reply(reply)?);
+                Value::Null
+            }
+            Request::ResetFake { fixture } => fake(fixture)?.reset().into(),
+            Request::CountCalls { fixture } => fake(fixture)?.call_count().into(),
+            Request::ServeMcp { fixture, name, tools, function } => {
+                let (server, url) =
+                    fixtures::mcp_server(self.client.clone(), name, tools, function).await?;
+                self.hold(fixture, server);
+                url.into()
+            }
+            Request::Install { fixture, folder, pi, expect } => {
+                let (installed, installation) = packages::install(folder, pi, expect).await?;
+                self.hold(fixture, installed);
+                json!(installation)
+            }
+            Request::Release { id } => {
+                let released = lock(&self.held).remove(&id);
+                drop(released).into()
+            }
+        })
+    }
+}

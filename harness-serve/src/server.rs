@@ -1,0 +1,71 @@
+//! The two ways for a client to reach the engine.
+
+use std::io::Write;
+use std::sync::Arc;
+
+use harness_core::record::Coverage;
+use harness_driver::internal::Socket;
+use harness_process::internal::Context;
+use harness_process::{Scratch, SetupError};
+use serde_json::json;
+use tokio::io::{copy, join, sink, stdin, stdout};
+use tokio::net::UnixListener;
+use tokio::task::JoinSet;
+
+use crate::client::lock;
+use crate::connection::serve;
+use crate::session::SharedCoverage;
+
+/// An engine for TypeScript tests. It ends when its standard input does, and so with whatever started it.
+#[derive(Default)]
+pub struct Server {
+    coverage: SharedCoverage,
+}
+
+impl Server {
+    /// A server that measures the coverage of the Pis that it starts, or one that does not.
+    pub fn new(measures_coverage: bool) -> Self {
+        Self { coverage: measures_coverage.then(Arc::default) }
+    }
+
+    /// Serves the process that started this one, over standard input and output.
+    pub async fn serve_parent(&self) {
+        serve(Arc::new(Socket::new(join(stdin(), stdout()))), None, self.coverage.clone()).await;
+    }
+
+    /// Serves whoever has the token, on a socket in a private folder. Both are printed as one line of JSON.
+    pub async fn listen(&self) -> Result<(), SetupError> {
+        let (folder, token) = (Scratch::new()?, uuid::Uuid::new_v4().to_string());
+        let path = folder.path().join("socket");
+        let listener = UnixListener::bind(&path).cannot("listen on", &path)?;
+        writeln!(
+            std::io::stdout(),
+            "{}",
+            json!({ "path": path.display().to_string(), "token": token })
+        )
+        .cannot("print", "the address")?;
+        let mut clients = JoinSet::new();
+        let accepting = async {
+            loop {
+                let (stream, _) = listener.accept().await.cannot("listen on", &path)?;
+                while clients.try_join_next().is_some() {}
+                clients.spawn(serve(
+                    Arc::new(Socket::new(stream)),
+                    Some(token.clone()),
+                    self.coverage.clone(),
+                ));
+            }
+        };
+        let ended = tokio::select! {
+            failed = accepting => failed,
+            _ = async { copy(&mut stdin(), &mut sink()).await } => Ok(()),
+        };
+        clients.shutdown().await;
+        ended
+    }
+
+    /// The coverage of the sessions that have been closed.
+    pub fn coverage(&self) -> Option<Coverage> {
+        self.coverage.as_ref().map(|coverage| lock(coverage).clone())
+    }
+}

@@ -1,0 +1,171 @@
+//! One Pi of one client.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex};
+
+use harness_core::record::Coverage;
+use harness_core::{Error, Failure, FailureKind, Mode};
+use harness_driver::internal::{BRIDGE, Observer, TestPiInternals};
+use harness_process::internal::running_toolchain;
+use harness_process::{Cache, Output, Selection, Toolchain};
+use harness_scenario::RunOptions;
+use harness_scenario::internal::{Opening, Stepwise, Venue, View};
+use serde_json::Value;
+use tokio::sync::mpsc::UnboundedSender;
+use tokio::sync::{MappedMutexGuard, MutexGuard, watch};
+
+use crate::client::{Client, lock};
+use crate::guest::guest;
+use crate::protocol::{Place, Prepared};
+
+/// The coverage of all sessions, if that is measured.
+pub(crate) type SharedCoverage = Option<Arc<Mutex<Coverage>>>;
+
+pub(crate) struct Session {
+    /// `None` once it has ended. It is locked for as long as a call is under way.
+    run: tokio::sync::Mutex<Option<Stepwise>>,
+    view: View,
+    has_ended: watch::Sender<bool>,
+    /// For a Pi in the client's process, where the lines of its bridge go.
+    bridge: Option<UnboundedSender<Output>>,
+    coverage: SharedCoverage,
+}
+
+impl Session {
+    pub(crate) async fn prepare(
+        client: &Arc<Client>,
+        id: u64,
+        (options, folder, place): (Value, PathBuf, Place),
+        coverage: SharedCoverage,
+    ) -> Result<(Self, Prepared), Error> {
+        let opening = |venue, run| Opening {
+            venue,
+            options,
+            folder: folder.clone(),
+            caller: client.clone(),
+            run,
+        };
+        let (run, bridge) = match place {
+            Place::Own { mode, pi, inspect } => {
+                let selection =
+                    pi.into_iter().fold(Selection::new().project(&folder), Selection::pi);
+                let run = RunOptions::new().inspect(inspect).coverage(coverage.is_some());
+                (
+                    Stepwise::prepare(
+                        opening(Venue::Own(parse_mode(&mode)?), run),
+                        Toolchain::resolve(&selection),
+                    )
+                    .await?,
+                    None,
+                )
+            }
+            Place::Guest { runtime, runtime_version, pi, cwd, strict } => {
+                let (builder, bridge) = guest(client.clone(), id, strict);
+                let venue = Venue::Guest(Box::new(
+                    cwd.into_iter().fold(builder, |builder, cwd| builder.cwd(cwd)),
+                ));
+                let toolchain = async { running_toolchain(runtime, runtime_version, &pi) };
+                (
+                    Stepwise::prepare(opening(venue, RunOptions::new()), toolchain).await?,
+                    Some(bridge),
+                )
+            }
+        };
+        let pi = run.pi();
+        let prepared = Prepared {
+            cwd: pi.cwd().display().to_string(),
+            home: pi.home().display().to_string(),
+            guest_module: BRIDGE.folder(&Cache::locate()?)?.join("guest.mjs").display().to_string(),
+            mode: pi.events().mode,
+            pi_version: pi.pi().version.clone(),
+            variables: pi.variables().map(|(name, value)| (name.clone(), value.clone())).collect(),
+        };
+        let session = Self {
+            view: run.view(),
+            run: Some(run).into(),
+            has_ended: watch::Sender::new(false),
+            bridge,
+            coverage,
+        };
+        Ok((session, prepared))
+    }
+
+    pub(crate) fn observer(&self) -> &Observer {
+        &self.view.observer
+    }
+
+    pub(crate) fn on_bridge_line(&self, line: &str) {
+        self.bridge
+            .iter()
+            .for_each(|bridge| drop(bridge.send(Output::Bridge(format!("{line}\n").into_bytes()))));
+    }
+
+    pub(crate) async fn launch(&self) -> Result<(), Error> {
+        self.unless_ended(self.free()?.launch()).await
+    }
+
+    pub(crate) async fn run(&self, entries: &Value) -> Result<(), Error> {
+        self.unless_ended(self.free()?.run(entries)).await
+    }
+
+    pub(crate) fn expect(&self, pattern: &Value) -> Result<(), Error> {
+        self.view.expect(pattern, !*self.has_ended.borrow())
+    }
+
+    /// Waits for the call that is under way. Closing again does nothing.
+    pub(crate) async fn close(&self) -> Result<(), Error> {
+        let Some(mut run) = self.run.lock().await.take() else { return Ok(()) };
+        let verdict = self.unless_ended(run.close()).await;
+        self.has_ended.send_replace(true);
+        self.coverage.iter().for_each(|all| lock(all).merge(&run.pi().events().coverage));
+        verdict
+    }
+
+    /// Cuts short the call that is under way.
+    pub(crate) async fn abandon(&self, lines: u64) -> Result<(), Error> {
+        self.observer().catch_up(lines).await;
+        self.has_ended.send_replace(true);
+        self.run.lock().await.take().map_or(Ok(()), |mut run| run.abandon())
+    }
+
+    /// The failure as the client shows it. Suites that were written for pi-test-harness assert these words.
+    pub(crate) fn text_of(&self, error: &Error) -> String {
+        match error.kind() {
+            FailureKind::PlaybookUnconsumed if self.bridge.is_some() => {
+                format!("Playbook not fully consumed.\n{error}")
+            }
+            FailureKind::LoadError if self.bridge.is_some() => {
+                format!("Extension load errors:\n{error}")
+            }
+            _ => error.to_string(),
+        }
+    }
+
+    fn free(&self) -> Result<MappedMutexGuard<'_, Stepwise>, Failure> {
+        let busy =
+            |_| FailureKind::Invalid.because("an earlier call is still under way: await it first");
+        MutexGuard::try_map(self.run.try_lock().map_err(busy)?, Option::as_mut).map_err(|_| ended())
+    }
+
+    async fn unless_ended(
+        &self,
+        call: impl Future<Output = Result<(), Error>>,
+    ) -> Result<(), Error> {
+        let mut has_ended = self.has_ended.subscribe();
+        tokio::select! {
+            verdict = call => verdict,
+            _ = has_ended.wait_for(|has_ended| *has_ended) => Err(ended().into()),
+        }
+    }
+}
+
+fn ended() -> Failure {
+    FailureKind::Invalid.because("this session has ended")
+}
+
+fn parse_mode(name: &str) -> Result<Mode, Failure> {
+    Mode::ALL.iter().copied().find(|mode| mode.name() == name).ok_or_else(|| {
+        let hint = harness_core::internal::suggest(name, Mode::ALL.iter().map(|mode| mode.name()));
+        FailureKind::Invalid.because(format!("there is no mode `{name}`: {hint}"))
+    })
+}

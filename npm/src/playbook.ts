@@ -1,0 +1,94 @@
+// Short ways to write a turn and its replies. Their results have the shapes that pi-test-harness gave them.
+import type { ToolCall } from "./protocol.generated.js";
+import type { Arguments, Entry, Reply } from "./script.js";
+
+type Delivery = Omit<Reply, "calls" | "with" | "parallel" | "fails" | "if" | "then" | "else" | "replyWith">;
+type TurnKeys = Pick<Entry, "images" | "expect">;
+
+/** A finished call, as a callback and `events.toolResults` have it. */
+export interface ToolResultRecord {
+  /** The index in the script of the reply that made the call. */
+  step: number;
+  toolName: string;
+  toolCallId: string;
+  /** The text blocks, joined by newlines. */
+  text: string;
+  content: Array<{ type: string; text?: string }>;
+  isError: boolean;
+  details?: unknown;
+  /** Whether a mock ran in the tool's place. */
+  mocked: boolean;
+}
+
+type ResultCallback = (result: ToolResultRecord & Omit<ToolCall, keyof ToolResultRecord>) => unknown;
+
+/** One reply of the model, from `says` or `calls`. */
+export interface PlaybookAction {
+  type: "call" | "say";
+  toolName?: string;
+  params?: Arguments;
+  text?: string;
+  thenCallback?: ResultCallback;
+  more?: Delivery;
+}
+
+export type AnyReply = PlaybookAction | CallAction | Reply | NonNullable<Reply["replyWith"]>;
+
+/** A prompt and the model's replies to it, from `when`. */
+export interface Turn {
+  prompt: string;
+  actions: AnyReply[];
+  more?: TurnKeys;
+}
+
+export class CallAction {
+  readonly action: PlaybookAction;
+
+  constructor(action: PlaybookAction) {
+    this.action = action;
+  }
+
+  /** Has `callback` called with the result, before the model's next reply. If it throws, the test fails. */
+  // biome-ignore lint/suspicious/noThenProperty: existing suites call it by this name.
+  then(callback: ResultCallback, ...whenAwaited: never[]): CallAction {
+    // An asynchronous function has returned this reply, and so JavaScript takes it for a promise.
+    if (whenAwaited.length > 0) (callback as (value: unknown) => void)(this.action);
+    else this.action.thenCallback = callback;
+    return this;
+  }
+}
+
+/** The user sends `prompt`, and the model gives these replies, one for each request. */
+export function when(prompt: string, replies: AnyReply[] = [], more?: TurnKeys): Turn {
+  const actions = replies.map((reply) => (reply instanceof CallAction ? reply.action : reply));
+  return { prompt, actions, ...(more && { more }) };
+}
+
+/** The model calls a tool. A function gives the arguments only when the reply is due. */
+export function calls(toolName: string, params: Arguments = {}, more?: Delivery): CallAction {
+  return new CallAction({ type: "call", toolName, params, ...(more && { more }) });
+}
+
+/** The model answers in words. */
+export function says(text: string, more?: Omit<Delivery, "says" | "expect" | "capture" | "onResult">): PlaybookAction {
+  return { type: "say", text, ...(more && { more }) };
+}
+
+/** The key of an entry's replies. An entry is no promise. */
+export const REPLIES = "then";
+
+const asReply = (reply: unknown) => (typeof reply === "function" ? { replyWith: reply } : reply);
+
+/** A turn or a reply with the keys of a scenario file. Anything else stays as it is. */
+export function asKeys(given: object): object {
+  if (given instanceof CallAction) return asKeys(given.action);
+  if ("prompt" in given && "actions" in given) {
+    const { prompt, actions, more, ...unknown } = given as Turn;
+    return asKeys({ when: prompt, [REPLIES]: actions, ...more, ...unknown });
+  }
+  if ("then" in given && Array.isArray(given.then)) return { ...given, [REPLIES]: given.then.map(asReply) };
+  const { type, text, toolName, params, thenCallback, more, ...unknown } = given as PlaybookAction;
+  if (type === "say") return { says: text ?? "", ...more, ...unknown };
+  if (type === "call") return { calls: toolName, with: params, onResult: thenCallback, ...more, ...unknown };
+  return given;
+}

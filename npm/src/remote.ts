@@ -1,0 +1,76 @@
+// One session in the engine, with the functions that the test gave it.
+import { encode, type Part, type TestFunction } from "./encode.js";
+import { engine, type Requests } from "./engine.js";
+import type { Place, Prepared, Replies } from "./protocol.generated.js";
+
+type OfSessions = {
+  [Name in keyof Requests as "session" extends keyof Requests[Name] ? Name : never]: Omit<Requests[Name], "session">;
+};
+
+export class RemoteSession {
+  readonly engine = engine();
+  readonly id = this.engine.newId();
+  #functions: number[] = [];
+  /** What the test's functions have thrown since the last verdict. */
+  #thrown: unknown[] = [];
+
+  prepare(options: object, folder: string, place: Place): Promise<Prepared> {
+    return this.call("prepare", { options: this.encode(options, "keys", "options"), folder, place });
+  }
+
+  run(entries: unknown[]): Promise<null> {
+    return this.call("run", { entries: this.encode(entries, "keys", "entries") });
+  }
+
+  encode(value: unknown, part: Part, path: string): unknown {
+    return encode(value, part, path, (testFunction, returns) => this.#register(testFunction, returns));
+  }
+
+  async call<Name extends keyof OfSessions>(name: Name, details: OfSessions[Name]): Promise<Replies[Name]> {
+    try {
+      return await this.engine.call(name, { ...details, session: this.id } as Requests[Name]);
+    } catch (failure) {
+      throw this.#cause(failure);
+    }
+  }
+
+  callBlocking<Name extends keyof OfSessions>(name: Name, details: OfSessions[Name]): Replies[Name] {
+    try {
+      return this.engine.callBlocking(name, { ...details, session: this.id } as Requests[Name]);
+    } catch (failure) {
+      throw name === "abandon" ? this.#cause(failure) : failure;
+    }
+  }
+
+  /** Once the session has ended, none is called again. */
+  forgetFunctions(): void {
+    for (const number of this.#functions.splice(0)) this.engine.functions.delete(number);
+  }
+
+  release(): void {
+    this.forgetFunctions();
+    this.engine.release(this.id);
+  }
+
+  /** An assertion that threw in one of the test's functions fails the test as itself. */
+  #cause(failure: unknown): unknown {
+    const thrown = this.#thrown.splice(0);
+    return thrown.length > 0 ? thrown[0] : failure;
+  }
+
+  #register(testFunction: TestFunction, returns: Part): number {
+    const number = this.engine.newId();
+    this.#functions.push(number);
+    this.engine.functions.set(number, async (args, isWanted) => {
+      try {
+        // An argument that the extension left out arrives as null.
+        const value = await testFunction(...args.map((arg) => arg ?? undefined));
+        return isWanted ? this.encode(value, returns, "the function's result") : null;
+      } catch (error) {
+        this.#thrown.push(error);
+        throw error;
+      }
+    });
+    return number;
+  }
+}

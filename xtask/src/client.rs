@@ -1,0 +1,61 @@
+//! The tests of the TypeScript client. They run in a new project that has the two tarballs installed.
+
+use std::fs;
+use std::os::unix::fs::symlink;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use harness_process::{Scratch, Selection, Toolchain};
+
+use crate::dist;
+use crate::lint::npm_tools;
+use crate::platform::{Platform, executable_of};
+use crate::shell::{cargo, command, root, run};
+
+pub(crate) fn toolchain(selection: &Selection) -> Result<Toolchain> {
+    Ok(tokio::runtime::Runtime::new()?.block_on(Toolchain::resolve(selection))?)
+}
+
+/// Makes `folder` a project with the packages, and with our test runners.
+pub(crate) fn make_project(folder: &Path, binary: &Path) -> Result<()> {
+    dist::install(&dist::tarballs(Platform::here()?, binary, &folder.join("tarballs"))?, folder)?;
+    for tool in ["vitest", "@types", "@oven", "typescript"] {
+        symlink(npm_tools()?.join(tool), folder.join("node_modules").join(tool))?;
+    }
+    Ok(())
+}
+
+/// Gives the project this Pi, in place of any other.
+pub(crate) fn use_pi(project: &Path, toolchain: &Toolchain) -> Result<()> {
+    let link = project.join("node_modules/@earendil-works");
+    let _ = fs::remove_file(&link);
+    Ok(symlink(toolchain.pi().dir.parent().context("Pi has no scope folder")?, link)?)
+}
+
+/// Runs `npm/tests` on each Pi.
+pub(crate) fn test(versions: &[String]) -> Result<()> {
+    let project = Scratch::new()?;
+    let project = project.path();
+    make_project(project, &executable_of(&mut cargo(&["test", "--workspace", "--no-run"]))?)?;
+    let files = copy_files(&root().join("npm/tests"), project)?;
+    for pi in versions {
+        eprintln!("# The TypeScript client, on Pi {pi}");
+        let toolchain = toolchain(&Selection::new().pi(pi))?;
+        use_pi(project, &toolchain)?;
+        let mut node = command(
+            &toolchain.node().path,
+            &["--test", "--test-concurrency=2", "--test-reporter=spec"],
+        );
+        node.args(files.iter().filter(|file| file.to_string_lossy().ends_with(".test.mjs")));
+        run(node.current_dir(project).env_remove("PI_HARNESS_PI").env("REPOSITORY", root()))?;
+    }
+    Ok(())
+}
+
+fn copy_files(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
+    let names = fs::read_dir(from)?
+        .map(|entry| Ok(PathBuf::from(entry?.file_name())))
+        .collect::<Result<Vec<_>>>()?;
+    names.iter().try_for_each(|name| fs::copy(from.join(name), to.join(name)).map(drop))?;
+    Ok(names)
+}

@@ -1,0 +1,83 @@
+//! Builds the binary for Apple silicon on Linux, with conda-forge's Rust, and Zig as the linker.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use harness_process::internal::write_file;
+use harness_process::{Cache, find_on_path};
+
+use crate::dist;
+use crate::platform::{APPLE_SILICON, executable_of};
+use crate::shell::{self, command, root};
+
+const TOOLS: [&str; 3] = ["rust=1.96.0", "rust-std-aarch64-apple-darwin=1.96.0", "zig"];
+
+/// The first bytes of a 64-bit Mach-O file for arm64.
+const HEADER: [u8; 8] = [0xcf, 0xfa, 0xed, 0xfe, 0x0c, 0, 0, 1];
+
+pub(crate) fn run() -> Result<()> {
+    let tools = install_tools()?;
+    let target = root().join("target/cross");
+    let linker = write_linker(&target)?;
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    let path =
+        std::env::join_paths([tools.clone()].into_iter().chain(std::env::split_paths(&path)))?;
+    let mut build = command(
+        tools.join("cargo"),
+        &["build", "--release", "--package", "harness-cli", "--target", APPLE_SILICON.triple],
+    );
+    build.env("PATH", path).env("RUSTC", tools.join("rustc")).env("CARGO_TARGET_DIR", &target);
+    // That Rust would look for conda's own C compiler, which build scripts do not need.
+    let host = crate::platform::Platform::here()?.triple.to_uppercase().replace('-', "_");
+    build
+        .env(format!("CARGO_TARGET_{host}_LINKER"), "cc")
+        .env("CARGO_TARGET_AARCH64_APPLE_DARWIN_LINKER", linker);
+    let binary = executable_of(&mut build)?;
+    ensure!(
+        std::fs::read(&binary)?.starts_with(&HEADER),
+        "{} is not for Apple silicon",
+        binary.display()
+    );
+    let [_, tarball] = dist::tarballs(APPLE_SILICON, &binary, &root().join("target/dist"))?;
+    println!("{}\n{}\nThis was built, and not run.", binary.display(), tarball.display());
+    Ok(())
+}
+
+/// Gives the folder of their programs.
+fn install_tools() -> Result<PathBuf> {
+    let folder = Cache::locate()?.root().join("cross-tools");
+    if !folder.join("bin/zig").exists() {
+        let client = ["micromamba", "mamba", "conda"].into_iter().find_map(find_on_path);
+        let create = [
+            "create",
+            "--yes",
+            "--quiet",
+            "--override-channels",
+            "--channel",
+            "conda-forge",
+            "--prefix",
+        ];
+        shell::run(
+            command(client.context("this needs micromamba, mamba or conda")?, &create)
+                .arg(&folder)
+                .args(TOOLS),
+        )?;
+    }
+    Ok(folder.join("bin"))
+}
+
+/// Zig has macOS's C library without Apple's SDK, but not `iconv`, which Rust names and we never call.
+fn write_linker(folder: &Path) -> Result<PathBuf> {
+    let script = r#"#!/bin/sh
+for argument do
+  shift
+  [ "$argument" = -liconv ] || set -- "$@" "$argument"
+done
+exec zig cc -target aarch64-macos "$@"
+"#;
+    let linker = folder.join("zig-cc");
+    write_file(&linker, script)?;
+    std::fs::set_permissions(&linker, PermissionsExt::from_mode(0o755))?;
+    Ok(linker)
+}
