@@ -10,9 +10,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Context, SetupError};
 use crate::files::write_file;
-
-/// Written last. An entry without it was interrupted, and is built again.
-const COMPLETE: &str = ".complete";
+use crate::pruning::{COMPLETE, prune, touch};
 
 /// The cache folder.
 #[derive(Clone, Debug)]
@@ -35,7 +33,10 @@ impl Cache {
     /// The cache in `root`, which is created if need be.
     pub fn at(root: &Path) -> Result<Self, SetupError> {
         let created = fs::create_dir_all(root).and_then(|()| root.canonicalize());
-        Ok(Self { root: created.cannot("create the cache folder (see PI_HARNESS_CACHE)", root)? })
+        let root = created.cannot("create the cache folder (see PI_HARNESS_CACHE)", root)?;
+        static PRUNING: std::sync::Once = std::sync::Once::new();
+        PRUNING.call_once(|| prune(&root));
+        Ok(Self { root })
     }
 
     /// The folder.
@@ -76,6 +77,7 @@ impl Cache {
     ) -> Result<PathBuf, SetupError> {
         let folder = self.root.join(entry);
         if self.has(entry, witness) {
+            touch(&folder.join(COMPLETE));
             return Ok(folder);
         }
         let _lock = self.lock(entry)?;

@@ -11,6 +11,7 @@ mod jsonl;
 mod overlay;
 mod platform;
 mod process;
+mod pruning;
 mod scratch;
 mod timeout;
 mod toolchain;

@@ -8,6 +8,7 @@ use harness_driver::Builder;
 use harness_process::{Home, Pi, Selection, Toolchain};
 
 use crate::evidence::{Evidence, Observation};
+use crate::explore::{Deep, Exploration, explore};
 use crate::layout::Layout;
 use crate::manifest::{Manifest, left_out};
 use crate::observe;
@@ -103,6 +104,22 @@ impl Installed {
         Ok(rules::apply(&self.evidence(runs), allow))
     }
 
+    /// Does the same, and then runs the package's tools, commands and shortcuts with made-up arguments.
+    ///
+    /// They are kept from other files, programs and servers, but this is no security sandbox.
+    pub async fn explore(&self, deep: &Deep, allow: &[Rule]) -> Result<Exploration, Error> {
+        let started = std::time::Instant::now();
+        self.announce("checking");
+        let evidence = self.evidence(observe::exercise(&self.layout).await?);
+        let known = rules::faults(&evidence, allow);
+        explore(&self.layout, (evidence, known), deep, allow, started).await
+    }
+
+    /// The folder that was packed, if the package came from one.
+    pub fn source(&self) -> Option<&std::path::Path> {
+        self.source.as_deref()
+    }
+
     fn announce(&self, verb: &str) {
         let (name, version, pi) = (&self.layout.name, self.version(), &self.pi().version);
         (self.progress)(&format!("{verb} {name}@{version} on Pi {pi}"));
@@ -115,7 +132,9 @@ impl Installed {
         let source = self.source.as_deref().filter(|_| broken);
         Evidence {
             left_out: source.map(|source| left_out(&dir, source)).unwrap_or_default(),
-            dev_dependencies: self.manifest.dev_dependencies(),
+            dependencies: self.manifest.names_in("dependencies"),
+            dev_dependencies: self.manifest.names_in("devDependencies"),
+            folder: dir.clone(),
             has_files: self.manifest.has_files(),
             pi: self.pi().version.clone(),
             name: self.layout.name.clone(),

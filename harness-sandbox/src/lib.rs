@@ -19,23 +19,30 @@
 //! # Ok(()) }
 //! ```
 
+mod arguments;
 mod evidence;
+mod explore;
+mod git;
 mod installed;
 mod layout;
+mod managers;
 mod manifest;
 mod npm;
 mod observe;
 mod package;
 mod probe;
 mod progress;
+mod reproduction;
 mod rules;
 mod verify;
 
+pub use explore::{Deep, Exploration};
 pub use harness_driver::prelude::*;
 pub use harness_process::Home;
 pub use harness_rpc::TestCli;
 pub use installed::Installed;
 pub use package::Package;
+pub use reproduction::Reproduction;
 pub use rules::{Finding, Rule, Severity};
 pub use verify::{Expect, Loaded, Verification};
 

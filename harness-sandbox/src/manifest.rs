@@ -18,7 +18,7 @@ pub(crate) struct Manifest(Map<String, Value>);
 /// An entry of the `pi` manifest that gives Pi nothing to load.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Gap {
-    /// Where it is named, such as `pi.extensions`; `None` for the conventional `extensions` folder.
+    /// Where it is named, such as `pi.extensions`; `None` for a conventional folder.
     pub(crate) field: Option<String>,
     pub(crate) entry: String,
     pub(crate) cause: Cause,
@@ -32,6 +32,8 @@ pub(crate) enum Cause {
     LeftOutByFiles,
     /// The source folder has it, and there is no `files`.
     Ignored,
+    /// It is a conventional folder, which Pi does not look in once there is a `pi` key.
+    Unlisted,
     /// It lies outside the package.
     Outside,
     /// The source folder lacks it too, or there is no source folder.
@@ -60,13 +62,43 @@ impl Manifest {
         self.0.get("version").and_then(Value::as_str).unwrap_or_default()
     }
 
-    pub(crate) fn first_dependency(&self) -> Option<String> {
-        self.0.get("dependencies")?.as_object()?.keys().next().cloned()
+    pub(crate) fn name(&self) -> Option<&str> {
+        self.0.get("name")?.as_str()
     }
 
-    pub(crate) fn dev_dependencies(&self) -> Vec<String> {
-        let listed = self.0.get("devDependencies").and_then(Value::as_object);
-        listed.into_iter().flat_map(Map::keys).cloned().collect()
+    pub(crate) fn package_manager(&self) -> Option<&str> {
+        self.0.get("packageManager")?.as_str()
+    }
+
+    pub(crate) fn has_workspaces(&self) -> bool {
+        self.0.contains_key("workspaces")
+    }
+
+    pub(crate) fn is_private(&self) -> bool {
+        self.0.get("private") == Some(&Value::Bool(true))
+    }
+
+    /// The dependencies that users get, and whose ranges start with `protocol`.
+    pub(crate) fn dependencies_by(&self, protocol: &str) -> Vec<String> {
+        let lists = ["dependencies", "optionalDependencies"]
+            .into_iter()
+            .filter_map(|key| self.0.get(key)?.as_object());
+        lists
+            .flatten()
+            .filter(|(_, range)| range.as_str().is_some_and(|range| range.starts_with(protocol)))
+            .map(|(name, _)| name.clone())
+            .collect()
+    }
+
+    /// The names under `dependencies` or a like key.
+    pub(crate) fn names_in(&self, key: &str) -> Vec<String> {
+        self.0
+            .get(key)
+            .and_then(Value::as_object)
+            .into_iter()
+            .flat_map(Map::keys)
+            .cloned()
+            .collect()
     }
 
     pub(crate) fn has_files(&self) -> bool {
@@ -105,13 +137,13 @@ impl Manifest {
             let paths = entries.iter().filter(|entry| !entry.starts_with(['!', '+', '-']));
             gaps.extend(paths.filter_map(|entry| Some(gap(entry.clone(), cause(entry)?))));
         }
-        if !self.0.contains_key("pi") {
-            let left_out = cause("extensions").filter(|cause| *cause != Cause::Absent);
-            gaps.extend(left_out.map(|cause| Gap {
-                field: None,
-                entry: "extensions/".into(),
-                cause,
-            }));
+        let lists_nothing = FIELDS.iter().all(|name| self.field(name).is_none());
+        for folder in FIELDS.iter().filter(|_| lists_nothing) {
+            let cause = match cause(folder) {
+                None if self.0.get("pi").is_some_and(Value::is_object) => Some(Cause::Unlisted),
+                cause => cause.filter(|cause| *cause != Cause::Absent),
+            };
+            gaps.extend(cause.map(|cause| Gap { field: None, entry: format!("{folder}/"), cause }));
         }
         gaps
     }
@@ -200,9 +232,14 @@ mod tests {
     }
 
     #[test]
-    fn without_a_manifest_only_an_extensions_folder_that_was_left_out_is_a_gap() {
+    fn a_conventional_folder_is_a_gap_if_it_was_left_out_or_an_empty_manifest_hides_it() {
         assert_eq!(gaps(json!({}), &["skills/x/SKILL.md"], &[]), []);
         let found = gaps(json!({}), &["skills/x/SKILL.md"], &["extensions/a.ts"]);
         assert_eq!(found, [("extensions/".to_owned(), Cause::Ignored)]);
+        let found =
+            gaps(json!({ "files": ["extensions"] }), &["extensions/a.ts"], &["themes/a.json"]);
+        assert_eq!(found, [("themes/".to_owned(), Cause::LeftOutByFiles)]);
+        let found = gaps(json!({ "pi": { "image": "a.png" } }), &["extensions/a.ts"], &[]);
+        assert_eq!(found, [("extensions/".to_owned(), Cause::Unlisted)]);
     }
 }

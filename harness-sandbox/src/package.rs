@@ -8,8 +8,10 @@ use harness_core::{Error, Failure, FailureKind};
 use harness_process::internal::Context;
 use harness_process::{Scratch, Selection, Toolchain};
 
+use crate::git::Repository;
 use crate::installed::Installed;
 use crate::layout::{Layout, NPM_ROOT};
+use crate::managers::Manager;
 use crate::manifest::Manifest;
 use crate::npm::Npm;
 use crate::progress::Reporter;
@@ -30,10 +32,11 @@ enum Source {
     Folder(PathBuf),
     Tarball(PathBuf),
     Registry(String),
+    Git(Repository),
 }
 
 impl Package {
-    /// A folder to pack, a tarball, or `npm:NAME@VERSION`.
+    /// A folder to pack, a tarball, `npm:NAME@VERSION` or `git:HOST/PATH@REF`.
     pub fn new(source: impl Into<PathBuf>) -> Self {
         let progress = Arc::new(|_: &str| {});
         Self { given: source.into(), pi: None, npm: None, install_scripts: true, progress }
@@ -44,7 +47,7 @@ impl Package {
         Self { pi: Some(pi.into()), ..self }
     }
 
-    /// Runs this program, with these first arguments, in place of `npm`. It must take npm's options.
+    /// Runs this program, with these first arguments, in place of the project's package manager.
     pub fn npm(self, command: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         Self { npm: Some(command.into_iter().map(Into::into).collect()), ..self }
     }
@@ -68,17 +71,36 @@ impl Package {
         let folder = if let Source::Folder(folder) = &source { Some(folder.clone()) } else { None };
         let selection = folder.iter().fold(Selection::new(), Selection::project);
         let toolchain = Toolchain::resolve(&self.pi.iter().fold(selection, Selection::pi)).await?;
-        let npm = Npm::new(self.npm.as_deref(), &toolchain, self.progress.clone())?;
-
-        let scratch = Scratch::new()?;
-        let spec: OsString = match source {
-            Source::Folder(folder) => {
-                npm.pack(&folder, &scratch.path().join("packed")).await?.into()
-            }
-            Source::Tarball(file) => file.into(),
-            Source::Registry(spec) => spec.into(),
+        let packer = match (&self.npm, &folder) {
+            (None, Some(folder)) => Npm::of_project(folder, &toolchain, self.progress.clone())?,
+            (command, _) => Npm::new(command.as_deref(), &toolchain, self.progress.clone())?,
         };
-        let name = npm.install(&spec, &scratch.path().join(NPM_ROOT), self.install_scripts).await?;
+        let for_yarn = (packer.manager == Manager::Yarn)
+            .then(|| Npm::new(None, &toolchain, self.progress.clone()))
+            .transpose()?;
+        let (installer, scratch, scripts) =
+            (for_yarn.as_ref().unwrap_or(&packer), Scratch::new()?, self.install_scripts);
+        let root = scratch.path().join(NPM_ROOT);
+        let name = match source {
+            Source::Folder(folder) => {
+                let tarball = packer.pack(&folder, &scratch.path().join("packed")).await?;
+                let siblings =
+                    packer.pack_siblings(&folder, &scratch.path().join("siblings")).await?;
+                installer.install(tarball.as_ref(), siblings, &root, scripts).await?
+            }
+            Source::Tarball(file) => {
+                installer.install(file.as_ref(), Default::default(), &root, scripts).await?
+            }
+            Source::Registry(spec) => {
+                installer.install(spec.as_ref(), Default::default(), &root, scripts).await?
+            }
+            Source::Git(repository) => {
+                let modules = root.join("node_modules");
+                let name = repository.clone_into(&modules, &self.progress).await?;
+                installer.install_in_clone(&modules.join(&name), scripts).await?;
+                name
+            }
+        };
         Ok(Installed::new(
             Layout { scratch: Arc::new(scratch), name, toolchain },
             folder,
@@ -99,7 +121,12 @@ impl Source {
             }
             return Ok(Self::Registry(spec.to_owned()));
         }
-        let forms = "give a folder, a .tgz file, or npm:NAME@VERSION";
+        if let Some(repository) =
+            given.to_str().filter(|_| !given.exists()).and_then(Repository::parse)
+        {
+            return repository.map(Self::Git);
+        }
+        let forms = "give a folder, a .tgz file, npm:NAME@VERSION or git:HOST/PATH@REF";
         if !given.exists() {
             return Err(invalid(format!("{} does not exist: {forms}", given.display())));
         }

@@ -47,6 +47,7 @@ pub mod internal {
     pub use crate::schema::schema_with;
     pub use crate::script::Caller;
     pub use crate::stepwise::{Opening, Stepwise, Venue, View};
+    pub use crate::suite::announce_retirements;
 }
 
 #[cfg(doctest)]

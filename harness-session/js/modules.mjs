@@ -17,6 +17,8 @@ export class Modules {
   /** What this session has resolved with `require`. @type {[parent: string, specifier: string][]} */
   #required = [];
   #isForgetting = false;
+  /** The chain of imports that Node is linking at this moment. @type {string[]} */
+  #linking = [];
 
   /**
    * @param {string[]} ownFolders Whose modules are shared between sessions.
@@ -35,14 +37,18 @@ export class Modules {
           if (context.parentURL?.startsWith("file:")) this.#required.push([context.parentURL, specifier]);
           return resolved;
         }
+        this.#linking.length = this.#linking.indexOf(context.parentURL ?? "") + 1;
+        // Node looks for a module that is still being linked under no `type`, and would else go round a circle for ever.
+        if (this.#linking.includes(url)) return resolved;
         // Node never forgets an imported module, but it tells them apart by their `type`. The URL
         // stays the same, so V8 reuses what it has compiled.
         const type = `${context.importAttributes?.type ?? ""}${TAG}${this.#session}`;
         return { ...resolved, importAttributes: { ...context.importAttributes, type } };
       },
-      load(url, context, next) {
+      load: (url, context, next) => {
         const { type: tagged, ...others } = context.importAttributes ?? {};
         if (!tagged?.includes(TAG)) return next(url, context);
+        if (this.#linking.push(url) === 1) queueMicrotask(() => this.#linking.splice(0));
         const [type] = tagged.split(TAG);
         return next(url, { ...context, importAttributes: type ? { ...others, type } : others });
       },

@@ -29,6 +29,12 @@ use std::ops::{Deref, DerefMut};
 
 pub use harness_driver::prelude::*;
 
+/// For the other crates of this workspace. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::pool::take_retirement_notice;
+}
+
 /// A Pi session under test. It has all the methods of [`TestPi`].
 #[derive(Debug)]
 pub struct TestSession(TestPi);

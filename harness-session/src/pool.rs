@@ -2,6 +2,7 @@
 //!
 //! A host serves one session at a time. Idle hosts die with this process, like any supervised one.
 
+use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -26,6 +27,24 @@ static IDLE: Mutex<Vec<(Kind, Arc<Process>)>> = Mutex::new(Vec::new());
 
 fn idle() -> MutexGuard<'static, Vec<(Kind, Arc<Process>)>> {
     IDLE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// How often a host was given back with each reason for retiring it, or with none.
+static FATES: Mutex<BTreeMap<Option<String>, usize>> = Mutex::new(BTreeMap::new());
+
+/// With fewer sessions than this, a cold start or two is not worth a word.
+const FEWEST_FOR_A_NOTICE: usize = 4;
+
+/// What to tell the user if most sessions since the last call retired their host.
+pub fn take_retirement_notice() -> Option<String> {
+    let fates = std::mem::take(&mut *FATES.lock().unwrap_or_else(PoisonError::into_inner));
+    let reasons = fates.iter().filter_map(|(reason, times)| Some((reason.as_ref()?, times)));
+    let (sessions, retired): (usize, usize) =
+        (fates.values().sum(), reasons.clone().map(|(_, times)| times).sum());
+    let (reason, _) = reasons.max_by_key(|(_, times)| **times)?;
+    (sessions >= FEWEST_FOR_A_NOTICE && 2 * retired > sessions).then(|| {
+        format!("{retired} of {sessions} sessions could not hand their Pi on to the next, which made the run slower: {}", harness_core::internal::printable(reason))
+    })
 }
 
 impl Kind {
@@ -83,6 +102,13 @@ fn take_idle(kind: &Kind) -> Option<Arc<Process>> {
 pub(crate) fn give_back(plan: &Plan, host: Arc<Process>, retirement: Option<&str>) {
     if let Some(reason) = retirement.filter(|_| std::env::var_os("PI_HARNESS_DEBUG").is_some()) {
         let _ = writeln!(std::io::stderr(), "pi-harness: a host was retired: {reason}");
+    }
+    if !plan.own_process {
+        *FATES
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .entry(retirement.map(str::to_owned))
+            .or_default() += 1;
     }
     if retirement.is_some() || plan.own_process {
         return host.kill();

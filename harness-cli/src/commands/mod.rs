@@ -5,6 +5,7 @@ pub(crate) mod completions;
 pub(crate) mod doctor;
 pub(crate) mod init;
 mod package;
+mod paths;
 pub(crate) mod record;
 pub(crate) mod reduce;
 pub(crate) mod schema;

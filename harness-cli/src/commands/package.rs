@@ -16,10 +16,10 @@ pub(super) const DOUBTFUL: Style = AnsiColor::Yellow.on_default().bold();
 
 #[derive(clap::Args)]
 pub(super) struct Source {
-    /// A folder to pack, a tarball, or npm:NAME@VERSION
+    /// A folder to pack, a tarball, npm:NAME@VERSION or git:HOST/PATH@REF
     #[arg(default_value = ".", value_name = "PACKAGE")]
     package: PathBuf,
-    /// The command to run in place of npm, split at spaces
+    /// The command to run in place of the project's package manager, split at spaces
     #[arg(long, value_name = "COMMAND")]
     npm: Option<String>,
     /// Do not run the install scripts of the package and its dependencies

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use harness_process::internal::{Context, write_file};
-use harness_scenario::internal::coverage_table;
+use harness_scenario::internal::{announce_retirements, coverage_table};
 use harness_serve::Server;
 
 use crate::exit::{Exit, Fatal};
@@ -30,6 +30,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
         () = server.serve_parent(), if !arguments.listen => {}
         listened = server.listen(), if arguments.listen => listened?,
     }
+    announce_retirements();
     let Some((coverage, file)) = server.coverage().zip(arguments.coverage) else {
         return Ok(Exit::Success);
     };

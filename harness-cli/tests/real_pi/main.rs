@@ -3,6 +3,7 @@
 
 mod debugging;
 mod first_minutes;
+mod hosts;
 mod launcher;
 mod manual;
 mod packages;

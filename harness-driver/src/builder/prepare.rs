@@ -232,13 +232,14 @@ fn plug_ins(
             .chain(setup.covered_folders.clone());
         all.push(Box::new(LineCoverage(folders.collect())));
     }
+    // Before the mock of HTTP, so that what they put around sockets lies below it.
+    all.append(&mut setup.plug_ins);
     if let Some(replies) = setup.http.clone() {
         all.push(Box::new(HttpMock::new(replies, ports.numbers())?));
     }
     if let Some(time) = &setup.clock {
         all.push(Box::new(Clock(parse_time(time)? as f64)));
     }
-    all.append(&mut setup.plug_ins);
     Ok(all)
 }
 

@@ -1,17 +1,25 @@
 //! One Pi process with the probe in it. A failure is noted, and the steps go on while Pi lives.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
 use harness_core::prelude::*;
 use harness_driver::internal::{BuilderInternals, TestPiInternals};
-use harness_driver::{Builder, TestPi, ToolInfo};
+use harness_driver::{TestPi, ToolInfo};
+use harness_process::internal::write_file;
+use harness_rpc::TestCli;
 
-use super::model::{self, Model, Prompt};
-use crate::evidence::Observation;
+use super::model::{self, Model};
+use super::setup::{DIALOGS_GO_ON, MALFORMED, Setup};
+use super::step::Step;
+use crate::evidence::{Extent, Lapse, Observation};
 use crate::layout::Layout;
-use crate::probe::{Probe, SCRIPTS, Sighting, Task};
+use crate::probe::{Containment, Probe, SCRIPTS, Sighting, Task};
 
+/// A contained step that takes longer is waiting for something that will not come.
+const CONTAINED_STEP: Duration = Duration::from_secs(10);
 /// How long a child process gets to notice that Pi has gone, or to finish.
 const LINGER: Duration = Duration::from_secs(3);
 /// Nothing announces the exit of a process that is not ours.
@@ -19,40 +27,59 @@ const RECHECK: Duration = Duration::from_millis(20);
 /// Pi refuses a step while a run that the package began by itself is under way.
 const ATTEMPTS: usize = 3;
 
-pub(super) struct Watched {
-    pi: TestPi,
+pub(crate) struct Watched {
+    pub(crate) pi: TestPi,
+    pub(crate) run: Observation,
+    setup: Setup,
     model: Model,
-    run: Observation,
+    dialogs: Arc<AtomicUsize>,
     sightings: Receiver<Sighting>,
 }
 
 impl Watched {
-    pub(super) async fn start(
-        layout: &Layout,
-        builder: Builder,
-        mode: Mode,
-    ) -> Result<Self, Error> {
-        let (home, (sender, sightings)) = (std::sync::Arc::new(layout.new_home()?), channel());
-        let terminal_modules =
-            SCRIPTS.folder(home.toolchain().cache())?.join("terminal-modules.mjs");
-        let builder = if mode == Mode::Tui { builder.extension(terminal_modules) } else { builder };
-        let model = Model::default();
+    pub(crate) async fn start(layout: &Layout, setup: Setup) -> Result<Self, Error> {
+        let (home, (sender, sightings), mode) =
+            (Arc::new(layout.new_home()?), channel(), setup.mode);
+        let (model, dialogs) = (Model::default(), Arc::<AtomicUsize>::default());
+        let mut builder = setup.apply(TestCli::builder(mode)?.erase(), dialogs.clone());
+        if mode == Mode::Tui {
+            builder = builder
+                .extension(SCRIPTS.folder(home.toolchain().cache())?.join("terminal-modules.mjs"));
+        }
+        let containment = setup.world.map(|world| Containment {
+            writable: vec![home.root().to_owned(), home.tmp().join("jiti")],
+            world,
+        });
+        if containment.is_some() {
+            builder = builder
+                .cover(layout.package_dir().canonicalize().unwrap_or_default())
+                .timeout(CONTAINED_STEP);
+        }
         let answering = model.clone();
         let builder = builder
             .home(home.clone())
             .discover(true)
-            .plug_in(Probe::new(home.root(), sender))
-            .file(model::FILE, "Nothing to note.\n")
+            .plug_in(Probe::new(home.root(), &layout.name, containment, sender))
             .improvise(move |request| answering.reply(request, mode.is_interactive()))
-            .mock_ui(declining_user())
             .allow_extension_errors(json!({}))
             .propagate_errors(false);
         let (pi, run) = (builder.prepare().await?, Observation::new(mode, home.path()));
-        let mut watched = Self { pi, model, run, sightings };
+        let mut watched = Self { pi, run, setup, model, dialogs, sightings };
         let started = watched.pi.launch().await;
         watched.note("start-up", started);
         watched.run.inventory = watched.pi.is_running().then(|| watched.pi.inventory());
+        if watched.setup.is_malformed_later() {
+            watched.write_malformed()?;
+        }
         Ok(watched)
+    }
+
+    pub(crate) fn write_malformed(&self) -> Result<(), Error> {
+        Ok(self
+            .setup
+            .malformed
+            .iter()
+            .try_for_each(|path| write_file(&self.pi.path(path), MALFORMED))?)
     }
 
     /// Whether any of the package's code runs.
@@ -60,42 +87,83 @@ impl Watched {
         self.run.inventory.as_ref().is_some_and(|loaded| !loaded.extensions.is_empty())
     }
 
-    pub(super) async fn step(&mut self, step: &'static str, entry: impl Fn() -> Entry) {
-        for attempt in 1..=ATTEMPTS {
-            if !self.pi.is_running() {
-                return;
+    /// Takes a step, and adds it to the script if Pi did.
+    pub(crate) async fn take(&mut self, step: &Step) {
+        if !self.pi.is_running() {
+            return;
+        }
+        let (prompt, name) = (step.prompt(), step.name());
+        self.model.begin(prompt.as_ref().map(|(_, intent)| intent.clone()).unwrap_or_default());
+        self.dialogs.store(0, Ordering::Relaxed);
+        match step {
+            Step::AbortedCall(..) => self.probe(name, Task::Impatient(true)).await,
+            Step::Compact => self.probe(name, Task::WatchCompaction).await,
+            _ => {}
+        }
+        let was_taken = match prompt.filter(|_| self.setup.mode == Mode::Tui) {
+            // Not by the keyboard: the package may have an editor of its own, with other keys.
+            Some((text, _)) => {
+                self.probe(name, Task::Prompt(text.to_owned())).await;
+                true
             }
-            match self.pi.run([entry()]).await {
-                Err(_) if self.pi.was_refused() && attempt < ATTEMPTS => {
-                    let settled = self.pi.run([pause(Duration::ZERO)]).await;
-                    self.note(step, settled);
-                }
-                result => return self.note(step, result),
+            None => self.play(step).await,
+        };
+        let (mut entry, replies) = (step.entry().1, self.model.take_replies());
+        if !replies.is_empty() {
+            entry["then"] = replies.into();
+        }
+        self.run.script.extend(was_taken.then_some(entry));
+        match step {
+            Step::AbortedCall(..) => self.probe(name, Task::Impatient(false)).await,
+            Step::Reload | Step::NewSession | Step::Fork => {
+                self.probe(name, Task::FireOldTimers).await
             }
+            _ => {}
         }
     }
 
+    async fn play(&mut self, step: &Step) -> bool {
+        // These need a conversation of the right kind, which the package may have prevented.
+        let may_be_impossible = self.setup.world.is_some() || matches!(step, Step::Compact);
+        for attempt in 1..=ATTEMPTS {
+            match self.pi.run([step.entry().0]).await {
+                Err(error)
+                    if may_be_impossible
+                        && matches!(
+                            error.kind(),
+                            FailureKind::Expectation | FailureKind::Invalid
+                        ) =>
+                {
+                    break;
+                }
+                Err(_) if self.pi.was_refused() && attempt < ATTEMPTS => {
+                    let settled = self.pi.run([pause(Duration::ZERO)]).await;
+                    self.note(step.name(), settled);
+                }
+                result => {
+                    self.note(step.name(), result);
+                    return true;
+                }
+            }
+            if !self.pi.is_running() {
+                break;
+            }
+        }
+        false
+    }
+
     /// Gives the probe a task.
-    pub(super) async fn probe(&mut self, step: &'static str, task: Task) {
+    pub(crate) async fn probe(&mut self, step: &'static str, task: Task) {
         if self.pi.is_running() {
             let done = self.pi.command::<Probe>(task).await;
             self.note(step, done);
         }
     }
 
-    pub(super) async fn turn(&mut self, step: &'static str, prompt: Prompt) {
-        self.model.expect(prompt);
-        match self.run.record.mode {
-            // Not by the keyboard: the package may have an editor of its own, with other keys.
-            Mode::Tui => self.probe(step, Task::Prompt(prompt.text().to_owned())).await,
-            _ => self.step(step, || when(prompt.text(), [])).await,
-        }
-    }
-
     /// A plain turn whose request is kept, unless the package swallowed the prompt.
-    pub(super) async fn repeated_turn(&mut self, step: &'static str) {
+    pub(super) async fn repeated_turn(&mut self) {
         let before = self.pi.events().requests.len();
-        self.turn(step, Prompt::Plain).await;
+        self.take(&Step::Turn).await;
         let mut requests = self.pi.events().requests.iter().skip(before);
         self.run
             .repeated_requests
@@ -103,7 +171,7 @@ impl Watched {
     }
 
     /// Notes and gives the package's tools, if Pi can still say.
-    pub(super) async fn note_tools(&mut self) -> Option<&[ToolInfo]> {
+    pub(crate) async fn note_tools(&mut self) -> Option<&[ToolInfo]> {
         if !self.pi.is_running() {
             return None;
         }
@@ -121,11 +189,28 @@ impl Watched {
     }
 
     fn note(&mut self, step: &'static str, result: Result<(), Error>) {
-        let failures = result.as_ref().err().map(Error::failures).unwrap_or_default();
-        self.run.failures.extend(failures.iter().map(|failure| (step, failure.clone())));
+        for failure in result.as_ref().err().map(Error::failures).unwrap_or_default() {
+            match &*failure.message {
+                model::RUNS_GO_ON => self.run.lapses.push(Lapse::RunsGoOn),
+                DIALOGS_GO_ON => {}
+                // Our mock of HTTP is there whether or not the package needs it.
+                _ if failure.kind == FailureKind::UnusedMock => {}
+                _ => self.run.failures.push((step, failure.clone())),
+            }
+        }
     }
 
-    pub(super) async fn shut_down(&mut self) {
+    /// How much has been seen so far.
+    pub(crate) fn extent(&mut self) -> Extent {
+        self.run.sightings.extend(self.sightings.try_iter());
+        let Observation { failures, sightings, lapses, .. } = &self.run;
+        Extent {
+            mark: self.pi.events().mark(),
+            counts: [failures.len(), sightings.len(), lapses.len()],
+        }
+    }
+
+    pub(crate) async fn shut_down(&mut self) {
         if self.pi.is_running() {
             let stopped = self.pi.shut_down().await;
             self.note("shutdown", stopped);
@@ -145,20 +230,18 @@ impl Watched {
     }
 
     /// Kills whatever still runs, and gives all that was seen.
-    pub(super) fn into_run(mut self) -> Result<Observation, Error> {
+    pub(crate) fn into_run(mut self) -> Result<Observation, Error> {
         let mut failures = self.run.failures.iter().map(|(_, failure)| failure);
         if let Some(failure) = failures.find(|failure| failure.kind == FailureKind::Setup) {
             return Err(failure.clone().into());
         }
-        self.run.sightings = self.sightings.try_iter().collect();
+        self.extent();
         self.run.inventory = self.run.inventory.is_some().then(|| self.pi.inventory());
         self.run.record = self.pi.into_record();
+        let programs = self.run.sightings.iter().filter_map(|seen| {
+            if let Sighting::Program { name } = seen { Some(name.as_str()) } else { None }
+        });
+        self.run.settings = self.setup.as_keys(&self.run.record, &programs.collect::<Vec<_>>());
         Ok(self.run)
     }
-}
-
-/// Agreeing to an unknown package's question could make it do anything.
-fn declining_user() -> MockUi {
-    let ui = MockUi::new().confirm(false).select(Choice::Cancel);
-    ui.input_with(|_, _| None).editor_with(|_, _| None)
 }

@@ -1,34 +1,68 @@
 //! What a rule finds, before it is told apart from what the others find.
 
+use crate::reproduction::Reproduction;
+
 /// What a rule found.
-pub(super) struct Fault {
-    pub(super) what: String,
-    pub(super) site: Option<String>,
-    pub(super) details: Vec<String>,
-    pub(super) fix: String,
+#[derive(Clone)]
+pub(crate) struct Fault {
+    pub(crate) what: String,
+    pub(crate) site: Option<String>,
+    pub(crate) details: Vec<String>,
+    pub(crate) fix: String,
     /// Faults of different rules that share this are one fault.
-    pub(super) cause: Option<String>,
+    pub(crate) cause: Option<String>,
+    /// If something was thrown, whether it is a slip in the code rather than an error that the package means.
+    pub(crate) is_slip: Option<bool>,
+    pub(crate) reproduction: Option<Reproduction>,
 }
 
 impl Fault {
-    pub(super) fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { what: what.into(), site: None, details: Vec::new(), fix: fix.into(), cause: None }
+    pub(crate) fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self {
+            what: what.into(),
+            site: None,
+            details: Vec::new(),
+            fix: fix.into(),
+            cause: None,
+            is_slip: None,
+            reproduction: None,
+        }
     }
 
-    pub(super) fn at(self, site: impl Into<Option<String>>) -> Self {
+    pub(crate) fn at(self, site: impl Into<Option<String>>) -> Self {
         Self { site: site.into(), ..self }
     }
 
-    pub(super) fn detail(mut self, detail: impl Into<Option<String>>) -> Self {
+    pub(crate) fn detail(mut self, detail: impl Into<Option<String>>) -> Self {
         self.details.extend(detail.into().filter(|detail| !detail.is_empty()));
         self
     }
 
-    pub(super) fn caused_by(self, cause: impl Into<Option<String>>) -> Self {
+    pub(crate) fn caused_by(self, cause: impl Into<Option<String>>) -> Self {
         Self { cause: cause.into(), ..self }
     }
 
-    pub(super) fn message(self) -> String {
+    /// `thrown` is a stack, or an error as text.
+    pub(crate) fn thrown(self, thrown: &str) -> Self {
+        let is_slip = ["TypeError", "ReferenceError", "SyntaxError"]
+            .iter()
+            .any(|name| thrown.starts_with(name));
+        Self { is_slip: Some(is_slip), ..self }
+    }
+
+    pub(crate) fn shown_by(self, reproduction: impl Into<Option<Reproduction>>) -> Self {
+        Self { reproduction: reproduction.into(), ..self }
+    }
+
+    /// Whether it is this one again, perhaps on other input.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let has_line = self.site.as_ref().is_some_and(|site| site.contains(':'));
+        let subject = |fault: &Self| fault.what.split([':', ',']).next().map(str::to_owned);
+        self.site == other.site
+            && (has_line && self.is_slip.is_some() || subject(self) == subject(other))
+    }
+
+    pub(crate) fn message(self) -> String {
         let (site, fix) =
             (self.site.map(|site| format!("at {site}")), format!("fix: {}", self.fix));
         let lines = [self.what].into_iter().chain(site).chain(self.details).chain([fix]);

@@ -3,26 +3,44 @@
 use harness_core::internal::head;
 use harness_core::{FailureKind, Outcome};
 
+use serde_json::json;
+
 use super::fault::Fault;
 use super::output;
 use crate::evidence::{Evidence, Observation};
 use crate::probe::Sighting;
+use crate::reproduction::Reproduction;
 
 /// What stops one mode mostly stops the others, though it may look like a hang in one and a crash in another.
 const STOPPED: &str = "Pi stopped";
 
-fn trusted(evidence: &Evidence) -> impl Iterator<Item = &Observation> {
+pub(super) fn trusted(evidence: &Evidence) -> impl Iterator<Item = &Observation> {
     evidence.runs.iter().filter(|run| run.is_trusted())
 }
 
-fn seen_in(run: &Observation) -> String {
+pub(super) fn seen_in(run: &Observation) -> String {
     format!("seen in {} mode", run.record.mode)
+}
+
+/// What the run did, and then ten minutes more, in which the timers that the check fired early fall due.
+fn with_timers(run: &Observation) -> Reproduction {
+    let again = Reproduction::of(run);
+    if !run.record.mode.is_interactive() {
+        return again;
+    }
+    again
+        .with(json!({ "clock": "2030-01-01T09:00:00Z" }))
+        .with_script(|script| script.push(json!({ "do": "advance", "ms": 600_000 })))
 }
 
 pub(super) fn hook_error(evidence: &Evidence) -> Vec<Fault> {
     let mut faults = Vec::new();
     for run in trusted(evidence) {
-        for error in &run.record.extension_errors {
+        let has_own_rule = |event: &str| {
+            event == "command" || event.starts_with("shortcut:") || event.starts_with("render:")
+        };
+        for error in run.record.extension_errors.iter().filter(|error| !has_own_rule(&error.event))
+        {
             let frames: Vec<_> = error.stack.iter().flat_map(|stack| stack.lines()).collect();
             let what = format!("a handler of `{}` threw: {}", error.event, head(&error.error, 500));
             let fault = Fault::new(
@@ -30,7 +48,8 @@ pub(super) fn hook_error(evidence: &Evidence) -> Vec<Fault> {
                 "handle the case in the handler; Pi shows the user this error each time",
             );
             let site = evidence.site(&frames).unwrap_or_else(|| evidence.shorten(&error.extension));
-            faults.push(fault.at(site).detail(seen_in(run)));
+            let fault = fault.thrown(error.stack.as_deref().unwrap_or_default());
+            faults.push(fault.at(site).detail(seen_in(run)).shown_by(Reproduction::of(run)));
         }
         // Pi reports this one as the tool's result, and keeps no stack.
         for call in
@@ -41,6 +60,9 @@ pub(super) fn hook_error(evidence: &Evidence) -> Vec<Fault> {
                 what,
                 "handle every tool's input; to refuse a call, return `{ block: true, reason }`",
             );
+            let fault = fault
+                .thrown("")
+                .shown_by(Reproduction::of(run).with(json!({ "propagateErrors": true })));
             faults.push(fault.detail(format!("on the call {} {}", call.tool_name, call.input)));
         }
     }
@@ -58,7 +80,7 @@ pub(super) fn stale_context(evidence: &Evidence) -> Vec<Fault> {
         let timer = timer.as_deref().unwrap_or_default();
         let set_at = evidence.site(timer).map(|site| format!("the timer was set at {site}"));
         let fault = fault.at(evidence.site(frames)).detail(set_at).detail(seen_in(run));
-        faults.push(fault.caused_by(evidence.origin(timer)));
+        faults.push(fault.caused_by(evidence.origin(timer)).shown_by(with_timers(run)));
     }
     // Of several sightings the first is kept, so let it be one that knows the timer.
     faults.sort_by_key(|fault| fault.cause.is_none());
@@ -76,7 +98,15 @@ pub(super) fn crash(evidence: &Evidence) -> Vec<Fault> {
         let set_at = timer.as_ref().and_then(|timer| evidence.site(timer));
         let early =
             set_at.map(|site| format!("in the timer set at {site}, which the check fired early"));
-        faults.push(fault.at(evidence.site(frames)).detail(early).detail(seen_in(run)));
+        let again = if timer.is_some() { with_timers(run) } else { Reproduction::of(run) };
+        faults.push(
+            fault
+                .thrown(error)
+                .at(evidence.site(frames))
+                .detail(early)
+                .detail(seen_in(run))
+                .shown_by(again),
+        );
     }
     let fix = "do not call `process.exit`, and make sure that every handler returns";
     let died =
@@ -88,7 +118,22 @@ pub(super) fn crash(evidence: &Evidence) -> Vec<Fault> {
 pub(super) fn hang(evidence: &Evidence) -> Vec<Fault> {
     let fix = "look for a handler that never returns; if the package is only slow, raise PI_HARNESS_TIMEOUT_MS";
     let hung = stops(evidence, |_, kind| kind == FailureKind::Timeout, fix);
-    hung.map(|fault| fault.caused_by(STOPPED.to_owned())).into_iter().collect()
+    let stuck = evidence.sightings().filter_map(|(run, sighting)| {
+        let Sighting::Stuck { command } = sighting else { return None };
+        let fault = Fault::new(
+            format!("the command `/{command}` never returns"),
+            "settle what it awaits on every path, also when there is no terminal",
+        );
+        let again = Reproduction::of(run).with(json!({ "timeoutMs": 10_000 }));
+        Some(
+            fault
+                .at(evidence.definition_of(command))
+                .detail(seen_in(run))
+                .thrown("")
+                .shown_by(again),
+        )
+    });
+    hung.map(|fault| fault.caused_by(STOPPED.to_owned())).into_iter().chain(stuck).collect()
 }
 
 /// Takes every failure that no other rule does, so that none is lost.
@@ -125,12 +170,18 @@ fn stops(
                 _ => {}
             }
         }
-        Some(Fault::new(what, fix).at(site).detail(slow).detail(rest.to_owned()))
+        Some(
+            Fault::new(what, fix)
+                .at(site)
+                .detail(slow)
+                .detail(rest.to_owned())
+                .shown_by(Reproduction::of(run)),
+        )
     })
 }
 
 pub(super) fn startup_dialog(evidence: &Evidence) -> Vec<Fault> {
-    let fault = |(_, sighting): (_, &Sighting)| {
+    let fault = |(run, sighting): (_, &Sighting)| {
         let Sighting::StartupDialog { method, title, frames } = sighting else { return None };
         let fault = Fault::new(
             format!(
@@ -140,7 +191,13 @@ pub(super) fn startup_dialog(evidence: &Evidence) -> Vec<Fault> {
             "do not await it in `session_start`, or ask only when `ctx.mode === \"tui\"`",
         );
         let effect = "Pi reads no input until it has started, so it exits or hangs without a word";
-        Some(fault.at(evidence.site(frames)).detail(effect.to_owned()))
+        Some(
+            fault.at(evidence.site(frames)).detail(effect.to_owned()).shown_by(
+                Reproduction::of(run)
+                    .with_script(|script| script.truncate(1))
+                    .with(json!({ "timeoutMs": 10_000 })),
+            ),
+        )
     };
     evidence.sightings().filter_map(fault).collect()
 }

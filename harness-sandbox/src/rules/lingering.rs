@@ -2,13 +2,16 @@
 
 use harness_core::internal::head;
 
+use serde_json::json;
+
 use super::fault::Fault;
 use crate::evidence::{Evidence, Observation};
 use crate::probe::Sighting;
+use crate::reproduction::Reproduction;
 
 pub(super) fn print_hang(evidence: &Evidence) -> Vec<Fault> {
     let mut faults: Vec<Fault> = Vec::new();
-    for (_, sighting) in evidence.sightings() {
+    for (run, sighting) in evidence.sightings() {
         let Sighting::KeptAlive { what, frames } = sighting else { continue };
         let origin = evidence.origin(frames);
         // One call may open several handles: a child process and its pipes, say.
@@ -19,7 +22,8 @@ pub(super) fn print_hang(evidence: &Evidence) -> Vec<Fault> {
             format!("`pi -p` answers and then does not exit: {what} keeps it alive"),
             "stop or close it in a `session_shutdown` handler, or call `unref()` on it",
         );
-        faults.push(fault.at(evidence.site(frames)).caused_by(origin));
+        let again = Reproduction::of(run).with(json!({ "timeoutMs": 10_000 }));
+        faults.push(fault.at(evidence.site(frames)).caused_by(origin).shown_by(again));
     }
     faults
 }
@@ -40,7 +44,11 @@ pub(super) fn orphan_process(evidence: &Evidence) -> Vec<Fault> {
                 Some(origin)
                     if faults.iter().any(|fault| fault.cause.as_ref() == Some(&origin)) => {}
                 Some(origin) => {
-                    faults.push(fault(command).at(evidence.site(frames)).caused_by(origin))
+                    let again = Reproduction::of(run)
+                        .with(json!({ "expect": { "leaks": { "$none": { "kind": "process" } } } }));
+                    faults.push(
+                        fault(command).at(evidence.site(frames)).caused_by(origin).shown_by(again),
+                    );
                 }
                 None => unplaced.push(command),
             }

@@ -36,6 +36,12 @@ pub(super) fn missing_entry(evidence: &Evidence) -> Vec<Fault> {
                 ),
                 "list it, with the rest of the package, in `files`",
             ),
+            Cause::Unlisted => Fault::new(
+                format!(
+                    "Pi does not load {subject}, since the package has a `pi` key that lists no resources"
+                ),
+                "list the folder under `pi`, or remove that key",
+            ),
             Cause::Outside => Fault::new(
                 format!("{missing}: it is outside the package"),
                 "move it into the package, and name it by a relative path",
@@ -89,6 +95,7 @@ pub(super) fn load_error(evidence: &Evidence) -> Vec<Fault> {
             let message = message.strip_suffix(&own_line).unwrap_or(&message);
             let (headline, rest) = message.split_once('\n').unwrap_or((message, ""));
             Fault::new(headline, load_fix(evidence, headline))
+                .thrown(failure.stack.as_deref().unwrap_or_default())
                 .at(file)
                 .detail(rest.to_owned())
                 .detail((*step != "start-up").then(|| format!("seen during {step}")))

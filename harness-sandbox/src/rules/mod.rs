@@ -1,14 +1,18 @@
 //! The rules. Each is a pure function from [`Evidence`] to faults, with a line in [`Rule::ALL`].
 
+mod drawing;
 mod fault;
 mod lifecycle;
 mod lingering;
 mod loading;
+mod neighbours;
 mod output;
 mod prompt;
 mod schema;
+mod state;
 #[cfg(test)]
 mod tests;
+mod work;
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,8 +21,9 @@ use harness_core::internal::{printable, suggest};
 use harness_core::{Failure, FailureKind};
 use serde::{Serialize, Serializer};
 
-use self::fault::Fault;
+pub(crate) use self::fault::Fault;
 use crate::evidence::Evidence;
+use crate::reproduction::Reproduction;
 
 /// How bad a finding is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -63,10 +68,22 @@ impl Rule {
         error("hang", lifecycle::hang).fails_verify(FailureKind::Timeout),
         error("crash", lifecycle::crash).fails_verify(FailureKind::Crashed),
         error("protocol", lifecycle::protocol).fails_verify(FailureKind::Protocol),
+        error("renderer", drawing::renderer),
+        error("command-error", work::command_error),
+        error("tool-crash", work::tool_crash),
         warning("startup-dialog", lifecycle::startup_dialog),
         warning("system-prompt-dropped", prompt::system_prompt_dropped),
         warning("unstable-prompt", prompt::unstable_prompt),
         warning("tool-schema", schema::tool_schema),
+        warning("pi-warning", neighbours::pi_warning),
+        warning("compaction-discarded", neighbours::compaction_discarded),
+        warning("tools-clobbered", neighbours::tools_clobbered),
+        warning("process-cwd", neighbours::process_cwd),
+        warning("abort-ignored", work::abort_ignored),
+        warning("huge-output", work::huge_output),
+        warning("lost-update", state::lost_update),
+        warning("config-wiped", state::config_wiped),
+        warning("state-lost", state::state_lost),
     ];
 
     const fn fails_verify(self, kind: FailureKind) -> Self {
@@ -101,10 +118,28 @@ pub struct Finding {
     pub pi: String,
     /// What happened, on a line that stands alone; then where, the evidence, and how to fix it.
     pub message: String,
+    /// A scenario that shows it, if one can.
+    #[serde(skip)]
+    pub reproduction: Option<Reproduction>,
+}
+
+impl Finding {
+    pub(crate) fn new(evidence: &Evidence, rule: Rule, mut fault: Fault) -> Self {
+        let reproduction = fault.reproduction.take();
+        let message = printable(&evidence.shorten(&fault.message()));
+        Self { rule, severity: rule.severity, pi: evidence.pi.clone(), message, reproduction }
+    }
 }
 
 /// Applies every rule but those in `allow`.
 pub(crate) fn apply(evidence: &Evidence, allow: &[Rule]) -> Vec<Finding> {
+    faults(evidence, allow)
+        .into_iter()
+        .map(|(rule, fault)| Finding::new(evidence, rule, fault))
+        .collect()
+}
+
+pub(crate) fn faults(evidence: &Evidence, allow: &[Rule]) -> Vec<(Rule, Fault)> {
     let mut found: Vec<(Rule, Fault)> = Vec::new();
     for &rule in Rule::ALL.iter().filter(|rule| !allow.contains(rule)) {
         for mut fault in (rule.find)(evidence) {
@@ -125,13 +160,7 @@ pub(crate) fn apply(evidence: &Evidence, allow: &[Rule]) -> Vec<Finding> {
             }
         }
     }
-    let finding = |(rule, fault): (Rule, Fault)| Finding {
-        rule,
-        severity: rule.severity,
-        pi: evidence.pi.clone(),
-        message: printable(&evidence.shorten(&fault.message())),
-    };
-    found.into_iter().map(finding).collect()
+    found
 }
 
 impl FromStr for Rule {

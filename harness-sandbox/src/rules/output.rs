@@ -8,10 +8,11 @@ use serde_json::Value;
 use super::fault::Fault;
 use crate::evidence::{Evidence, Observation};
 use crate::probe::Sighting;
+use crate::reproduction::Reproduction;
 
 pub(super) fn stdout_noise(evidence: &Evidence) -> Vec<Fault> {
     let mut faults: Vec<Fault> = Vec::new();
-    for (_, sighting) in evidence.sightings() {
+    for (run, sighting) in evidence.sightings() {
         let Sighting::Noise { text, frames } = sighting else { continue };
         let site = evidence.site(frames);
         if faults.iter().all(|fault| fault.site != site) {
@@ -22,7 +23,7 @@ pub(super) fn stdout_noise(evidence: &Evidence) -> Vec<Fault> {
                 ),
                 "write to stderr, or only when `ctx.mode === \"tui\"`; do not let a child process inherit stdout",
             );
-            faults.push(fault.at(site));
+            faults.push(fault.at(site).shown_by(Reproduction::of(run)));
         }
     }
     for line in evidence.runs.iter().filter_map(stray_line) {
@@ -72,6 +73,9 @@ pub(super) fn too_wide(evidence: &Evidence) -> Vec<Fault> {
         fault
             .at(evidence.site(frames))
             .detail(format!("{width} wide at {columns}: {}", head(line, 160)))
+            .shown_by(
+                evidence.runs.iter().find(|run| run.record.mode == Mode::Tui).map(Reproduction::of),
+            )
     });
     faults.collect()
 }

@@ -3,8 +3,11 @@
 use harness_core::ModelRequest;
 use harness_core::internal::head;
 
+use serde_json::json;
+
 use super::fault::Fault;
 use crate::evidence::Evidence;
+use crate::reproduction::Reproduction;
 
 fn repeated_requests(evidence: &Evidence) -> &[ModelRequest] {
     evidence.runs.first().map(|run| run.repeated_requests.as_slice()).unwrap_or_default()
@@ -25,7 +28,10 @@ pub(super) fn system_prompt_dropped(evidence: &Evidence) -> Vec<Fault> {
                 "Pi's own system prompt is lost, and with it the tool guidelines, skills and context files",
                 "in `before_agent_start`, return `event.systemPrompt` with your text added",
             );
-            fault.detail(format!("{kept} of its {all} lines reached the model, which got {:?}", head(&request.system, 120)))
+            let opening = lines(request.base_system.as_deref().unwrap_or_default()).next();
+            let expect = json!({ "expect": { "requests": { "$first": { "system": { "$contains": opening } } } } });
+            let again = evidence.runs.first().map(|run| Reproduction::of(run).with_script(|script| script.truncate(1)).with(expect));
+            fault.shown_by(again).detail(format!("{kept} of its {all} lines reached the model, which got {:?}", head(&request.system, 120)))
         })
     });
     fault.into_iter().collect()

@@ -76,6 +76,7 @@ impl Suite {
         schedule.least_coverage.inspect(|minimum| progress.summary.require_coverage(*minimum));
         let summary = progress.summary.clone();
         progress.emit(&Event::Finished(&summary));
+        announce_retirements();
         progress.summary
     }
 
@@ -129,6 +130,16 @@ impl Suite {
             });
         }
         Ok(toolchains)
+    }
+}
+
+/// Says why, if most sessions since the last call needed a new Pi.
+pub fn announce_retirements() {
+    if let Some(notice) = harness_session::internal::take_retirement_notice() {
+        let _ = std::io::Write::write_all(
+            &mut std::io::stderr(),
+            format!("pi-harness: {notice}\n").as_bytes(),
+        );
     }
 }
 

@@ -3,12 +3,6 @@
 use harness_process::internal::write_file;
 use harness_session::*;
 
-#[derive(Debug, PartialEq)]
-enum Host {
-    Reused,
-    Retired,
-}
-
 /// Evaluates `body` in a command of an extension in `folder`, and gives the host's id and the result.
 async fn evaluate(folder: &std::path::Path, body: &str, own_process: bool) -> (Value, Value) {
     let source = format!(
@@ -33,8 +27,8 @@ async fn evaluate(folder: &std::path::Path, body: &str, own_process: bool) -> (V
     (data[0].clone(), data[1].clone())
 }
 
-/// Runs each body twice in a row. It must give the same result both times, as it would in two processes.
-async fn assert_isolated(host: Host, bodies: &[&str]) {
+/// Runs each body twice in one host. It must give the same result both times, as it would in two processes.
+async fn assert_isolated(bodies: &[&str]) {
     let folder = tempfile::tempdir().unwrap();
     for (path, source) in [
         ("dep.mjs", "import { next } from './deep.mjs'; export { next };"),
@@ -50,7 +44,7 @@ async fn assert_isolated(host: Host, bodies: &[&str]) {
             evaluate(folder.path(), body, false).await,
         );
         assert_eq!(first.1, second.1, "{body}");
-        assert_eq!(if first.0 == second.0 { Host::Reused } else { Host::Retired }, host, "{body}");
+        assert_eq!(first.0, second.0, "{body} retired the host");
     }
 }
 
@@ -63,7 +57,7 @@ async fn modules_are_evaluated_afresh() {
         "return load('dep').next()",
         "return ++load('./data.json').count",
     ];
-    assert_isolated(Host::Reused, &bodies).await;
+    assert_isolated(&bodies).await;
 }
 
 #[tokio::test]
@@ -76,10 +70,15 @@ async fn globals_and_process_state_are_put_back() {
         "const had = 'HOME' in process.env; delete process.env.HOME; return had",
         "const cwd = process.cwd(); process.chdir('/'); return cwd",
         "return ++Error.stackTraceLimit",
+        "return process.marked = (process.marked ?? 0) + 1",
+        "const was = process.emit.mine; process.emit = Object.assign(process.emit.bind(process), { mine: 1 }); return was",
+        "return ai.getModels('openai')[0].name += '!'",
+        "return pi.getAllTools()[0].parameters.properties.path.description += '!'",
+        "const mine = globalThis.mine = {}; const loop = () => setImmediate(() => globalThis.mine === mine ? loop() : process.exit(9)).unref(); loop()",
         "const had = '.x' in load.extensions; load.extensions['.x'] = () => {}; return had",
         "const before = [process.umask(0o77), process.exitCode]; process.exitCode = 3; return before",
     ];
-    assert_isolated(Host::Reused, &bodies).await;
+    assert_isolated(&bodies).await;
 }
 
 #[tokio::test]
@@ -93,7 +92,7 @@ async fn listeners_timers_and_providers_are_removed() {
          pi.registerProvider('mine', { baseUrl: ctx.model.baseUrl, apiKey: 'k', api: 'openai-completions', models: [{ ...ctx.model, id: 'm' }] });
          return had",
     ];
-    assert_isolated(Host::Reused, &bodies).await;
+    assert_isolated(&bodies).await;
 }
 
 #[tokio::test]
@@ -119,7 +118,7 @@ async fn a_key_makes_a_provider_available_to_its_own_session_alone() -> Result<(
 }
 
 #[tokio::test]
-async fn a_patched_built_in_retires_the_host() {
+async fn a_patched_built_in_is_put_back() {
     let patch = |target: &str| {
         format!(
             "const was = {target}.patched; {target} = Object.assign({target}.bind(), {{ patched: true }}); return was"
@@ -133,29 +132,7 @@ async fn a_patched_built_in_retires_the_host() {
         "Text.prototype.render",
     ]
     .map(patch);
-    assert_isolated(Host::Retired, &bodies.each_ref().map(String::as_str)).await;
-}
-
-#[tokio::test]
-async fn what_could_still_run_retires_the_host() {
-    let bodies = [
-        "spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }).unref()",
-        "net.createServer().listen(0, '127.0.0.1').unref()",
-        "fs.watch('.', { persistent: false }, () => {})",
-        "new Worker('setInterval(() => {}, 1000)', { eval: true }).unref()",
-    ];
-    assert_isolated(Host::Retired, &bodies).await;
-}
-
-#[tokio::test]
-async fn what_cannot_be_freed_retires_the_host() {
-    let bodies = [
-        "return load('./deep.mjs').next()",
-        "Object.defineProperty(globalThis, 'stuck', { value: {} })",
-        "return ++load('node:events').defaultMaxListeners",
-        "globalThis.big = Buffer.alloc(350e6, 1)",
-    ];
-    assert_isolated(Host::Retired, &bodies).await;
+    assert_isolated(&bodies.each_ref().map(String::as_str)).await;
 }
 
 #[tokio::test]
@@ -174,4 +151,28 @@ fn a_host_outlives_the_runtime_that_started_it() {
     let host =
         || tokio::runtime::Runtime::new().unwrap().block_on(evaluate(folder.path(), "", false)).0;
     assert_eq!(host(), host());
+}
+
+#[tokio::test]
+async fn each_method_of_the_model_runtime_is_known_to_change_it_or_not() -> Result<(), Error> {
+    let toolchain = Toolchain::resolve(&Selection::new()).await?;
+    let declared =
+        std::fs::read_to_string(toolchain.pi().dir.join("dist/core/model-runtime.d.ts")).unwrap();
+    let body = declared.split("export declare class ModelRuntime").nth(1).unwrap();
+    let methods =
+        body.lines().filter_map(|line| Some(line.strip_prefix("    ")?.split_once(['(', '<'])?.0));
+    let readers = [
+        "get", "is", "has", "check", "list", "stream", "complete", "fetch", "cancel", "generate",
+        "classify", "resolve", "settle",
+    ];
+    let methods = methods.filter(|name| {
+        name.chars().all(char::is_alphanumeric)
+            && !readers.iter().any(|verb| name.starts_with(verb))
+    });
+    let unknown: Vec<_> = methods
+        .clone()
+        .filter(|name| !include_str!("../../js/models.mjs").contains(&format!("{name:?}")))
+        .collect();
+    assert!(methods.count() > 5 && unknown.is_empty(), "do these change the runtime? {unknown:?}");
+    Ok(())
 }

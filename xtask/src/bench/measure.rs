@@ -67,8 +67,10 @@ pub(super) fn footprint(command: &mut Command) -> Result<Footprint> {
     let (mut runner, mut host) = (Usage::default(), Usage::default());
     loop {
         runner.include(child.id());
-        for pid in children(child.id()).into_iter().flat_map(children) {
+        let mut below = children(child.id());
+        while let Some(pid) = below.pop() {
             host.include(pid);
+            below.extend(children(pid));
         }
         if let Some(status) = child.try_wait()? {
             ensure!(

@@ -10,7 +10,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use harness_process::internal::{ISOLATION_FLAGS, write_file};
-use harness_process::{Home, Selection, Toolchain};
+use harness_process::{Home, Selection};
 
 use crate::shell::{cargo, command, read, root, run};
 use measure::{footprint, median, seconds};
@@ -29,6 +29,7 @@ pub(crate) struct Options {
 enum Part {
     Suites,
     Packages,
+    Typescript,
     Latencies,
     Growth,
 }
@@ -50,8 +51,7 @@ pub(crate) fn run_all(options: &Options) -> Result<()> {
         "--target-dir",
         "target",
     ]))?;
-    let toolchain =
-        tokio::runtime::Runtime::new()?.block_on(Toolchain::resolve(&Selection::new()))?;
+    let toolchain = crate::client::toolchain(&Selection::new())?;
     let cores = std::thread::available_parallelism()?;
     println!(
         "Pi {}, Node {}, {cores} cores; medians of {} runs",
@@ -67,6 +67,7 @@ pub(crate) fn run_all(options: &Options) -> Result<()> {
         match part {
             Part::Suites => bench.suites()?,
             Part::Packages => bench.packages()?,
+            Part::Typescript => bench.typescript()?,
             Part::Latencies => bench.latencies()?,
             Part::Growth => bench.growth()?,
         }
@@ -153,6 +154,28 @@ impl Bench {
         let used = footprint(&mut self.harness(&["test"], &thousand))?;
         self.target("largest host over 1,000 tests, MB", used.host.megabytes, '<', 1000.0);
         self.target("runner over 1,000 tests, MB", used.runner.megabytes, '<', 100.0);
+        Ok(())
+    }
+
+    fn typescript(&mut self) -> Result<()> {
+        let (folder, toolchain) = (self.home.cwd().join("typescript"), self.home.toolchain());
+        let baseline = workload::vitest(&folder, toolchain)?;
+        let project = workload::client(folder.join("client"), &self.binary, toolchain)?;
+        let of_client = |args: &[&str]| {
+            let mut command = self.vitest(&project, args);
+            command.env("PI_HARNESS_CACHE", toolchain.cache().root());
+            command
+        };
+        let [sdk, isolated, in_process] = self.medians([
+            ("100 tests, Pi's SDK under vitest", self.vitest(&baseline, &["run"])),
+            (
+                "100 tests, startPi with the plug-in",
+                of_client(&["run", "--config=shared.config.mjs", "isolated"]),
+            ),
+            ("100 tests, createTestSession", of_client(&["run", "in-process"])),
+        ])?;
+        self.target("SDK / startPi", sdk / isolated, '>', 2.5);
+        self.target("createTestSession / SDK", in_process / sdk, '<', 1.25);
         Ok(())
     }
 

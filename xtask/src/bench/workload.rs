@@ -4,7 +4,7 @@ use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use harness_process::Toolchain;
 use harness_process::internal::write_file;
 use serde_json::json;
@@ -44,10 +44,7 @@ pub(super) fn vitest_project(folder: PathBuf, toolchain: &Toolchain) -> Result<P
     fs::copy(root().join("xtask/bench/session.mjs"), folder.join("session.mjs"))?;
     fs::create_dir(folder.join("node_modules"))?;
     symlink(npm_tools()?.join("vitest"), folder.join("node_modules/vitest"))?;
-    symlink(
-        toolchain.pi().dir.parent().context("Pi has no scope folder")?,
-        folder.join("node_modules/@earendil-works"),
-    )?;
+    crate::client::use_pi(&folder, toolchain)?;
     Ok(folder)
 }
 
@@ -69,6 +66,35 @@ test.each([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])("item %i", async (item) => {
         );
     let repeat = r#"for (let n = 0; n < 50; n++) if ((await runWorkload("a"))[1] !== "ran ls") process.exit(1);"#;
     write_file(&folder.join("bare.mjs"), helper + repeat)?;
+    Ok(folder)
+}
+
+/// A project with the packages installed, and the workload for each of the client's two entry points.
+pub(super) fn client(folder: PathBuf, binary: &Path, toolchain: &Toolchain) -> Result<PathBuf> {
+    crate::client::make_project(&folder, binary)?;
+    crate::client::use_pi(&folder, toolchain)?;
+    let config = r#"import { piHarness } from "pi-harness/vitest"; export default { plugins: [piHarness()] };"#;
+    write_file(&folder.join("shared.config.mjs"), config)?;
+    let extensions =
+        json!(["todo.ts", "permission-gate.ts"].map(|name| toolchain.pi().example(name)));
+    for (kind, start, results) in [
+        ("isolated", "startPi", "(await pi.close()).toolCalls"),
+        ("in-process", "createTestSession", "(pi.dispose(), pi.events.toolResults)"),
+    ] {
+        let test = format!(
+            r#"import {{ expect, test }} from "vitest";
+import {{ calls, says, {start}, when }} from "pi-harness";
+test.each([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])("item %i", async (item) => {{
+  const pi = await {start}({{ extensions: {extensions}, mockTools: {{ bash: ({{ command }}) => `ran ${{command}}` }} }});
+  await pi.run(when("Go", [calls("todo", {{ action: "add", text: `${{item}}` }}), calls("bash", {{ command: "ls" }}), says("Done.")]));
+  expect({results}.map(({{ text }}) => text)).toEqual([`Added todo #1: ${{item}}`, "ran ls"]);
+}}, 60_000);
+"#
+        );
+        (0..FILES).try_for_each(|file| {
+            write_file(&folder.join(format!("{kind}-{file}.test.mjs")), &test)
+        })?;
+    }
     Ok(folder)
 }
 

@@ -1,11 +1,12 @@
 //! Finds a folder's extension.
 
 use std::fs;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use harness_process::internal::Context;
 use serde_json::Value;
 
+use crate::commands::paths::relative;
 use crate::exit::Fatal;
 
 const USUAL_STEMS: [&str; 4] = ["index", "src/index", "extension", "src/extension"];
@@ -81,14 +82,6 @@ pub(super) fn name(extension: &Path) -> String {
     Some(words.collect::<Vec<_>>().join("-"))
         .filter(|name| !name.is_empty())
         .unwrap_or("extension".into())
-}
-
-/// The way from the folder `from` to `to`, both real paths.
-pub(super) fn relative(to: &Path, from: &Path) -> String {
-    let shared = to.iter().zip(from).take_while(|(a, b)| a == b).count();
-    let up = from.iter().skip(shared).map(|_| Component::ParentDir);
-    let path: PathBuf = up.chain(to.components().skip(shared)).collect();
-    if path.as_os_str().is_empty() { ".".to_owned() } else { path.to_string_lossy().into_owned() }
 }
 
 #[cfg(test)]

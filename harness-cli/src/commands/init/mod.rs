@@ -16,6 +16,7 @@ use harness_scenario::{
     CaseFailure, CaseResult, Mode, RunOptions, Scenario, Selection, Status, Toolchain,
 };
 
+use super::paths::relative;
 use super::{colour, print};
 use crate::exit::{Exit, Fatal};
 use draft::{Draft, Turn};
@@ -59,7 +60,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let is_new = !Path::new(FOLDER).exists();
     fs::create_dir_all(FOLDER).cannot("create", FOLDER)?;
     let folder = Path::new(FOLDER).canonicalize().cannot("find", FOLDER)?;
-    let text = trial.best(Draft::new(name, &find::relative(&extension, &folder))).await;
+    let text = trial.best(Draft::new(name, &relative(&extension, &folder))).await;
     if is_new && !matches!(text, Ok(Ok(_))) {
         let _ = fs::remove_dir(FOLDER);
     }
@@ -75,7 +76,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     if let Some(project) = project {
         let scenario =
             serde_json::from_value(Document::parse(&file, text.as_bytes())?.root.to_value())?;
-        create(&written, &project.test(scenario, &find::relative(&extension, &here)))?;
+        create(&written, &project.test(scenario, &relative(&extension, &here)))?;
         return print(format!(
             "Its script has passed on Pi. Run it with `{}`.\n",
             project.command()

@@ -1,0 +1,220 @@
+//! Warm hosts give what fresh processes give, and say why when they cannot be kept.
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, Ran, toolchain};
+
+/// Dependencies of each common shape. Each counts how often it has been used.
+const SHAPES: [(&str, &str); 16] = [
+    ("esm/package.json", r#"{ "type": "module", "main": "index.js" }"#),
+    ("esm/index.js", "let n = 0; export const next = () => ++n;"),
+    ("commonjs/index.js", "let n = 0; exports.next = () => ++n;"),
+    (
+        "dual/package.json",
+        r#"{ "exports": { "import": "./index.mjs", "require": "./index.cjs" } }"#,
+    ),
+    ("dual/index.mjs", "import own from './index.cjs'; export const { next } = own;"),
+    ("dual/index.cjs", "let n = 0; module.exports = { next: () => ++n };"),
+    ("reexporting/index.js", "module.exports = require('./inner.js');"),
+    ("reexporting/inner.js", "let n = 0; exports.next = () => ++n;"),
+    (
+        "bundled/index.js",
+        "(function (make) { make(exports); })(function (into) { let n = 0; into.next = () => ++n; }); 0 && (module.exports = { next });",
+    ),
+    (
+        "json/index.mjs",
+        "import data from './data.json' with { type: 'json' }; export const next = () => ++data.n;",
+    ),
+    ("json/data.json", r#"{ "n": 0 }"#),
+    ("json/package.json", r#"{ "main": "index.mjs" }"#),
+    ("awaiting/package.json", r#"{ "type": "module", "main": "index.js" }"#),
+    ("awaiting/index.js", "let n = await Promise.resolve(0); export const next = () => ++n;"),
+    ("circular/package.json", r#"{ "type": "module", "main": "index.js" }"#),
+    (
+        "circular/index.js",
+        "import { next as same } from './index.js'; import './back.js'; let n = 0; export const next = () => (same === next ? ++n : -1);",
+    ),
+];
+
+fn shape_extensions(project: &Project) -> Vec<String> {
+    for (path, text) in SHAPES {
+        project.write(&format!("node_modules/{path}"), text);
+    }
+    project.write("node_modules/circular/back.js", "import './index.js';");
+    let mut names: Vec<_> =
+        SHAPES.iter().map(|(path, _)| path.split('/').next().unwrap()).collect();
+    names.dedup();
+    let files = names
+        .iter()
+        .flat_map(|name| ["ts", "mjs"].map(|ending| (name, format!("{name}.{ending}"))));
+    let written = files.map(|(name, file)| {
+        project.write(&file, format!("import {{ next }} from '{name}'; export default (pi) => pi.on('agent_end', () => pi.appendEntry('n', next()));"));
+        file
+    });
+    written.collect()
+}
+
+fn examples() -> Vec<String> {
+    let entries =
+        toolchain().pi().example("").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let mut found: Vec<_> = entries
+        .filter(|path| {
+            path.extension().is_some_and(|ending| ending == "ts") || path.join("index.ts").exists()
+        })
+        .collect();
+    found.sort();
+    found.iter().map(|path| path.display().to_string()).collect()
+}
+
+/// What each scenario came to, without what differs between any two runs.
+fn outcomes(project: &Project, extensions: &[&String], keys: Value, jobs: &str) -> Vec<Value> {
+    let call = json!({ "calls": "read", "with": { "path": "a.txt" } });
+    let mut file = json!({
+        "files": { "a.txt": "text" }, "mockHttp": [], "clock": "2030-01-01T09:00:00Z", "propagateErrors": false,
+        "script": [{ "when": "Go", "then": [call, { "says": "Done." }] }],
+        "tests": extensions.iter().map(|path| json!({ "extensions": [path] })).collect::<Vec<_>>(),
+    });
+    keys.as_object().unwrap().iter().for_each(|(key, value)| file[key] = value.clone());
+    let report = project
+        .write("all.pi.json", file.to_string())
+        .run(&["test", "--json", "--jobs", jobs])
+        .json();
+    let normalised = |result: &Value| {
+        let record = &result["record"];
+        let requests: Vec<_> = record["requests"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|request| [&request["system"], &request["payload"]["tools"]])
+            .collect();
+        let fields = [
+            "toolCalls",
+            "ui",
+            "messages",
+            "entries",
+            "tools",
+            "commands",
+            "extensionErrors",
+            "stdout",
+        ]
+        .map(|field| &record[field]);
+        let text = json!([result["failures"][0]["kind"], fields, requests]).to_string();
+        Value::from(regex::Regex::new(r"pi-harness-\w{6}").unwrap().replace_all(&text, "run"))
+    };
+    report["results"].as_array().unwrap().iter().map(normalised).collect()
+}
+
+#[test]
+fn each_example_and_each_shape_of_dependency_gives_in_a_warm_host_what_it_gives_in_a_fresh_process()
+{
+    let project = Project::new();
+    let shapes = shape_extensions(&project);
+    let all: Vec<_> = shapes.iter().cloned().chain(examples()).collect();
+    let fresh =
+        outcomes(&project, &all.iter().collect::<Vec<_>>(), json!({ "isolation": "process" }), "2");
+    assert!(
+        fresh[..shapes.len()]
+            .iter()
+            .all(|outcome| outcome.as_str().unwrap().contains(r#""data":1}"#)),
+        "{:?}",
+        &fresh[..shapes.len()]
+    );
+    let loading: Vec<_> = all
+        .iter()
+        .zip(&fresh)
+        .filter(|(_, outcome)| !outcome.as_str().unwrap().starts_with(r#"["load-error""#))
+        .collect();
+    assert!(loading.len() > 70, "only {} load", loading.len());
+    let mut order = loading.repeat(3);
+    fastrand::Rng::with_seed(7).shuffle(&mut order);
+    let warm = outcomes(
+        &project,
+        &order.iter().map(|(path, _)| *path).collect::<Vec<_>>(),
+        json!({}),
+        "1",
+    );
+    for ((path, fresh), warm) in order.into_iter().zip(&warm) {
+        assert_eq!(warm, fresh, "{path}");
+    }
+}
+
+fn command_that(body: &str) -> String {
+    format!(
+        "import fs from 'node:fs'; import net from 'node:net'; import {{ spawn }} from 'node:child_process';
+        import {{ createRequire }} from 'node:module'; import {{ Worker }} from 'node:worker_threads';
+        const load = createRequire(import.meta.url);
+        export default (pi) => pi.registerCommand('go', {{ handler: async () => {{ {body} }} }});"
+    )
+}
+
+#[test]
+fn each_retirement_has_its_reason_and_a_run_that_is_mostly_such_says_so_once() {
+    let project = Project::new();
+    let cases = [
+        (
+            "spawn('sleep', ['600'], { detached: true, stdio: 'ignore' }).unref()",
+            "a child process was left behind",
+        ),
+        ("net.createServer().listen(0, '127.0.0.1').unref()", "a listening server was left behind"),
+        ("fs.watch('.', { persistent: false }, () => {})", "a file watcher was left behind"),
+        (
+            "new Worker('setInterval(() => {}, 1000)', { eval: true }).unref()",
+            "a worker thread was left behind",
+        ),
+        ("load('./module.mjs')", "module.mjs was loaded with require"),
+        (
+            "Object.defineProperty(globalThis, 'stuck', { value: {} })",
+            "globalThis.stuck was changed",
+        ),
+        ("++load('node:events').defaultMaxListeners", "defaultMaxListeners was changed"),
+        ("globalThis.big = Buffer.alloc(900e6, 1)", "it has grown too large"),
+    ];
+    for (index, (body, _)) in cases.iter().enumerate() {
+        project.write(&format!("{index}.ts"), command_that(body));
+        project.write(
+            &format!("{index}.pi.yaml"),
+            format!("extensions: [{index}.ts]\nscript: [{{ when: /go }}]"),
+        );
+    }
+    let ran = Ran::of(
+        project
+            .write("module.mjs", "export {};")
+            .command(&["test", "--jobs", "1"])
+            .env("PI_HARNESS_DEBUG", "1"),
+    )
+    .exits(0);
+    let lines: Vec<_> = ran.stderr.lines().collect();
+    assert_eq!(lines.len(), cases.len() + 1, "{}", ran.stderr);
+    for (line, (_, reason)) in lines.iter().zip(cases) {
+        assert!(
+            line.starts_with("pi-harness: a host was retired: ") && line.ends_with(reason),
+            "{line}"
+        );
+    }
+    assert!(
+        lines[cases.len()].contains("8 of 8 sessions could not hand their Pi on"),
+        "{}",
+        ran.stderr
+    );
+}
+
+#[test]
+fn an_extension_inside_a_fixture_adds_nothing_to_the_cache() {
+    let project = Project::new();
+    project.write("fixture/.pi/extensions/only-in-a-fixture.ts", command_that(""));
+    project
+        .write(
+            "a.pi.yaml",
+            "fixture: fixture\ndiscover: true\nmodes: [session, rpc]\nscript: [{ when: /go }]",
+        )
+        .run(&["test"])
+        .exits(0);
+    let mut compiled = toolchain().cache().root().join("compiled/jiti").read_dir().unwrap();
+    assert!(
+        !compiled.any(|file| file
+            .unwrap()
+            .file_name()
+            .to_string_lossy()
+            .contains("only-in-a-fixture"))
+    );
+}

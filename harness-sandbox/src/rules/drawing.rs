@@ -1,0 +1,66 @@
+//! Renderers that fail, which Pi hides behind a fallback.
+
+use harness_core::internal::head;
+use serde_json::json;
+
+use super::fault::Fault;
+use super::lifecycle::trusted;
+use crate::evidence::{Evidence, Observation};
+use crate::probe::{Drawing, Sighting};
+use crate::reproduction::Reproduction;
+
+pub(super) fn renderer(evidence: &Evidence) -> Vec<Fault> {
+    let mut faults: Vec<Fault> = Vec::new();
+    for run in trusted(evidence) {
+        for (index, error) in run.record.extension_errors.iter().enumerate() {
+            let Some(what) = error.event.strip_prefix("render:") else { continue };
+            let subject = match what.split_once(':') {
+                Some(("call", tool)) => format!("`renderCall` of `{tool}`"),
+                Some(("result", tool)) => format!("`renderResult` of `{tool}`"),
+                Some((kind, name)) => format!("the renderer of the {kind} `{name}`"),
+                None => format!("the {what} component"),
+            };
+            let stack = error.stack.as_deref().unwrap_or_default();
+            let site = evidence
+                .site(&stack.lines().collect::<Vec<_>>())
+                .or_else(|| evidence.definition_of(what.split_once(':')?.1));
+            let drawing = drawing_at(run, index);
+            let fault = Fault::new(
+                format!("{subject} fails: {}", head(&error.error, 500)),
+                "return a component whatever is missing: arguments arrive piece by piece, and an error has empty `details`",
+            );
+            let given = drawing.map(|Drawing { given, input, .. }| {
+                format!("it was given {given}: {}", head(&input.to_string(), 200))
+            });
+            let again = drawing
+                .map_or_else(|| Some(Reproduction::of(run)), |drawing| call_to_draw(run, drawing));
+            let fault = fault.thrown(stack).at(site).detail(given).shown_by(again);
+            // Each stage may fail on the same line with other words.
+            if !faults.iter().any(|known| known.is_like(&fault)) {
+                faults.push(fault);
+            }
+        }
+    }
+    faults
+}
+
+/// What the probe was drawing when the extension error with this index came.
+fn drawing_at(run: &Observation, index: usize) -> Option<&Drawing> {
+    run.sightings.iter().rev().find_map(|sighting| match sighting {
+        Sighting::Drawing { drawing, errors_before } if *errors_before <= index => {
+            Some(drawing.as_ref())
+        }
+        _ => None,
+    })?
+}
+
+/// A mock that fails has Pi draw the arguments and an error. Only the real tool can send a partial result.
+fn call_to_draw(
+    run: &Observation,
+    Drawing { tool, input, given }: &Drawing,
+) -> Option<Reproduction> {
+    let call = json!({ "calls": tool, "with": input, "expect": { "isError": true } });
+    let script = json!([{ "when": "Use a tool", "then": [call, { "says": "Done." }] }]);
+    let keys = json!({ "mockTools": { tool: { "throws": "It failed" } }, "script": script });
+    (given != "a partial result").then(|| Reproduction::of(run).with(keys))
+}
