@@ -17,6 +17,7 @@ const NEEDED = {
   AgentSessionRuntime: ["setRebindSession", "dispose"],
   DefaultResourceLoader: ["reload", "getExtensions"],
   InteractiveMode: ["init"],
+  ModelRuntime: ["getAuth"],
   ExtensionRunner: [
     "getShortcuts",
     "emitUserBash",
@@ -110,6 +111,7 @@ export function install(pi, exports = []) {
     rememberCaughtErrors();
     wrapStartUp(pi);
     wrapHooks(pi.ExtensionRunner.prototype);
+    wrapProviders(pi.ModelRuntime.prototype);
     wrapRenderers(pi.ExtensionRunner.prototype);
   }
   return missing;
@@ -230,5 +232,18 @@ function wrapRenderers(runners) {
     args[1] = () => (own = base());
     const chosen = renderers.renderer(`resolve:${name}`, resolve)();
     return chosen && chosen !== own ? renderers.tool(name, { ...chosen }) : chosen;
+  });
+}
+
+/**
+ * An extension's provider that has the script's key is answered by the script, whatever address is in its code.
+ * @param {Session["modelRuntime"]} runtimes The class's prototype.
+ */
+function wrapProviders(runtimes) {
+  around(runtimes, "getAuth", async (runtime, get, [model]) => {
+    const [found, config] = [await get(), runOf((session) => session.modelRuntime === runtime)?.config];
+    const isElsewhere = /^https?:\/\/(?!127\.0\.0\.1[:/]|localhost[:/])/.test(String(model?.baseUrl));
+    if (!isElsewhere || !config?.modelKey || found?.auth?.apiKey !== config.modelKey) return found;
+    return { ...found, auth: { ...found.auth, baseUrl: config.modelUrl } };
   });
 }

@@ -19,6 +19,8 @@ export function watchCompiler(channel) {
   /** A compiled file may exist and be out of date. Once one has been, so may the next. */
   let hasCompiled = false;
   let isCompiling = false;
+  /** Where the compiled form of that source belongs. Compiling reads other files, so it is settled beforehand. */
+  let placed = "";
 
   /** @param {string} path */
   const place = (path) => {
@@ -26,19 +28,20 @@ export function watchCompiler(channel) {
     return source.startsWith(`${dirname(temporary)}/`) ? `${temporary}/jiti-${basename(path)}` : path;
   };
   around(fs, "readFileSync", (_fs, read, args) => {
-    if (isInCache(args[0])) args[0] = place(args[0]);
+    if (isInCache(args[0])) args[0] = placed;
     else if (typeof args[0] === "string") source = args[0];
     return read();
   });
   around(fs, "existsSync", (_fs, exists, args) => {
     if (!isInCache(args[0])) return exists();
-    const isThere = existsSync(place(args[0]));
+    placed = place(args[0]);
+    const isThere = existsSync(placed);
     isCompiling = !isThere || hasCompiled;
     if (isCompiling) channel.send("compiling", { file: source });
     return isThere;
   });
   around(fs, "writeFileSync", (_fs, write, args) => {
-    if (isInCache(args[0])) [args[0], hasCompiled] = [place(args[0]), true];
+    if (isInCache(args[0])) [args[0], hasCompiled] = [placed, true];
     return write();
   });
   around(vm, "runInThisContext", (_vm, run) => {

@@ -223,6 +223,9 @@ export type Config = {
   answerDialogs: boolean;
   /** Where the scripted model listens, unless the model is live. */
   modelOrigin: string | null;
+  /** The key and the URL of the scripted model, for the providers that extensions bring. */
+  modelKey: string | null;
+  modelUrl: string | null;
   /** Whether the source files that are loaded are reported. */
   trackSources: boolean;
   /** Whether to wait for a debugger. */

@@ -1,4 +1,4 @@
-//! Snapshots in insta's format, which `cargo insta review` can review too.
+//! Snapshots in insta's format, which `cargo insta review` can review too in a Cargo project.
 
 use std::collections::HashSet;
 use std::fs;

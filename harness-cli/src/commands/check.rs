@@ -34,6 +34,9 @@ pub(crate) struct Arguments {
     /// Explore for this long, instead of for at most a minute
     #[arg(long, requires = "deep", value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
     seconds: Option<u32>,
+    /// End after this many random mixtures of steps [default: 4, or with --seconds no limit]
+    #[arg(long, requires = "deep", value_name = "N")]
+    mixtures: Option<usize>,
     /// Write a failing scenario for each finding that one can show
     #[arg(long, value_name = "FOLDER")]
     save: Option<PathBuf>,
@@ -66,6 +69,7 @@ async fn check(arguments: &Arguments) -> Result<Exit, Stop> {
         .map(|seconds| Duration::from_secs(seconds.into()))
         .into_iter()
         .fold(deep, Deep::time);
+    let deep = arguments.mixtures.into_iter().fold(deep, Deep::mixtures);
     for copy in &copies {
         if arguments.deep {
             let mut exploration = explore(copy, deep.clone(), &arguments.allow).await?;

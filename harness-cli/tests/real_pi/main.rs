@@ -2,11 +2,13 @@
 #![allow(clippy::unwrap_used)]
 
 mod debugging;
+mod findings;
 mod first_minutes;
 mod hosts;
 mod launcher;
 mod manual;
 mod packages;
+mod reach;
 mod record;
 mod reduce;
 mod reduce_scenario;

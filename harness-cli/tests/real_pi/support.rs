@@ -18,6 +18,12 @@ pub(crate) fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
 }
 
+/// A path among the scenarios whose verdicts are known.
+#[allow(dead_code, reason = "the tests with no Pi share this file")]
+pub(crate) fn cases(folder: &str) -> String {
+    repository("harness-cli/tests/cases").join(folder).display().to_string()
+}
+
 /// A temporary folder to run the binary in.
 pub(crate) struct Project(TempDir);
 

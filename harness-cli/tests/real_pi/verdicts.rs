@@ -2,11 +2,7 @@
 
 use serde_json::Value;
 
-use crate::support::{Project, Ran, repository, toolchain};
-
-fn cases(folder: &str) -> String {
-    repository("harness-cli/tests/cases").join(folder).display().to_string()
-}
+use crate::support::{Project, Ran, cases, toolchain};
 
 /// Each scenario in `fail/` must fail first with the kind that its file is named after. Where its
 /// name has ` => `, the failure must say what follows.

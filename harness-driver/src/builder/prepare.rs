@@ -65,12 +65,14 @@ pub(super) async fn prepare(
         .chosen_is_listed
         .map(|is_listed| (files.model.clone(), is_listed || setup.http.is_some()));
     let plug_ins = plug_ins(&mut setup, &plan, &resources, &ports)?;
-    let config = config(
+    let mut config = config(
         &setup,
         &plan,
         &plug_ins,
         launch::arguments(&setup, &home, &resources, &files, &plan.bridge)?,
     )?;
+    [config.model_key, config.model_url] =
+        ["harness.modelKey", "harness.modelUrl"].map(|name| ports.variables.get(name).cloned());
     let mut record = Record::new(mode);
     record.redactions = redactions(&setup, &plan, &home);
     ports.variables.iter().for_each(|(name, value)| record.redactions.add(value, name));

@@ -27,6 +27,9 @@ pub struct Config {
     pub answer_dialogs: bool,
     /// Where the scripted model listens, unless the model is live.
     pub model_origin: Option<String>,
+    /// The key and the URL of the scripted model, for the providers that extensions bring.
+    pub model_key: Option<String>,
+    pub model_url: Option<String>,
     /// Whether the source files that are loaded are reported.
     pub track_sources: bool,
     /// Whether to wait for a debugger.
@@ -52,6 +55,8 @@ impl Config {
             false_flags: Vec::new(),
             answer_dialogs: true,
             model_origin: None,
+            model_key: None,
+            model_url: None,
             track_sources: false,
             inspect: false,
             plug_ins: Vec::new(),

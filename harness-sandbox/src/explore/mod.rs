@@ -36,12 +36,18 @@ const MOST_DOUBTS: usize = 2;
 pub struct Deep {
     seed: u64,
     time: Option<Duration>,
+    mixtures: Option<usize>,
     progress: Reporter,
 }
 
 impl Default for Deep {
     fn default() -> Self {
-        Self { seed: fastrand::u32(..).into(), time: None, progress: Arc::new(|_: &str| {}) }
+        Self {
+            seed: fastrand::u32(..).into(),
+            time: None,
+            mixtures: None,
+            progress: Arc::new(|_: &str| {}),
+        }
     }
 }
 
@@ -59,6 +65,11 @@ impl Deep {
     /// Goes on for this long, with new mixtures of steps once all else has been tried.
     pub fn time(self, time: Duration) -> Self {
         Self { time: Some(time), ..self }
+    }
+
+    /// Ends after this many random mixtures of steps, or when the time is up.
+    pub fn mixtures(self, mixtures: usize) -> Self {
+        Self { mixtures: Some(mixtures), ..self }
     }
 
     /// Calls `report` with a line of text after each trial.
@@ -114,7 +125,7 @@ pub(crate) async fn explore(
         let mut plan = Plan::new(
             &surveyed,
             deep.seed,
-            if deep.time.is_some() { usize::MAX } else { USUAL_MIXTURES },
+            deep.mixtures.unwrap_or(if deep.time.is_some() { usize::MAX } else { USUAL_MIXTURES }),
         );
         let (mut running, mut doubted, mut next) =
             (VecDeque::new(), Vec::new(), Some((survey, surveyed)));

@@ -1,0 +1,3 @@
+name: no request comes => no request came
+mockHttp: [{ body: unused }]
+script: [{ when: Hi, then: [{ says: Hello. }] }]

@@ -1,0 +1,143 @@
+//! `check` on packages whose faults can be switched off, and the scenarios that it saves.
+
+use std::io::ErrorKind;
+use std::net::{TcpListener, UdpSocket};
+use std::os::unix::fs::PermissionsExt;
+use std::os::unix::net::UnixListener;
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, repository};
+
+fn project_with(package: &str) -> Project {
+    let project = Project::new();
+    for file in ["package.json", "index.ts"] {
+        let text =
+            std::fs::read(repository("harness-sandbox/tests/packages").join(package).join(file))
+                .unwrap();
+        project.write(&format!("package/{file}"), text);
+    }
+    project
+}
+
+/// The findings are exactly these rules, each with a piece of its message. Each has a scenario that fails until it is fixed.
+fn assert_finds_and_saves(package: &str, flags: &[&str], expected: &[(&str, &str)]) -> Value {
+    let project = project_with(package);
+    let check =
+        |more: &[&str]| project.run(&[&["check", "package", "--json"], flags, more].concat());
+    let report = check(&["--save", "saved"]).exits(1).json();
+    let findings = report["findings"].as_array().unwrap();
+    let rules: Vec<_> = findings.iter().map(|finding| finding["rule"].as_str().unwrap()).collect();
+    assert_eq!(rules, Vec::from_iter(expected.iter().map(|(rule, _)| *rule)), "{findings:#?}");
+    for (finding, (_, piece)) in findings.iter().zip(expected) {
+        let message = finding["message"].as_str().unwrap();
+        assert!(
+            [piece, "\nat index.ts", "\nfix: "].iter().all(|piece| message.contains(piece)),
+            "no {piece:?} in {message}"
+        );
+    }
+    project
+        .run(&["test", "saved"])
+        .exits(1)
+        .prints(&format!("0 passed, {} failed", expected.len()));
+    project.write(
+        "package/index.ts",
+        project.read("package/index.ts").replace("FIXED = false", "FIXED = true"),
+    );
+    project.run(&["test", "saved"]).exits(0);
+    assert_eq!(check(&[]).exits(0).json()["findings"], json!([]));
+    report
+}
+
+#[test]
+fn what_needs_no_tool_to_run_is_found_without_deep() {
+    let expected = [
+        ("renderer", "`renderCall` of `list` fails"),
+        ("renderer", "it was given an error"),
+        ("pi-warning", "'ctrl+k'"),
+        ("compaction-discarded", "at index.ts:9\n"),
+        ("tools-clobbered", "at index.ts:10\n"),
+        ("process-cwd", "at index.ts:23\n"),
+    ];
+    assert_finds_and_saves("neighbourly", &[], &expected);
+}
+
+#[test]
+fn deep_finds_each_kind_with_its_fewest_steps() {
+    let expected = [
+        ("hook-error", "a turn; with NOTES_DEBUG=1\n"),
+        ("command-error", "mode: /pick\n"),
+        ("tool-crash", "mode: shout {}\n"),
+        ("abort-ignored", "poll {}, aborted; with the server slow"),
+        ("huge-output", r#"show {"path":"huge.txt"}"#),
+        ("lost-update", "both read kept.md"),
+        ("config-wiped", "/mute; when sound.json does not parse"),
+        ("state-lost", "the status `n`, after a move in the tree"),
+    ];
+    // The time is only a bound, which a busy machine must not reach first.
+    let report = assert_finds_and_saves(
+        "deep-faults",
+        &["--deep", "--seed", "1", "--seconds", "900", "--mixtures", "1"],
+        &expected,
+    );
+    assert_eq!(
+        (&report["deep"][0]["seed"], &report["deep"][0]["trialsLeft"]),
+        (&json!(1), &json!(0))
+    );
+    assert!(report["deep"][0]["coveredLines"].as_u64() > Some(30), "{}", report["deep"]);
+}
+
+#[test]
+fn deep_lets_no_write_program_signal_or_request_out_and_reports_none_of_that() {
+    let project = project_with("escaping");
+    project.write("outside/kept", "kept").write("outside/other", "");
+    let (tcp, udp) =
+        (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
+    let socket = UnixListener::bind(project.path("outside/socket")).unwrap();
+    let mut bystander =
+        std::process::Command::new("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let ports = [tcp.local_addr(), udp.local_addr()].map(|address| address.unwrap().port());
+    let targets = json!({ "folder": project.path("outside"), "pid": bystander.id(), "tcp": ports[0], "udp": ports[1] });
+    project.write("package/targets.json", targets.to_string());
+
+    let report =
+        project.run(&["check", "package", "--deep", "--mixtures", "0", "--json"]).exits(0).json();
+
+    drop(bystander.stdin.take());
+    assert!(bystander.wait().unwrap().success(), "it was signalled");
+    assert_eq!(report["findings"], json!([]));
+    assert!(report["deep"][0]["coveredLines"].as_u64() > Some(40), "{}", report["deep"]);
+    assert_eq!(
+        (project.path("outside").read_dir().unwrap().count(), &*project.read("outside/kept")),
+        (3, "kept")
+    );
+    assert_ne!(
+        project.path("outside/other").metadata().unwrap().permissions().mode() & 0o777,
+        0o777
+    );
+    [tcp.set_nonblocking(true), udp.set_nonblocking(true), socket.set_nonblocking(true)]
+        .into_iter()
+        .for_each(Result::unwrap);
+    let arrivals =
+        [tcp.accept().map(drop), udp.recv(&mut [0]).map(drop), socket.accept().map(drop)];
+    assert_eq!(
+        arrivals.map(|arrival| arrival.map_err(|error| error.kind())),
+        [Err(ErrorKind::WouldBlock); 3]
+    );
+}
+
+#[test]
+fn pis_warnings_about_a_skill_and_a_supplied_dependency_are_found() {
+    let project = Project::new();
+    project
+        .write("package.json", r#"{ "name": "warned", "version": "1.0.0", "dependencies": { "typebox": "file:own" } }"#)
+        .write("own/package.json", r#"{ "name": "typebox", "version": "1.0.0" }"#)
+        .write("skills/good/SKILL.md", "---\nname: good\ndescription: Good\n---\nText")
+        .write("skills/bare/SKILL.md", "---\nname: bare\n---\nText");
+    project
+        .run(&["check"])
+        .exits(0)
+        .prints("at skills/bare/SKILL.md")
+        .prints("`typebox` is in `dependencies`")
+        .prints("2 warnings");
+}

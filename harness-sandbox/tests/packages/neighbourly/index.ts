@@ -1,0 +1,23 @@
+import { existsSync } from "node:fs";
+import { Text } from "@earendil-works/pi-tui";
+
+// `FIXED` chooses between each fault and its repair. The tests turn it on by editing this file.
+const FIXED = false;
+
+export default function (pi) {
+  pi.registerShortcut(FIXED ? "ctrl+alt+k" : "ctrl+k", { handler: () => {} });
+  pi.on("session_before_compact", () => (FIXED ? undefined : { cancel: false }));
+  pi.on("session_start", () => pi.setActiveTools(FIXED ? pi.getActiveTools() : ["read", "list"]));
+  pi.on("turn_end", (_, ctx) => void existsSync(`${FIXED ? ctx.cwd : folder()}/rules.md`));
+  pi.registerTool({
+    name: "list",
+    label: "List",
+    description: "Lists things",
+    parameters: { type: "object", properties: { things: { type: "array", items: { type: "string" } } }, required: ["things"] },
+    execute: async () => ({ content: [], details: { count: 1 } }),
+    renderCall: ({ things }) => new Text(FIXED ? String(things) : things.join(), 0, 0),
+    renderResult: ({ details }) => new Text(FIXED ? String(details.count) : details.count.toFixed(), 0, 0),
+  });
+}
+
+const folder = () => process.cwd();
