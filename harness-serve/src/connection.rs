@@ -166,7 +166,10 @@ impl Connection {
                 fake(fixture)?.on_call(fixtures::pi_reply(reply)?);
                 Value::Null
             }
-            Request::ResetFake { fixture } => fake(fixture)?.reset().into(),
+            Request::ResetFake { fixture } => {
+                fake(fixture)?.reset();
+                Value::Null
+            }
             Request::CountCalls { fixture } => fake(fixture)?.call_count().into(),
             Request::ServeMcp { fixture, name, tools, function } => {
                 let (server, url) =
@@ -181,7 +184,8 @@ impl Connection {
             }
             Request::Release { id } => {
                 let released = lock(&self.held).remove(&id);
-                drop(released).into()
+                drop(released);
+                Value::Null
             }
         })
     }

@@ -9,6 +9,8 @@ mod dist;
 mod lint;
 mod partition;
 mod platform;
+mod release;
+mod second_pi;
 mod shell;
 mod suites;
 
@@ -31,6 +33,8 @@ enum Task {
     Dist(dist::Options),
     /// On Linux, build the binary and its npm package for Apple silicon
     Cross,
+    /// Write a program that uses all of a released commit's Rust API, which must then keep compiling
+    Freeze(release::Options),
     /// Run the lints and both suites
     Ci,
     /// Measure speed and memory beside the baselines, and print ratios
@@ -51,6 +55,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Bench(options) => bench::run_all(&options),
         Task::Client(versions) => client::test(&versions.chosen()),
         Task::Cross => cross::run(),
+        Task::Freeze(options) => release::freeze(&options),
         Task::Lint => lint::all(),
         Task::Dist(options) => dist::run(options),
         Task::Ci => {

@@ -1,7 +1,7 @@
 //! Which test targets start Pi. They run apart, so that the unit suite stays quick and a busy
 //! machine cannot starve a Pi into a timeout.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Deserialize;
@@ -24,11 +24,15 @@ pub(crate) const ACCEPTANCE: &[(&str, &str)] = &[
 pub(crate) struct Target {
     pub(crate) package: String,
     pub(crate) name: String,
-    #[cfg_attr(not(test), expect(dead_code, reason = "only the guard reads the sources"))]
     root: PathBuf,
 }
 
 impl Target {
+    /// The folder of its modules, unless it is one file.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        self.root.parent().filter(|_| self.root.ends_with("main.rs"))
+    }
+
     pub(crate) fn is_acceptance(&self) -> bool {
         ACCEPTANCE.contains(&(&self.package, &self.name))
     }
@@ -68,7 +72,6 @@ pub(crate) fn targets() -> Result<Vec<Target>> {
 #[cfg(test)]
 mod tests {
     use std::fs;
-    use std::path::Path;
 
     use super::*;
 
@@ -97,8 +100,8 @@ mod tests {
     }
 
     fn disagreements(targets: &[Target], list: &[(&str, &str)]) -> Vec<String> {
-        let misplaced = targets.iter().filter_map(|Target { package, name, root }| {
-            let sources = if root.ends_with("main.rs") { root.parent().unwrap() } else { root };
+        let misplaced = targets.iter().filter_map(|target @ Target { package, name, root }| {
+            let sources = target.folder().unwrap_or(root);
             match (mentions_pi(sources), list.contains(&(package, name))) {
                 (true, false) => {
                     Some(format!("{package}/{name} starts Pi, and is not on the list"))

@@ -13,25 +13,7 @@ use crate::shell::{cargo, run};
 /// The oldest Node that Pi supports, on which the examples run too.
 const OLDEST_NODE: &str = "22";
 
-/// Tests that are mostly of our own logic. They run on the first Pi alone, to keep CI short.
-const FIRST_PI_ONLY: &[&str] = &[
-    "first_minutes::",
-    "isolation::what_",
-    "launcher::",
-    "manual::",
-    "one_rule::",
-    "packages::",
-    "reduce_scenario::",
-    "reduction::",
-    "replay::",
-    "reports::",
-    "schedule::",
-    "snapshots::",
-    "stopping::",
-    "test_target::",
-    "trials::",
-    "watch::",
-];
+const PORTABLE: &str = "PI_HARNESS_PORTABLE";
 
 #[derive(Default, clap::Args)]
 pub(crate) struct Versions {
@@ -84,7 +66,9 @@ fn select(command: &mut Command, wanted: impl Fn(&Target) -> bool) -> Result<&mu
 pub(crate) fn unit() -> Result<()> {
     let mut command = cargo_test(&["--lib", "--bins"]);
     command.env("PI_HARNESS_NODE", "/the unit suite has no Node");
-    run(select(&mut command, |target| !target.is_acceptance())?)
+    run(select(&mut command, |target| !target.is_acceptance())?)?;
+    eprintln!("# Supervision, on the code paths of macOS");
+    run(cargo_test(&["--test", "supervision", "--", "--skip", "on_linux_"]).env(PORTABLE, "1"))
 }
 
 pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
@@ -101,9 +85,12 @@ pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
         command
     };
     for (index, pi) in versions.iter().enumerate() {
-        let done = FIRST_PI_ONLY.iter().filter(|_| index > 0).flat_map(|module| ["--skip", module]);
+        let done = if index > 0 { crate::second_pi::skips()? } else { Vec::new() };
         run(select(&mut on(pi, &[]), Target::is_acceptance)?.arg("--").args(done))?;
     }
+    eprintln!("# Stopping, on the code paths of macOS");
+    let mut portable = on(&versions[0], &["--test", "real_pi", "--", "stopping::"]);
+    run(portable.env(PORTABLE, "1"))?;
     crate::client::test(&versions)?;
     // Most examples in the documentation start Pi.
     run(&mut on(&versions[0], &["--doc"]))?;

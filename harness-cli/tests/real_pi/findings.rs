@@ -100,8 +100,9 @@ fn deep_lets_no_write_program_signal_or_request_out_and_reports_none_of_that() {
     let targets = json!({ "folder": project.path("outside"), "pid": bystander.id(), "tcp": ports[0], "udp": ports[1] });
     project.write("package/targets.json", targets.to_string());
 
-    let report =
-        project.run(&["check", "package", "--deep", "--mixtures", "0", "--json"]).exits(0).json();
+    // Its tool does leave its programs running after an abort.
+    let flags = ["--deep", "--mixtures", "0", "--allow", "abort-ignored", "--json"];
+    let report = project.run(&[&["check", "package"], &flags[..]].concat()).exits(0).json();
 
     drop(bystander.stdin.take());
     assert!(bystander.wait().unwrap().success(), "it was signalled");

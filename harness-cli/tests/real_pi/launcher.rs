@@ -1,4 +1,6 @@
 //! npm's launcher, laid out as npm would install it.
+//!
+//! One Pi is enough: this is about the npm launcher.
 
 use std::fs;
 use std::os::unix::process::ExitStatusExt;

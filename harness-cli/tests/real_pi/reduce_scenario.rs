@@ -1,4 +1,6 @@
 //! `reduce` and `replay`, given a scenario file.
+//!
+//! One Pi is enough: this is about the search, and each of its trials is an ordinary scenario.
 
 use serde_json::json;
 

@@ -1,4 +1,6 @@
 //! `--junit` and `--html`.
+//!
+//! One Pi is enough: this is about how a result is written.
 
 use serde_json::json;
 

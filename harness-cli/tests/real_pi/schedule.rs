@@ -1,4 +1,6 @@
 //! The order and number of runs, and what the totals make of them.
+//!
+//! One Pi is enough: this is about which scenarios run, and when.
 
 use serde_json::{Value, json};
 

@@ -1,4 +1,6 @@
 //! Scenario files as the tests of a Rust test target.
+//!
+//! One Pi is enough: this is about how scenarios become tests.
 
 use std::process::ExitCode;
 

@@ -110,7 +110,7 @@ impl<'a> Miss<'a> {
                 )
             }
             Problem::NoItem(item) => {
-                let item = item.map(|item| item.as_closest()).unwrap_or_default();
+                let item = item.map(|item| item.into_closest()).unwrap_or_default();
                 format!("has no item that matches: it was {actual}{item}")
             }
             Problem::Other(text) => format!("{text}: it was {actual}"),
@@ -126,7 +126,7 @@ impl<'a> Miss<'a> {
         Mismatch { path: self.pattern_path.into_iter().rev().collect(), field, problem }
     }
 
-    fn as_closest(mut self) -> String {
+    fn into_closest(mut self) -> String {
         let Some(Segment::Index(index)) = self.value_path.pop() else { return String::new() };
         let Mismatch { field, problem, .. } = self.explain();
         let subject = if field.is_empty() { "which".to_owned() } else { format!("whose {field}") };

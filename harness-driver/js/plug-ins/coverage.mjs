@@ -14,8 +14,8 @@ const COMMENT_OR_LITERAL =
   /(\/\/.*|\/\*[\s\S]*?\*\/|^#!.*)|"(?:\\[\s\S]|[^"\\\n])*"|'(?:\\[\s\S]|[^'\\\n])*'|`(?:\\[\s\S]|[^`\\])*`|\/(?<=(?:[(,=:[!&|?{;>]|\breturn)\s*\/)(?:\\.|\[(?:\\.|[^\]\\\n])*\]|[^/\\\n])+\//g;
 /** A line with nothing but punctuation does nothing. */
 const CODE = /[\p{L}\p{N}_$"'`]/u;
-/** What a first line may be although Pi's compiler puts code of its own there. */
-const ONLY_TYPES = /^\s*(import\s+type\s|(export\s+)?(declare|interface|type)\s)/;
+/** Pi's compiler puts code of its own on the line of the first statement, which may be one of these. */
+const ONLY_TYPES = /^\s*((import|export)\s+type\s|(export\s+)?((declare|interface)\s+\w|type\s+\w+\s*[=<]))/;
 
 /** Counting goes on for the life of the process: starting again would cost more than a session. @type {Session | undefined} */
 let profiler;
@@ -74,7 +74,7 @@ function codeStarts(source, code) {
     .flatMap((text, index) => {
       const [start, column, original = ""] = [offset, text.search(CODE), written[index]];
       offset += text.length + 1;
-      const isCode = column >= 0 && CODE.test(original) && !(index === 0 && ONLY_TYPES.test(original));
+      const isCode = column >= 0 && CODE.test(original) && !ONLY_TYPES.test(original);
       return isCode ? [/** @type {[number, number]} */ ([index + 1, start + column])] : [];
     });
 }

@@ -127,8 +127,10 @@ impl Reader {
     }
 }
 
+type Parts<'a> = Vec<(Kind, &'a str)>;
+
 /// The repeating parts of `body`, in the order in which they stand there.
-fn split(api: Api, body: &str) -> Result<(Vec<(Kind, &str)>, Form), String> {
+fn split(api: Api, body: &str) -> Result<(Parts<'_>, Form), String> {
     let (kind, split) = match serde_json::from_str::<Split<'_, Vec<&RawValue>>>(body) {
         Ok(split) => (Kind::Message, split),
         Err(error) => match serde_json::from_str::<Split<'_, &RawValue>>(body) {

@@ -11,7 +11,7 @@ async fn ask(server: &ModelServer, key: &str, body: &Value) -> Value {
     let headers = json!({ "authorization": format!("Bearer {key}") });
     let post = json!({ "path": PATH, "headers": headers, "body": body.to_string() });
     json!(
-        harness_model::internal::Shortcut::to(&server)
+        harness_model::internal::Shortcut::to(server)
             .post(serde_json::from_value(post).unwrap())
             .await
     )

@@ -1,4 +1,6 @@
 //! What a reduction selects and claims.
+//!
+//! One Pi is enough: this is about the search. What a trial makes of Pi is in `trials`.
 
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;

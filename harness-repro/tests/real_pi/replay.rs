@@ -1,4 +1,6 @@
 //! Replays, and the choice of Pi that they depend on.
+//!
+//! One Pi is enough: this is about fingerprints. What a trial makes of Pi is in `trials`.
 
 use std::os::unix::fs::PermissionsExt;
 

@@ -41,10 +41,10 @@ pub(crate) async fn exercise(layout: &Layout) -> Result<Vec<Observation>, Error>
 }
 
 async fn lifecycle(mut pi: Watched) -> Result<Observation, Error> {
-    for _ in 0..3 {
+    for name in ["the first turn", "the second turn", "the third turn"] {
         // This also lets a run that the package started by itself finish first.
-        pi.probe("a turn", Task::PassMinute).await;
-        pi.repeated_turn().await;
+        pi.probe(name, Task::PassMinute).await;
+        pi.repeated_turn(name).await;
     }
     if pi.note_tools().await.is_some_and(|own| !own.iter().any(|tool| tool.name == TOOL)) {
         pi.take(&Step::Calls(vec![(TOOL.to_owned(), json!({ "path": ORDINARY_FILE }))])).await;

@@ -89,10 +89,14 @@ impl Watched {
 
     /// Takes a step, and adds it to the script if Pi did.
     pub(crate) async fn take(&mut self, step: &Step) {
+        self.take_as(step, step.name()).await;
+    }
+
+    async fn take_as(&mut self, step: &Step, name: &'static str) {
         if !self.pi.is_running() {
             return;
         }
-        let (prompt, name) = (step.prompt(), step.name());
+        let prompt = step.prompt();
         self.model.begin(prompt.as_ref().map(|(_, intent)| intent.clone()).unwrap_or_default());
         self.dialogs.store(0, Ordering::Relaxed);
         match step {
@@ -106,7 +110,7 @@ impl Watched {
                 self.probe(name, Task::Prompt(text.to_owned())).await;
                 true
             }
-            None => self.play(step).await,
+            None => self.play(step, name).await,
         };
         let (mut entry, replies) = (step.entry().1, self.model.take_replies());
         if !replies.is_empty() {
@@ -122,7 +126,7 @@ impl Watched {
         }
     }
 
-    async fn play(&mut self, step: &Step) -> bool {
+    async fn play(&mut self, step: &Step, name: &'static str) -> bool {
         // These need a conversation of the right kind, which the package may have prevented.
         let may_be_impossible = self.setup.world.is_some() || matches!(step, Step::Compact);
         for attempt in 1..=ATTEMPTS {
@@ -138,10 +142,10 @@ impl Watched {
                 }
                 Err(_) if self.pi.was_refused() && attempt < ATTEMPTS => {
                     let settled = self.pi.run([pause(Duration::ZERO)]).await;
-                    self.note(step.name(), settled);
+                    self.note(name, settled);
                 }
                 result => {
-                    self.note(step.name(), result);
+                    self.note(name, result);
                     return true;
                 }
             }
@@ -161,9 +165,9 @@ impl Watched {
     }
 
     /// A plain turn whose request is kept, unless the package swallowed the prompt.
-    pub(super) async fn repeated_turn(&mut self) {
+    pub(super) async fn repeated_turn(&mut self, name: &'static str) {
         let before = self.pi.events().requests.len();
-        self.take(&Step::Turn).await;
+        self.take_as(&Step::Turn, name).await;
         let mut requests = self.pi.events().requests.iter().skip(before);
         self.run
             .repeated_requests

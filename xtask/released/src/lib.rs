@@ -1,0 +1,5 @@
+//! Programs that use all of each release's public API. If one stops compiling, the change breaks users.
+#![allow(warnings, clippy::all)]
+
+#[rustfmt::skip]
+mod at_db524ed;
