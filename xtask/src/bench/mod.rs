@@ -138,8 +138,10 @@ impl Bench {
         let mut bare = Command::new("/bin/sh");
         bare.args(["-c", "node bare.mjs & node bare.mjs && wait $!"]).current_dir(&baseline);
         bare.env_clear().envs(self.home.environment(&[]));
-        let [ours, library, default, shared, floor, tenfold] = self.medians([
+        let lcov = format!("--coverage={}", folder.join("lcov.info").display());
+        let [ours, covered, library, default, shared, floor, tenfold] = self.medians([
             ("100 tests, pi-harness test", self.harness(&["test"], &hundred)),
+            ("100 tests, the same with --coverage", self.harness(&["test", &lcov], &hundred)),
             ("100 tests, the Rust API under cargo test", rust),
             ("100 tests, Pi's SDK under vitest", vitest(&["run"])),
             ("100 tests, the same with --no-isolate", vitest(&["run", "--no-isolate"])),
@@ -149,6 +151,7 @@ impl Bench {
         println!("  {:<50} {:8.2}", "vitest / pi-harness", default / ours);
         self.target("pi-harness / the bare loop", ours / floor, '<', 1.15);
         self.target("vitest --no-isolate / pi-harness", shared / ours, '>', 1.0);
+        self.target("--coverage / pi-harness", covered / ours, '<', 1.5);
         self.target("Rust API / pi-harness", library / ours, '<', 1.5);
         self.target("1,000 tests / 100 tests", tenfold / ours, '<', 11.0);
         let used = footprint(&mut self.harness(&["test"], &thousand))?;
