@@ -19,29 +19,28 @@ export function watchCompiler(channel) {
   /** A compiled file may exist and be out of date. Once one has been, so may the next. */
   let hasCompiled = false;
   let isCompiling = false;
-  /** Where the compiled form of that source belongs. Compiling reads other files, so it is settled beforehand. */
-  let placed = "";
+  /** The last compiled file that was looked for, and where it belongs. Compiling reads other files, so that is settled first. */
+  let [sought, placed] = ["", ""];
 
   /** @param {string} path */
-  const place = (path) => {
-    const temporary = dirname(dirname(path));
-    return source.startsWith(`${dirname(temporary)}/`) ? `${temporary}/jiti-${basename(path)}` : path;
-  };
+  const place = (path) => (path === sought ? placed : path);
   around(fs, "readFileSync", (_fs, read, args) => {
-    if (isInCache(args[0])) args[0] = placed;
+    if (isInCache(args[0])) args[0] = place(args[0]);
     else if (typeof args[0] === "string") source = args[0];
     return read();
   });
-  around(fs, "existsSync", (_fs, exists, args) => {
-    if (!isInCache(args[0])) return exists();
-    placed = place(args[0]);
+  around(fs, "existsSync", (_fs, exists, [path]) => {
+    if (!isInCache(path)) return exists();
+    const temporary = dirname(dirname(path));
+    const isInThisRun = source.startsWith(`${dirname(temporary)}/`);
+    [sought, placed] = [path, isInThisRun ? `${temporary}/jiti-${basename(path)}` : path];
     const isThere = existsSync(placed);
     isCompiling = !isThere || hasCompiled;
     if (isCompiling) channel.send("compiling", { file: source });
     return isThere;
   });
   around(fs, "writeFileSync", (_fs, write, args) => {
-    if (isInCache(args[0])) [args[0], hasCompiled] = [placed, true];
+    if (isInCache(args[0])) [args[0], hasCompiled] = [place(args[0]), true];
     return write();
   });
   around(vm, "runInThisContext", (_vm, run) => {

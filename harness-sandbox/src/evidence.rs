@@ -87,30 +87,18 @@ pub(crate) struct Extent {
 
 impl Observation {
     pub(crate) fn new(mode: Mode, home: PathBuf) -> Self {
-        let (
-            inventory,
-            tools,
-            repeated_requests,
-            failures,
-            sightings,
-            orphans,
-            settings,
-            script,
-            lapses,
-        ) = Default::default();
-        let record = Record::new(mode);
         Self {
             home,
-            record,
-            inventory,
-            tools,
-            repeated_requests,
-            failures,
-            sightings,
-            orphans,
-            settings,
-            script,
-            lapses,
+            record: Record::new(mode),
+            inventory: None,
+            tools: Vec::new(),
+            repeated_requests: Vec::new(),
+            failures: Vec::new(),
+            sightings: Vec::new(),
+            orphans: Vec::new(),
+            settings: Default::default(),
+            script: Vec::new(),
+            lapses: Vec::new(),
         }
     }
 

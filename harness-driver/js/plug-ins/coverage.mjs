@@ -1,6 +1,6 @@
 // Has V8 count what runs, and reports it as lines of the extensions' own files.
 
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { Session } from "node:inspector";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
@@ -26,7 +26,6 @@ let profiler;
  */
 export function install({ settings: folders, report, around }) {
   const isCounted = (/** @type {string} */ file) =>
-    isExtensionCode(file) &&
     folders.some((folder) => file.startsWith(`${folder}/`) && !file.includes("/node_modules/", folder.length));
   /** What Pi's compiler made of each file. It keeps every line in its place. @type {Map<string, string>} */
   const compiled = new Map();
@@ -46,8 +45,10 @@ export function install({ settings: folders, report, around }) {
         if (error) throw error;
         const byFile = Map.groupBy(taken.result, ({ url }) => (url.startsWith("file:") ? fileURLToPath(url) : url));
         for (const [file, scripts] of byFile) {
-          if (isCounted(file) && !file.endsWith(".json"))
-            report({ file, ...linesOf(file, compiled.get(file), scripts) });
+          if (!isExtensionCode(file) || file.endsWith(".json") || !existsSync(file)) continue;
+          // Some versions of Pi load a file under the path of a link to it.
+          const real = realpathSync.native(file);
+          if (isCounted(file) || isCounted(real)) report({ file: real, ...linesOf(file, compiled.get(file), scripts) });
         }
       });
     },

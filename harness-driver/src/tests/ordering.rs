@@ -1,11 +1,12 @@
 //! Facts that arrive late, and callbacks that take their time.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use harness_core::prelude::*;
 use tokio::task::yield_now;
 
-use super::rig::{Rig, Step, call, extension_error, run_with};
+use super::rig::{Rig, Step, call, extension_error, fact, run_with};
 
 async fn a_while() {
     for _ in 0..50 {
@@ -63,4 +64,15 @@ async fn a_line_may_arrive_in_pieces() {
         Rig::default().play(vec![], run_with(pieces)).await.record.extension_errors.len(),
         1
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_time_that_pi_spends_compiling_is_not_counted() {
+    let minute = || Step::Take(Duration::from_secs(60));
+    let [begin, end] =
+        [json!("a.ts"), json!(null)].map(|file| fact("compiling", json!({ "file": file })));
+    let inside = run_with([begin.clone(), minute(), end.clone()]);
+    assert_eq!(Rig::default().play(vec![], inside).await.failures, []);
+    let after = Rig::default().play(vec![], run_with([begin, end, minute()])).await;
+    assert_eq!(after.failures[0].kind, FailureKind::Timeout);
 }

@@ -30,6 +30,8 @@ pub(super) enum Step {
     AskModel,
     /// The same, but the request overtakes this many lines, and nothing waits for its answer.
     AskModelEarly(u64),
+    /// Lets time pass, for a test whose clock is paused.
+    Take(Duration),
     Exit(i32),
     Disconnect,
 }
@@ -206,6 +208,10 @@ async fn play_back(steps: Vec<Step>, mut far: FarEnd, link: Link) -> Option<()> 
             }
             Step::Bytes(bytes) => {
                 far.output.send(Output::Bridge(bytes)).ok()?;
+                continue;
+            }
+            Step::Take(time) => {
+                tokio::time::sleep(time).await;
                 continue;
             }
             Step::Exit(code) => {

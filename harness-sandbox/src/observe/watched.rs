@@ -197,7 +197,6 @@ impl Watched {
             match &*failure.message {
                 model::RUNS_GO_ON => self.run.lapses.push(Lapse::RunsGoOn),
                 DIALOGS_GO_ON => {}
-                // Our mock of HTTP is there whether or not the package needs it.
                 _ if failure.kind == FailureKind::UnusedMock => {}
                 _ => self.run.failures.push((step, failure.clone())),
             }

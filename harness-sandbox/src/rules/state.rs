@@ -57,7 +57,7 @@ pub(super) fn config_wiped(evidence: &Evidence) -> Vec<Fault> {
 
 pub(super) fn state_lost(evidence: &Evidence) -> Vec<Fault> {
     const FIX: &str = "save the state with `pi.appendEntry`, and rebuild all of it from the branch on `session_start` and `session_tree`";
-    let start_handler = ['"', '\'', '`'].map(|quote| format!("on({quote}session_start"));
+    let start_handler = ['"', '\'', '`'].map(|quote| format!("{quote}session_start{quote}"));
     let faults = lapses(evidence).filter_map(|(run, lapse)| {
         let Lapse::StateLost { what, after, with, without, script } = lapse else { return None };
         let fault = Fault::new(format!("a reload changes {what}, after {after}"), FIX);

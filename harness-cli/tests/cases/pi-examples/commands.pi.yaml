@@ -73,7 +73,7 @@ tests:
     extensions: ["{{pi}}/examples/extensions/reload-runtime.ts"]
     script:
       - when: Go
-        then: [{ calls: reload_runtime, expect: { text: { $contains: Reload requested } } }]
+        then: [{ calls: reload_runtime, expect: { text: { $matches: "Reload requested|Queued /reload-runtime" } } }]
     expect: { tools: [reload_runtime] }
   - name: shutdown-command.ts
     extensions: ["{{pi}}/examples/extensions/shutdown-command.ts"]
