@@ -25,6 +25,8 @@ const PNPM_AS_UNDER_PI: [&str; 3] = [
     "--config.strict-peer-dependencies=false",
     "--config.strict-dep-builds=false",
 ];
+/// Pi 0.85.1 does not follow pnpm's link to a package, and so finds its dependencies only where npm puts them.
+const PNPM_HOISTED: &str = "--config.shamefully-hoist=true";
 const NPM_AS_UNDER_PI: [&str; 3] = ["--legacy-peer-deps", "--no-audit", "--no-fund"];
 
 impl Manager {
@@ -77,7 +79,8 @@ impl Manager {
             Self::Pnpm => ("--prefix", &PNPM_AS_UNDER_PI),
             Self::Npm | Self::Yarn => ("--prefix", &NPM_AS_UNDER_PI),
         };
-        [place.into(), root.into()].into_iter().chain(options.iter().map(OsString::from)).collect()
+        let options = options.iter().chain((self == Self::Pnpm).then_some(&PNPM_HOISTED));
+        [place.into(), root.into()].into_iter().chain(options.map(OsString::from)).collect()
     }
 
     /// What Pi puts after `install` in a repository that it has cloned.
