@@ -7,6 +7,10 @@ import { context, directFrames, packageFrames, report, sourceAt } from "./sighti
 const BYSTANDER = "neighbours_tool";
 const COMPACTION = "session_before_compact";
 
+/** A line that names the session's folder too, changes the process's, or only asks whether that still exists. */
+const ABOUT_THE_PROCESS =
+  /(?<!process)\.cwd\b|chdir|^\s*(\w+\.)?(realpath|stat|access)Sync\w*\(process\.cwd\(\)\);?\s*$/;
+
 /** Has a value while one of the package's handlers, tools or commands runs. @type {AsyncLocalStorage<true>} */
 export const handling = new AsyncLocalStorage();
 
@@ -25,9 +29,7 @@ export function watchNeighbours() {
   }
   context.around(process, "cwd", (_process, cwd) => {
     const frames = handling.getStore() ? directFrames(/\(node:path:|at node:path:/) : [];
-    // A line that names the session's folder too is comparing them, or falling back.
-    if (frames.length > 0 && !/(?<!process)\.cwd\b|chdir/.test(sourceAt(frames[0])))
-      report({ kind: "processCwd", frames });
+    if (frames.length > 0 && !ABOUT_THE_PROCESS.test(sourceAt(frames[0]))) report({ kind: "processCwd", frames });
     return cwd();
   });
 }

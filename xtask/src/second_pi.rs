@@ -16,6 +16,9 @@ fn modules() -> Result<Vec<(String, String)>> {
         let Some(folder) = target.folder() else { continue };
         for entry in fs::read_dir(folder)? {
             let file = entry?.path();
+            if file.extension().is_none_or(|ending| ending != "rs") {
+                continue;
+            }
             let name = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
             found.push((name, fs::read_to_string(file)?));
         }

@@ -57,7 +57,7 @@ fn what_needs_no_tool_to_run_is_found_without_deep() {
         ("pi-warning", "'ctrl+k'"),
         ("compaction-discarded", "at index.ts:9\n"),
         ("tools-clobbered", "at index.ts:10\n"),
-        ("process-cwd", "at index.ts:23\n"),
+        ("process-cwd", "at index.ts:24\n"),
     ];
     assert_finds_and_saves("neighbourly", &[], &expected);
 }

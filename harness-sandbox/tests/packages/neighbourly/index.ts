@@ -18,6 +18,13 @@ export default function (pi) {
     renderCall: ({ things }) => new Text(FIXED ? String(things) : things.join(), 0, 0),
     renderResult: ({ details }) => new Text(FIXED ? String(details.count) : details.count.toFixed(), 0, 0),
   });
+  pi.on("turn_start", requireFolder);
 }
 
 const folder = () => process.cwd();
+
+// Asking whether the process's folder is still there does not take it for the project.
+function requireFolder() {
+  const fs = process.getBuiltinModule("node:fs");
+  fs.statSync(process.cwd());
+}
