@@ -90,7 +90,7 @@ fn keep(tree: Tree, mut control: UnixStream, mut to_guard: UnixStream) -> io::Re
     if tree == Tree::Linux {
         system::adopt_orphans();
     }
-    let program = match start() {
+    let program = match start(tree) {
         Ok(pid) => pid,
         Err(error) => return writeln!(control, "failed {error}"),
     };
@@ -117,10 +117,14 @@ fn keep(tree: Tree, mut control: UnixStream, mut to_guard: UnixStream) -> io::Re
     Ok(())
 }
 
-fn start() -> io::Result<c_int> {
+fn start(tree: Tree) -> io::Result<c_int> {
     let mut args = env::args_os().skip(2);
     let on_terminal = args.next().is_some_and(|mode| mode == "terminal");
     let mut command = Command::new(args.next().ok_or(io::ErrorKind::InvalidInput)?);
+    // Without a subreaper, the program must live until its children have been found.
+    if tree == Tree::Linux {
+        system::die_with_parent(&mut command);
+    }
     Ok(system::in_own_session(command.args(args), on_terminal).spawn()?.id().cast_signed())
 }
 

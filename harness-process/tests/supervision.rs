@@ -85,8 +85,9 @@ fn is_alive(pid: u32) -> bool {
 }
 
 /// A program whose child has a session of its own, as a command of Pi's `bash` tool has.
+/// It does not end by itself, since without a subreaper that would cut the child loose.
 async fn with_detached_child() -> (Process, u32) {
-    let detach = r#"perl -MPOSIX -e 'setsid; $| = 1; print "$$\n"; sleep 600' & read line"#;
+    let detach = r#"perl -MPOSIX -e 'setsid; $| = 1; print "$$\n"; sleep 600' & wait"#;
     let process = shell(detach).spawn().unwrap();
     let child = first_line(&process).await.parse().unwrap();
     (process, child)

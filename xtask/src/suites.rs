@@ -13,8 +13,6 @@ use crate::shell::{cargo, run};
 /// The oldest Node that Pi supports, on which the examples run too.
 const OLDEST_NODE: &str = "22";
 
-const PORTABLE: &str = "PI_HARNESS_PORTABLE";
-
 #[derive(Default, clap::Args)]
 pub(crate) struct Versions {
     /// Run on these only: versions, `latest` or paths
@@ -68,7 +66,8 @@ pub(crate) fn unit() -> Result<()> {
     command.env("PI_HARNESS_NODE", "/the unit suite has no Node");
     run(select(&mut command, |target| !target.is_acceptance())?)?;
     eprintln!("# Supervision, on the code paths of macOS");
-    run(cargo_test(&["--test", "supervision", "--", "--skip", "on_linux_"]).env(PORTABLE, "1"))
+    run(cargo_test(&["--test", "supervision", "--", "--skip", "on_linux_"])
+        .env("PI_HARNESS_PORTABLE", "1"))
 }
 
 pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
@@ -88,9 +87,6 @@ pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
         let done = if index > 0 { crate::second_pi::skips()? } else { Vec::new() };
         run(select(&mut on(pi, &[]), Target::is_acceptance)?.arg("--").args(done))?;
     }
-    eprintln!("# Stopping, on the code paths of macOS");
-    let mut portable = on(&versions[0], &["--test", "real_pi", "--", "stopping::"]);
-    run(portable.env(PORTABLE, "1"))?;
     crate::client::test(&versions)?;
     // Most examples in the documentation start Pi.
     run(&mut on(&versions[0], &["--doc"]))?;

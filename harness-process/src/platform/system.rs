@@ -80,14 +80,24 @@ pub(crate) fn in_own_session(command: &mut Command, on_terminal: bool) -> &mut C
     // SAFETY: these calls take no pointers, and are safe between a fork and an exec.
     unsafe {
         command.pre_exec(move || {
-            #[cfg(target_os = "linux")]
-            c::prctl(1 /* PR_SET_PDEATHSIG */, SIGKILL as c_ulong);
             if c::setsid() == -1 || on_terminal && c::ioctl(0, TIOCSCTTY, 0) == -1 {
                 return Err(io::Error::last_os_error());
             }
             Ok(())
         })
     }
+}
+
+/// Has `command` killed when this thread ends, where the system can.
+pub(crate) fn die_with_parent(_command: &mut Command) {
+    // SAFETY: this option takes no pointers, and is safe between a fork and an exec.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        _command.pre_exec(|| {
+            c::prctl(1 /* PR_SET_PDEATHSIG */, SIGKILL as c_ulong);
+            Ok(())
+        })
+    };
 }
 
 /// Waits for the child `pid`, or for any if it is -1, and gives its id and its wait status.
