@@ -96,14 +96,20 @@ pub(super) fn tools_clobbered(evidence: &Evidence) -> Vec<Fault> {
 }
 
 const CWD_WATCHER: &str = r#"// Notes each time that a handler of another extension asks for the process's folder.
+import { readFileSync } from "node:fs";
 import { getCallSites } from "node:util";
+
+// A line that names the session's folder too, changes the process's, or only asks whether that still exists.
+const HARMLESS = /(?<!process)\.cwd\b|chdir|^\s*(\w+\.)?(realpath|stat|access)Sync\w*\(process\.cwd\(\)\);?\s*$/;
+const lineOf = (file, number) => readFileSync(file.startsWith("file:") ? new URL(file) : file, "utf8").split("\n")[number - 1];
 
 export default (pi) => {
   const { cwd } = process;
   pi.on("session_start", () => {
     process.cwd = () => {
-      const caller = getCallSites().slice(1).find(({ scriptName }) => scriptName !== "node:path")?.scriptName ?? "node:";
-      if (!/^node:|node_modules|\/embedded\//.test(caller)) pi.appendEntry("process.cwd", caller);
+      const { scriptName: file, lineNumber } = getCallSites().slice(1).find((site) => site.scriptName !== "node:path") ?? {};
+      const isOwn = /^(file:|\/)/.test(file) && !/node_modules|\/embedded\//.test(file);
+      if (isOwn && !HARMLESS.test(lineOf(file, lineNumber))) pi.appendEntry("process.cwd", file);
       return cwd();
     };
   });
