@@ -4,12 +4,12 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use harness_process::internal::write_file;
-use harness_process::{Cache, find_on_path};
+use harness_process::Cache;
+use harness_process::internal::{Conda, write_file};
 
 use crate::dist;
 use crate::platform::{APPLE_SILICON, executable_of};
-use crate::shell::{self, command, root};
+use crate::shell::{command, root};
 
 const TOOLS: [&str; 3] = ["rust=1.96.0", "rust-std-aarch64-apple-darwin=1.96.0", "zig"];
 
@@ -48,21 +48,8 @@ pub(crate) fn run() -> Result<()> {
 fn install_tools() -> Result<PathBuf> {
     let folder = Cache::locate()?.root().join("cross-tools");
     if !folder.join("bin/zig").exists() {
-        let client = ["micromamba", "mamba", "conda"].into_iter().find_map(find_on_path);
-        let create = [
-            "create",
-            "--yes",
-            "--quiet",
-            "--override-channels",
-            "--channel",
-            "conda-forge",
-            "--prefix",
-        ];
-        shell::run(
-            command(client.context("this needs micromamba, mamba or conda")?, &create)
-                .arg(&folder)
-                .args(TOOLS),
-        )?;
+        let conda = Conda::find().context("this needs micromamba, mamba or conda")?;
+        conda.install("Rust and Zig", &TOOLS, &folder)?;
     }
     Ok(folder.join("bin"))
 }

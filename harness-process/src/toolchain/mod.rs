@@ -1,5 +1,6 @@
 //! Chooses the Node and the Pi that a test runs on, and installs them if need be.
 
+mod conda;
 mod node;
 mod pi;
 
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::{env, iter};
 
+pub use conda::Conda;
 pub use node::Node;
 pub use pi::{DEFAULT_PI, OLDEST_PI, Pi};
 
