@@ -3,6 +3,7 @@
 import { flushCompileCache } from "node:module";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { reuseUnchangedSources } from "./compiled.mjs";
 import { enter, Isolation } from "./isolation.mjs";
 import { Models } from "./models.mjs";
 import { Shortcut } from "./shortcut.mjs";
@@ -21,6 +22,8 @@ const NEEDED = [...bridge.SESSION_EXPORTS, "createEventBus", "initTheme", "Model
 const { channel } = bridge.openPipes();
 const supported = bridge.install(pi, NEEDED).length === 0;
 if (options.includes("track")) bridge.trackSources(channel);
+// Tracking has to see each path that is tried.
+else if (!options.includes("once")) reuseUnchangedSources(bridge.around);
 bridge.watchCompiler(channel);
 bridge.addOwnFolder(import.meta.dirname);
 process.title = "pi";

@@ -1,8 +1,9 @@
 // Makes Node evaluate extensions and their dependencies again for each session.
 
 import { createRequire, registerHooks } from "node:module";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { types } from "node:util";
+import { ByStamp } from "./unchanged.mjs";
 
 const { cache } = createRequire(import.meta.url);
 
@@ -10,6 +11,17 @@ const { cache } = createRequire(import.meta.url);
 const TAG = "#session-";
 
 const FORGETTING = new Error("the module is being forgotten");
+
+/** @typedef {import("node:module").LoadFnOutput} Loaded */
+
+const decoder = new TextDecoder();
+
+/**
+ * Node would decode the bytes for each session, and keep each copy.
+ * @param {Loaded} loaded
+ */
+const asText = (loaded) =>
+  ArrayBuffer.isView(loaded.source) ? { ...loaded, source: decoder.decode(loaded.source) } : loaded;
 
 export class Modules {
   #session = 0;
@@ -19,6 +31,8 @@ export class Modules {
   #isForgetting = false;
   /** The chain of imports that Node is linking at this moment. @type {string[]} */
   #linking = [];
+  /** @type {ByStamp<Loaded>} */
+  #loaded = new ByStamp();
 
   /**
    * @param {string[]} ownFolders Whose modules are shared between sessions.
@@ -50,7 +64,10 @@ export class Modules {
         if (!tagged?.includes(TAG)) return next(url, context);
         if (this.#linking.push(url) === 1) queueMicrotask(() => this.#linking.splice(0));
         const [type] = tagged.split(TAG);
-        return next(url, { ...context, importAttributes: type ? { ...others, type } : others });
+        const load = () => next(url, { ...context, importAttributes: type ? { ...others, type } : others });
+        const isPlain = context.format === "module" && !type && Object.keys(others).length === 0;
+        if (!isPlain || !url.startsWith("file:")) return load();
+        return { ...this.#loaded.get(fileURLToPath(url), () => asText(load()), url), shortCircuit: true };
       },
     });
   }

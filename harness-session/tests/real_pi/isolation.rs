@@ -61,6 +61,38 @@ async fn modules_are_evaluated_afresh() {
 }
 
 #[tokio::test]
+async fn a_warm_host_sees_each_file_that_is_edited_added_or_removed() {
+    let folder = tempfile::tempdir().unwrap();
+    let body =
+        "const read = (loading) => loading.then((module) => module.default, (error) => error.code);
+        return [await read(import('./lib/dep')), await read(import('./native.mjs'))]";
+    let mut hosts = Vec::new();
+    for (path, value, expected) in [
+        ("native.mjs", Some(1), json!(["MODULE_NOT_FOUND", 1])),
+        ("lib/dep/index.ts", Some(2), json!([2, 1])),
+        ("lib/dep/index.js", Some(3), json!([3, 1])),
+        ("lib/dep.ts", Some(4), json!([4, 1])),
+        ("lib/dep.ts", Some(5), json!([5, 1])),
+        ("native.mjs", Some(6), json!([5, 6])),
+        ("lib/dep.ts", None, json!([3, 6])),
+        ("lib/dep/index.js", None, json!([2, 6])),
+    ] {
+        let path = folder.path().join(path);
+        match value {
+            Some(value) => write_file(&path, format!("export default {value};")).unwrap(),
+            None => std::fs::remove_file(&path).unwrap(),
+        }
+        // A host keeps nothing of a file that has only just changed, so each state is seen more than once.
+        for _ in 0..3 {
+            let (host, found) = evaluate(folder.path(), body, false).await;
+            assert_eq!(found, expected, "after a change to {}", path.display());
+            hosts.push(host);
+        }
+    }
+    assert!(hosts.iter().all(|host| *host == hosts[0]), "{hosts:?}");
+}
+
+#[tokio::test]
 async fn globals_and_process_state_are_put_back() {
     let bodies = [
         "return globalThis.n = (globalThis.n ?? 0) + 1",
