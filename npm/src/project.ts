@@ -1,5 +1,7 @@
 // Finds and imports the Pi of the project under test.
 import { existsSync, readFileSync, realpathSync } from "node:fs";
+import nodeModule from "node:module";
+import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { HarnessFailure } from "./failure.js";
@@ -9,6 +11,8 @@ const PI = "@earendil-works/pi-coding-agent";
 const OLD_NAME = "@mariozechner/pi-coding-agent";
 const INSTALL = `install it with \`npm install -D ${PI}\``;
 const OLDEST_NODE = "22.19.0";
+/** Node's usual folder, found before a test can change `TMPDIR`. */
+const COMPILE_CACHE = join(tmpdir(), "node-compile-cache");
 
 export const isNodeNewEnough = (): boolean =>
   process.versions.node.localeCompare(OLDEST_NODE, "en", { numeric: true }) >= 0;
@@ -50,7 +54,14 @@ export function requireNewEnoughNode(): void {
 }
 
 /** Pi's main entry, as a test gets it: the bundle has other classes. */
-export function importPi(folder: string): Promise<PiModule> {
+export async function importPi(folder: string): Promise<PiModule> {
+  // Each test file compiles Pi again otherwise. V8 measures the coverage of cached code less exactly.
+  if (!process.env.NODE_V8_COVERAGE) nodeModule.enableCompileCache?.(COMPILE_CACHE);
   const { exports, main } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
   return import(pathToFileURL(join(folder, exports?.["."]?.import ?? main)).href);
+}
+
+/** Saves what Node has compiled. It would do so at its exit, but test runners kill their workers. */
+export function saveCompiled(): void {
+  nodeModule.flushCompileCache?.();
 }

@@ -7,7 +7,7 @@ import { CallSite } from "./failure.js";
 import type { AgentSession, ExtensionFactory, Guest, JoinEngine } from "./guest.js";
 import { liveTools, liveUser, type MockToolHandler } from "./live-mocks.js";
 import { asKeys, REPLIES, type Turn } from "./playbook.js";
-import { findPi, importPi, requireNewEnoughNode } from "./project.js";
+import { findPi, importPi, requireNewEnoughNode, saveCompiled } from "./project.js";
 import type { ToolCall } from "./protocol.generated.js";
 import { RemoteSession } from "./remote.js";
 import type { Entry, MockUIConfig, Reply, StartOptions } from "./script.js";
@@ -92,6 +92,7 @@ export async function openSession(options: TestSessionOptions, piFolder: string)
     engine.keepAlive(remote, false);
     guest?.dispose();
     remote.release();
+    saveCompiled();
   }
 
   try {
@@ -104,11 +105,14 @@ export async function openSession(options: TestSessionOptions, piFolder: string)
     const place = {
       guest: { runtime: process.execPath, runtimeVersion: process.versions.node, pi: piFolder, cwd: ownCwd, strict },
     };
-    // The engine comes first, since it refuses a Pi that is too old to import.
-    const prepared = await remote.prepare(settings, ownCwd ?? process.cwd(), place);
+    const preparing = remote.prepare(settings, ownCwd ?? process.cwd(), place);
+    const importing = importPi(piFolder);
+    // The engine's failure comes first, since it refuses a Pi that is too old to import.
+    importing.catch(() => {});
+    const prepared = await preparing;
     const cwd = ownCwd ?? prepared.cwd;
     const [pi, { joinEngine }] = await Promise.all([
-      importPi(piFolder),
+      importing,
       import(pathToFileURL(prepared.guestModule).href) as Promise<{ joinEngine: JoinEngine }>,
     ]);
     const joined = joinEngine(pi, {
