@@ -12,8 +12,12 @@ const EMBEDDED_PROGRAMS: [&str; 2] =
     ["harness-process/supervisor/main.rs", "harness-mockpi/helper/main.rs"];
 
 pub(crate) fn all() -> Result<()> {
-    run(&mut cargo(&["fmt", "--all", "--check"]))?;
     javascript()?;
+    rust()
+}
+
+pub(crate) fn rust() -> Result<()> {
+    run(&mut cargo(&["fmt", "--all", "--check"]))?;
     run(&mut cargo(&[
         "clippy",
         "--locked",
@@ -42,7 +46,7 @@ pub(crate) fn all() -> Result<()> {
     run(cargo(&documented).env("RUSTDOCFLAGS", "--deny=warnings"))
 }
 
-fn javascript() -> Result<()> {
+pub(crate) fn javascript() -> Result<()> {
     let tools = npm_tools()?;
     run(&mut command(tools.join(".bin/biome"), &["ci", "--error-on-warnings", "--colors=off"]))?;
     run(&mut command(tools.join(".bin/tsc"), &["--project", "tsconfig.json"]))

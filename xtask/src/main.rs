@@ -1,6 +1,7 @@
 //! The project's own tasks: `cargo xtask --help`.
 
 mod bench;
+mod ci;
 #[cfg(test)]
 mod circles;
 mod client;
@@ -58,10 +59,6 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Freeze(options) => release::freeze(&options),
         Task::Lint => lint::all(),
         Task::Dist(options) => dist::run(options),
-        Task::Ci => {
-            lint::all()?;
-            suites::unit()?;
-            suites::acceptance(&suites::Acceptance::default())
-        }
+        Task::Ci => ci::run(),
     }
 }

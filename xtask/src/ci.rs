@@ -1,0 +1,33 @@
+//! All checks, in an order that keeps the cores busy.
+
+use std::thread;
+
+use anyhow::Result;
+use harness_process::Selection;
+
+use crate::{client, lint, suites};
+
+pub(crate) fn run() -> Result<()> {
+    // Installs mostly wait for the network, so Rust is compiled meanwhile.
+    beside(install, lint::rust)?;
+    lint::javascript()?;
+    suites::unit()?;
+    suites::acceptance(&suites::Acceptance::default())
+}
+
+fn install() -> Result<()> {
+    lint::npm_tools()?;
+    let versions = suites::Versions::default().chosen();
+    versions.iter().try_for_each(|pi| client::toolchain(&Selection::new().pi(pi)).map(drop))
+}
+
+/// Does both at once, and lets each finish.
+fn beside(
+    background: impl FnOnce() -> Result<()> + Send,
+    foreground: impl FnOnce() -> Result<()>,
+) -> Result<()> {
+    thread::scope(|scope| {
+        let background = scope.spawn(background);
+        foreground().and(background.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
