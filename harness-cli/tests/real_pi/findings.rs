@@ -52,7 +52,7 @@ fn assert_finds_and_saves(package: &str, flags: &[&str], expected: &[(&str, &str
 #[test]
 fn what_needs_no_tool_to_run_is_found_without_deep() {
     let expected = [
-        ("renderer", "`renderCall` of `list` fails"),
+        ("renderer", "no arguments yet: {}\nit also fails at index.ts:32\n"),
         ("renderer", "it was given an error"),
         ("pi-warning", "'ctrl+k'"),
         ("compaction-discarded", "at index.ts:9\n"),

@@ -34,14 +34,21 @@ pub(super) fn renderer(evidence: &Evidence) -> Vec<Fault> {
             });
             let again = drawing
                 .map_or_else(|| Some(Reproduction::of(run)), |drawing| call_to_draw(run, drawing));
-            let fault = fault.thrown(stack).at(site).detail(given).shown_by(again);
-            // Each stage may fail on the same line with other words.
-            if !faults.iter().any(|known| known.is_like(&fault)) {
-                faults.push(fault);
+            let fault = fault.thrown(stack).within(what).at(site).detail(given).shown_by(again);
+            match faults.iter_mut().find(|known| known.is_like(&fault)) {
+                Some(known) => add_site(known, fault),
+                None => faults.push(fault),
             }
         }
     }
     faults
+}
+
+/// Each stage may fail on the same line with other words, or on another line.
+fn add_site(known: &mut Fault, again: Fault) {
+    let elsewhere = again.site.filter(|site| known.site.as_ref() != Some(site));
+    let also = elsewhere.map(|site| format!("it also fails at {site}"));
+    known.details.extend(also.filter(|also| !known.details.contains(also)));
 }
 
 /// What the probe was drawing when the extension error with this index came.

@@ -11,6 +11,8 @@ pub(crate) struct Fault {
     pub(crate) fix: String,
     /// Faults of different rules that share this are one fault.
     pub(crate) cause: Option<String>,
+    /// The function of the package's that has one finding, on however many lines it fails.
+    pub(crate) function: Option<String>,
     /// If something was thrown, whether it is a slip in the code rather than an error that the package means.
     pub(crate) is_slip: Option<bool>,
     pub(crate) reproduction: Option<Reproduction>,
@@ -24,6 +26,7 @@ impl Fault {
             details: Vec::new(),
             fix: fix.into(),
             cause: None,
+            function: None,
             is_slip: None,
             reproduction: None,
         }
@@ -42,6 +45,10 @@ impl Fault {
         Self { cause: cause.into(), ..self }
     }
 
+    pub(crate) fn within(self, function: &str) -> Self {
+        Self { function: Some(function.to_owned()), ..self }
+    }
+
     /// `thrown` is a stack, or an error as text.
     pub(crate) fn thrown(self, thrown: &str) -> Self {
         let is_slip = ["TypeError", "ReferenceError", "SyntaxError"]
@@ -58,8 +65,9 @@ impl Fault {
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let has_line = self.site.as_ref().is_some_and(|site| site.contains(':'));
         let subject = |fault: &Self| fault.what.split([':', ',']).next().map(str::to_owned);
-        self.site == other.site
-            && (has_line && self.is_slip.is_some() || subject(self) == subject(other))
+        let is_at_one_place = self.site == other.site
+            && (has_line && self.is_slip.is_some() || subject(self) == subject(other));
+        is_at_one_place || self.function.is_some() && self.function == other.function
     }
 
     pub(crate) fn message(self) -> String {

@@ -15,7 +15,7 @@ export default function (pi) {
     description: "Lists things",
     parameters: { type: "object", properties: { things: { type: "array", items: { type: "string" } } }, required: ["things"] },
     execute: async () => ({ content: [], details: { count: 1 } }),
-    renderCall: ({ things }) => new Text(FIXED ? String(things) : things.join(), 0, 0),
+    renderCall: ({ things }) => new Text(FIXED ? String(things) : things.join() + first(things), 0, 0),
     renderResult: ({ details }) => new Text(FIXED ? String(details.count) : details.count.toFixed(), 0, 0),
   });
   pi.on("turn_start", requireFolder);
@@ -28,3 +28,5 @@ function requireFolder() {
   const fs = process.getBuiltinModule("node:fs");
   fs.statSync(process.cwd());
 }
+
+const first = (things) => things[0].trim();
