@@ -79,6 +79,7 @@ fn outcomes(project: &Project, extensions: &[&String], keys: Value, jobs: &str) 
         .write("all.pi.json", file.to_string())
         .run(&["test", "--json", "--jobs", jobs])
         .json();
+    let run_folder = regex::Regex::new(r"pi-harness-\w{6}").unwrap();
     let normalised = |result: &Value| {
         let record = &result["record"];
         let requests: Vec<_> = record["requests"]
@@ -99,7 +100,7 @@ fn outcomes(project: &Project, extensions: &[&String], keys: Value, jobs: &str) 
         ]
         .map(|field| &record[field]);
         let text = json!([result["failures"][0]["kind"], fields, requests]).to_string();
-        Value::from(regex::Regex::new(r"pi-harness-\w{6}").unwrap().replace_all(&text, "run"))
+        Value::from(run_folder.replace_all(&text, "run"))
     };
     report["results"].as_array().unwrap().iter().map(normalised).collect()
 }

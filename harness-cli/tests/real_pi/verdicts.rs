@@ -39,6 +39,17 @@ fn faults_of_the_command_line_and_of_children_fail_as_they_are_named() {
     assert_fail_as_named(&[&cases("fail-more")]);
 }
 
+/// Not with `--json`, which would hold hundreds of megabytes of what was sent.
+#[test]
+fn a_flood_of_output_or_of_events_fails_at_its_limit() {
+    Project::new()
+        .run(&["test", &cases("floods.pi.yaml")])
+        .exits(1)
+        .prints("limit: Pi wrote more than 268435456 bytes to stderr")
+        .prints("limit: Pi's events came to more than 402653184 bytes")
+        .prints("0 passed, 2 failed");
+}
+
 #[test]
 fn the_passing_cases_pass() {
     Project::new().run(&["test", &cases("cli"), &cases("children"), &cases("features")]).exits(0);
