@@ -16,6 +16,27 @@ const TOOLS: [&str; 3] = ["rust=1.96.0", "rust-std-aarch64-apple-darwin=1.96.0",
 /// The first bytes of a 64-bit Mach-O file for arm64.
 const HEADER: [u8; 8] = [0xcf, 0xfa, 0xed, 0xfe, 0x0c, 0, 0, 1];
 
+/// Apple's frameworks that the file watcher uses, and what it takes from each. The linker names any that is missing.
+const FRAMEWORKS: [(&str, &str); 2] = [
+    (
+        "CoreFoundation",
+        "CFArrayAppendValue CFArrayCreateMutable CFArrayGetCount CFArrayGetValueAtIndex
+         CFArrayInsertValueAtIndex CFRelease CFRetain CFRunLoopAddSource CFRunLoopGetCurrent
+         CFRunLoopRunInMode CFRunLoopSourceCreate CFRunLoopSourceInvalidate CFRunLoopSourceSignal
+         CFRunLoopStop CFRunLoopWakeUp CFURLCopyAbsoluteURL CFURLCopyFileSystemPath
+         CFURLCopyLastPathComponent CFURLCreateCopyAppendingPathComponent
+         CFURLCreateCopyDeletingLastPathComponent CFURLCreateFilePathURL
+         CFURLCreateFileReferenceURL CFURLCreateFromFileSystemRepresentation
+         CFURLResourceIsReachable kCFAllocatorDefault kCFRunLoopDefaultMode kCFTypeArrayCallBacks",
+    ),
+    (
+        "CoreServices",
+        "FSEventStreamCreate FSEventStreamGetLatestEventId FSEventStreamInvalidate
+         FSEventStreamRelease FSEventStreamScheduleWithRunLoop FSEventStreamStart
+         FSEventStreamStop FSEventsGetCurrentEventId",
+    ),
+];
+
 pub(crate) fn run() -> Result<()> {
     let tools = install_tools()?;
     let target = root().join("target/cross");
@@ -54,17 +75,40 @@ fn install_tools() -> Result<PathBuf> {
     Ok(folder.join("bin"))
 }
 
-/// Zig has macOS's C library without Apple's SDK, but not `iconv`, which Rust names and we never call.
+/// Zig has macOS's C library without Apple's SDK, but not its frameworks, nor `iconv`, which Rust names and we never call.
 fn write_linker(folder: &Path) -> Result<PathBuf> {
     let script = r#"#!/bin/sh
 for argument do
   shift
   [ "$argument" = -liconv ] || set -- "$@" "$argument"
 done
-exec zig cc -target aarch64-macos "$@"
+exec zig cc -target aarch64-macos -F "$(dirname "$0")/frameworks" "$@"
 "#;
+    for (name, symbols) in FRAMEWORKS {
+        write_file(
+            &folder.join(format!("frameworks/{name}.framework/{name}.tbd")),
+            stub(name, symbols),
+        )?;
+    }
     let linker = folder.join("zig-cc");
     write_file(&linker, script)?;
     std::fs::set_permissions(&linker, PermissionsExt::from_mode(0o755))?;
     Ok(linker)
+}
+
+/// A text stub, which tells a linker what a framework exports and where a Mac has it.
+fn stub(framework: &str, symbols: &str) -> String {
+    let symbols: Vec<_> = symbols.split_whitespace().map(|symbol| format!("_{symbol}")).collect();
+    format!(
+        "--- !tapi-tbd
+tbd-version: 4
+targets: [ arm64-macos ]
+install-name: '/System/Library/Frameworks/{framework}.framework/Versions/A/{framework}'
+exports:
+  - targets: [ arm64-macos ]
+    symbols: [ {} ]
+...
+",
+        symbols.join(", ")
+    )
 }
