@@ -61,13 +61,26 @@ impl Fault {
         Self { reproduction: reproduction.into(), ..self }
     }
 
+    /// Whether it is this one again, in another run. What was thrown may quote a path, a time or an id of its run.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        self.site == other.site
+            && (self.what == other.what
+                || self.is_thrown_at_a_line() && self.subject() == other.subject())
+    }
+
     /// Whether it is this one again, perhaps on other input.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let has_line = self.site.as_ref().is_some_and(|site| site.contains(':'));
-        let subject = |fault: &Self| fault.what.split([':', ',']).next().map(str::to_owned);
         let is_at_one_place = self.site == other.site
-            && (has_line && self.is_slip.is_some() || subject(self) == subject(other));
+            && (self.is_thrown_at_a_line() || self.subject() == other.subject());
         is_at_one_place || self.function.is_some() && self.function == other.function
+    }
+
+    fn is_thrown_at_a_line(&self) -> bool {
+        self.is_slip.is_some() && self.site.as_ref().is_some_and(|site| site.contains(':'))
+    }
+
+    fn subject(&self) -> Option<&str> {
+        self.what.split([':', ',']).next()
     }
 
     pub(crate) fn message(self) -> String {

@@ -146,7 +146,7 @@ pub(crate) fn faults(evidence: &Evidence, allow: &[Rule]) -> Vec<(Rule, Fault)> 
             // Each mode has its own home, and may see the same fault.
             fault.what = evidence.shorten(&fault.what);
             let is_same = |(known_rule, known): &&mut (Rule, Fault)| match *known_rule == rule {
-                true => (&known.what, &known.site) == (&fault.what, &fault.site),
+                true => known.repeats(&fault),
                 false => known.cause.is_some() && known.cause == fault.cause,
             };
             match found.iter_mut().find(is_same) {

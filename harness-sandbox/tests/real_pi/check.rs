@@ -75,6 +75,13 @@ async fn no_fault_hides_another() {
 }
 
 #[tokio::test]
+async fn an_error_that_quotes_a_folder_of_its_run_is_found_once() {
+    let source = "export default (pi) => {\n  pi.on('turn_end', (_, ctx) => { throw new Error(ctx.cwd); });\n};";
+    let folder = package(json!({}), &[("extensions/a.ts", source)]);
+    finds(folder.path().into(), &[("hook-error", &["at extensions/a.ts:2\n"])]).await;
+}
+
+#[tokio::test]
 async fn an_exit_in_every_mode_is_one_crash_with_its_place() {
     let source = "export default (pi) => {\n  pi.on('turn_end', () => process.exit(0));\n};";
     let folder = package(json!({}), &[("extensions/a.ts", source)]);
