@@ -169,13 +169,14 @@ impl Bench {
             command.env("PI_HARNESS_CACHE", toolchain.cache().root());
             command
         };
-        let [sdk, isolated, in_process] = self.medians([
+        let [sdk, isolated, in_process, _] = self.medians([
             ("100 tests, Pi's SDK under vitest", self.vitest(&baseline, &["run"])),
             (
                 "100 tests, startPi with the plug-in",
                 of_client(&["run", "--config=shared.config.mjs", "isolated"]),
             ),
             ("100 tests, createTestSession", of_client(&["run", "in-process"])),
+            ("100 empty tests under vitest", of_client(&["run", "empty"])),
         ])?;
         self.target("SDK / startPi", sdk / isolated, '>', 2.5);
         self.target("createTestSession / SDK", in_process / sdk, '<', 1.25);

@@ -95,6 +95,11 @@ test.each([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])("item %i", async (item) => {{
             write_file(&folder.join(format!("{kind}-{file}.test.mjs")), &test)
         })?;
     }
+    let empty = r#"import { test } from "vitest";
+test.each([0, 1, 2, 3, 4, 5, 6, 7, 8, 9])("item %i", () => {});
+"#;
+    (0..FILES)
+        .try_for_each(|file| write_file(&folder.join(format!("empty-{file}.test.mjs")), empty))?;
     Ok(folder)
 }
 
