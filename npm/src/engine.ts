@@ -1,5 +1,6 @@
 // The connection to `pi-harness serve`. It keeps the process alive only while something waits for it.
 import { join } from "node:path";
+import { scheduler } from "node:timers/promises";
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { engineEnvironment, findBinary, SHARED_ENGINE, VERSION } from "./binary.js";
 import { HarnessFailure } from "./failure.js";
@@ -45,6 +46,7 @@ export class Engine {
   #holders = new Set<unknown>();
   #loss: string | undefined;
   #lastId = 0;
+  #unsent = "";
 
   constructor(address: Address) {
     const { port1, port2 } = new MessageChannel();
@@ -98,11 +100,22 @@ export class Engine {
 
   /** `message` is JSON already. */
   sendFromBridge(session: number, message: string): void {
-    this.#port.postMessage(`{"bridge":{"session":${session},"message":${message.trimEnd()}}}\n`);
+    const line = `{"bridge":{"session":${session},"message":${message.trimEnd()}}}\n`;
+    // No library of fake timers replaces `yield`.
+    if (!this.#unsent) void scheduler.yield().then(() => this.#flush());
+    this.#unsent += line;
+    // Each post wakes a thread, so facts go together. Anything else is waited for.
+    if (!message.startsWith('{"fact":')) this.#flush();
   }
 
   #send(message: FromClient): void {
-    this.#port.postMessage(`${stringify(message)}\n`);
+    this.#flush(`${stringify(message)}\n`);
+  }
+
+  #flush(last = ""): void {
+    const lines = this.#unsent + last;
+    this.#unsent = "";
+    if (lines) this.#port.postMessage(lines);
   }
 
   #request(request: Request, done: (outcome: Outcome) => void): void {
