@@ -32,10 +32,7 @@ function withKnownTargets(evaluate) {
     const endings = String(require.options?.extensions);
     args[5] = (/** @type {unknown} */ specifier, /** @type {unknown} */ options) => {
       const isPlain = options === undefined && typeof specifier === "string" && RELATIVE.test(specifier);
-      return load(
-        (isPlain && targetOf(resolve(folder, specifier), endings, () => find(specifier))) || specifier,
-        options,
-      );
+      return load((isPlain && targetOf(folder, specifier, endings, () => find(specifier))) || specifier, options);
     };
     return evaluate(...args);
   };
@@ -43,12 +40,13 @@ function withKnownTargets(evaluate) {
 
 /**
  * The file that jiti takes for an import. It tries each ending in turn, and each miss costs it an error with a stack.
- * @param {string} named The path as it is written, which may lack its ending.
+ * @param {string} from The importer's folder.
+ * @param {string} specifier
  * @param {string} endings
  * @param {() => string} find Asks jiti, for a URL.
  */
-function targetOf(named, endings, find) {
-  const question = `${named} ${endings}`;
+function targetOf(from, specifier, endings, find) {
+  const [named, question] = [resolve(from, specifier), `${from}\0${specifier}\0${endings}`];
   /** An answer is kept only with the folder whose names decide it. @param {string} folder */
   const within = (folder) => targets.get(folder, () => fileIn(folder, find), question);
   return within(dirname(named)) ?? within(named);

@@ -65,17 +65,17 @@ async fn a_warm_host_sees_each_file_that_is_edited_added_or_removed() {
     let folder = tempfile::tempdir().unwrap();
     let body =
         "const read = (loading) => loading.then((module) => module.default, (error) => error.code);
-        return [await read(import('./lib/dep')), await read(import('./native.mjs'))]";
+        return [await read(import('./lib/dep')), await read(import('./native.mjs')), await read(import('./lib/dep/'))]";
     let mut hosts = Vec::new();
     for (path, value, expected) in [
-        ("native.mjs", Some(1), json!(["MODULE_NOT_FOUND", 1])),
-        ("lib/dep/index.ts", Some(2), json!([2, 1])),
-        ("lib/dep/index.js", Some(3), json!([3, 1])),
-        ("lib/dep.ts", Some(4), json!([4, 1])),
-        ("lib/dep.ts", Some(5), json!([5, 1])),
-        ("native.mjs", Some(6), json!([5, 6])),
-        ("lib/dep.ts", None, json!([3, 6])),
-        ("lib/dep/index.js", None, json!([2, 6])),
+        ("native.mjs", Some(1), json!(["MODULE_NOT_FOUND", 1, "MODULE_NOT_FOUND"])),
+        ("lib/dep/index.ts", Some(2), json!([2, 1, 2])),
+        ("lib/dep/index.js", Some(3), json!([3, 1, 3])),
+        ("lib/dep.ts", Some(4), json!([4, 1, 3])),
+        ("lib/dep.ts", Some(5), json!([5, 1, 3])),
+        ("native.mjs", Some(6), json!([5, 6, 3])),
+        ("lib/dep.ts", None, json!([3, 6, 3])),
+        ("lib/dep/index.js", None, json!([2, 6, 2])),
     ] {
         let path = folder.path().join(path);
         match value {
