@@ -102,6 +102,8 @@ impl Judge<'_> {
         let taken =
             tried.extents.partition_point(|extent| !shows(extent)).min(tried.extents.len() - 1);
         let steps = &trial.steps[..taken];
+        // These lines are counted already, and counting slows each start.
+        let trial = trial.with(|setup| setup.measures_coverage = false);
         let mut starts =
             vec![trial.with_steps(&steps[taken.saturating_sub(1)..]), trial.with_steps(steps)];
         starts.dedup();

@@ -30,7 +30,11 @@ pub(super) struct Tried {
 impl Trial {
     pub(super) fn new(mode: Mode, steps: impl IntoIterator<Item = Step>) -> Self {
         Self {
-            setup: Setup { world: Some(World::Absent), ..Setup::plain(mode) },
+            setup: Setup {
+                world: Some(World::Absent),
+                measures_coverage: true,
+                ..Setup::plain(mode)
+            },
             steps: steps.into_iter().collect(),
         }
     }

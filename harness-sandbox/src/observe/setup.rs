@@ -34,12 +34,20 @@ pub(crate) struct Setup {
     pub(crate) variable: Option<(String, String)>,
     /// The path of a settings file that does not parse.
     pub(crate) malformed: Option<String>,
+    pub(crate) measures_coverage: bool,
 }
 
 impl Setup {
     /// Agreeing to an unknown package's question could make it do anything, so the user declines.
     pub(crate) fn plain(mode: Mode) -> Self {
-        Self { mode, world: None, choice: None, variable: None, malformed: None }
+        Self {
+            mode,
+            world: None,
+            choice: None,
+            variable: None,
+            malformed: None,
+            measures_coverage: false,
+        }
     }
 
     fn settings(&self) -> Value {

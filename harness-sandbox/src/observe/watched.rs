@@ -51,9 +51,10 @@ impl Watched {
             world,
         });
         if containment.is_some() {
-            builder = builder
-                .cover(layout.package_dir().canonicalize().unwrap_or_default())
-                .timeout(CONTAINED_STEP);
+            builder = builder.timeout(CONTAINED_STEP);
+        }
+        if setup.measures_coverage {
+            builder = builder.cover(layout.package_dir().canonicalize().unwrap_or_default());
         }
         let answering = model.clone();
         let builder = builder
