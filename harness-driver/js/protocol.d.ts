@@ -37,6 +37,9 @@ export type Command = {
   /** Shuts a session down, and leaves its process running. It gives why that cannot serve another, if it cannot. */
   close: Record<string, never>;
 } | {
+  /** Undoes what the closed session did to its process. It gives what cannot be undone, if anything. */
+  restore: Record<string, never>;
+} | {
   /** Sends a prompt or a slash command. */
   prompt: {
     text: string;

@@ -41,7 +41,7 @@ let ownExitHandlers = [];
 let lastCwd = "";
 let sessions = 0;
 
-channel.serve({ open: ({ config }) => open(config), close });
+channel.serve({ open: ({ config }) => open(config), close, restore });
 
 /** @param {Config} config */
 async function open(config) {
@@ -69,12 +69,17 @@ async function close() {
   const stopIgnoring = ignoreUncaught();
   if (run) await bridge.closeRun(run);
   run = undefined;
-  const retirement = stopIgnoring() ?? isolation?.leave() ?? null;
+  const retirement = stopIgnoring() ?? null;
   // Not before, since a refresh that was still under way would make a folder in the place of the link.
   models.release();
   // A host is killed rather than left to exit, which is when Node would write the cache.
   if (++sessions === 1) flushCompileCache();
   return retirement;
+}
+
+/** The session's test has its verdict by now, and does not wait for this. */
+function restore() {
+  return isolation?.leave() ?? null;
 }
 
 function callExitHandlers() {

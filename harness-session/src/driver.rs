@@ -21,7 +21,7 @@ impl SessionDriver {
 #[async_trait]
 impl Driver for SessionDriver {
     async fn start(&mut self, link: &Link) -> Result<(), DriveError> {
-        link.attach(self.host.insert(pool::take(&self.plan)?).clone(), ());
+        link.attach(self.host.insert(pool::take(&self.plan).await?).clone(), ());
         link.open(&[]).await
     }
 

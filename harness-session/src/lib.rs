@@ -24,6 +24,8 @@
 
 mod driver;
 mod pool;
+mod restoring;
+mod retirements;
 
 use std::ops::{Deref, DerefMut};
 

@@ -2,14 +2,15 @@
 //!
 //! A host serves one session at a time. Idle hosts die with this process, like any supervised one.
 
-use std::collections::BTreeMap;
-use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use harness_driver::internal::{Plan, Scripts};
 use harness_process::{Launch, Process, SetupError};
 use include_dir::include_dir;
+
+use crate::restoring::Restoring;
+use crate::retirements;
 
 static HOST: Scripts = Scripts::new("host", include_dir!("$CARGO_MANIFEST_DIR/js"));
 
@@ -23,28 +24,20 @@ struct Kind {
     startup_variables: Vec<(String, String)>,
 }
 
-static IDLE: Mutex<Vec<(Kind, Arc<Process>)>> = Mutex::new(Vec::new());
+static IDLE: Mutex<Vec<(Kind, Arc<Restoring>)>> = Mutex::new(Vec::new());
 
-fn idle() -> MutexGuard<'static, Vec<(Kind, Arc<Process>)>> {
+fn idle() -> MutexGuard<'static, Vec<(Kind, Arc<Restoring>)>> {
     IDLE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// How often a host was given back with each reason for retiring it, or with none.
-static FATES: Mutex<BTreeMap<Option<String>, usize>> = Mutex::new(BTreeMap::new());
-
-/// With fewer sessions than this, a cold start or two is not worth a word.
-const FEWEST_FOR_A_NOTICE: usize = 4;
-
 /// What to tell the user if most sessions since the last call retired their host.
-pub fn take_retirement_notice() -> Option<String> {
-    let fates = std::mem::take(&mut *FATES.lock().unwrap_or_else(PoisonError::into_inner));
-    let reasons = fates.iter().filter_map(|(reason, times)| Some((reason.as_ref()?, times)));
-    let (sessions, retired): (usize, usize) =
-        (fates.values().sum(), reasons.clone().map(|(_, times)| times).sum());
-    let (reason, _) = reasons.max_by_key(|(_, times)| **times)?;
-    (sessions >= FEWEST_FOR_A_NOTICE && 2 * retired > sessions).then(|| {
-        format!("{retired} of {sessions} sessions could not hand their Pi on to the next, which made the run slower: {}", harness_core::internal::printable(reason))
-    })
+pub async fn take_retirement_notice() -> Option<String> {
+    // The last sessions count too, so their hosts must have answered.
+    let resting: Vec<_> = idle().iter().map(|(_, host)| host.clone()).collect();
+    for host in resting {
+        host.is_clean().await;
+    }
+    retirements::take_notice()
 }
 
 impl Kind {
@@ -69,12 +62,12 @@ impl Kind {
 }
 
 /// An idle host that suits `plan`, or else a new one.
-pub(crate) fn take(plan: &Plan) -> Result<Arc<Process>, SetupError> {
+pub(crate) async fn take(plan: &Plan) -> Result<Arc<Process>, SetupError> {
     let kind = Kind::of(plan);
     while let Some(host) = (!plan.own_process).then(|| take_idle(&kind)).flatten() {
-        // Something of the last session's has woken up, or the host has died.
-        if host.is_quiet() {
-            return Ok(host);
+        // Something of the last session's may have woken up since, or the host may have died.
+        if host.is_clean().await && host.process().is_quiet() {
+            return Ok(host.process().clone());
         }
     }
     let toolchain = &plan.toolchain;
@@ -92,7 +85,7 @@ pub(crate) fn take(plan: &Plan) -> Result<Arc<Process>, SetupError> {
     Ok(Arc::new(launch.spawn()?))
 }
 
-fn take_idle(kind: &Kind) -> Option<Arc<Process>> {
+fn take_idle(kind: &Kind) -> Option<Arc<Restoring>> {
     let mut idle = idle();
     let position = idle.iter().rposition(|(other, _)| other == kind)?;
     Some(idle.remove(position).1)
@@ -100,19 +93,14 @@ fn take_idle(kind: &Kind) -> Option<Arc<Process>> {
 
 /// Keeps a host for the next session, unless there is a reason to retire it.
 pub(crate) fn give_back(plan: &Plan, host: Arc<Process>, retirement: Option<&str>) {
-    if let Some(reason) = retirement.filter(|_| std::env::var_os("PI_HARNESS_DEBUG").is_some()) {
-        let _ = writeln!(std::io::stderr(), "pi-harness: a host was retired: {reason}");
-    }
-    if !plan.own_process {
-        *FATES
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .entry(retirement.map(str::to_owned))
-            .or_default() += 1;
-    }
-    if retirement.is_some() || plan.own_process {
+    if plan.own_process {
         return host.kill();
     }
+    if retirement.is_some() {
+        retirements::count(retirement);
+        return host.kill();
+    }
+    let host = Arc::new(Restoring::begin(host));
     let most = 2 * std::thread::available_parallelism().map_or(2, usize::from);
     let mut idle = idle();
     idle.push((Kind::of(plan), host));

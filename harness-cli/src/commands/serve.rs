@@ -30,7 +30,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
         () = server.serve_parent(), if !arguments.listen => {}
         listened = server.listen(), if arguments.listen => listened?,
     }
-    announce_retirements();
+    announce_retirements().await;
     let Some((coverage, file)) = server.coverage().zip(arguments.coverage) else {
         return Ok(Exit::Success);
     };

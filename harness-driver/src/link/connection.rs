@@ -53,8 +53,7 @@ impl Connection {
     }
 
     fn send(&self, message: &ToBridge) {
-        let line = serde_json::to_string(message).expect("a message has only text keys");
-        self.transport.send(line + "\n");
+        self.transport.send(message.to_line());
     }
 
     pub(super) fn on_reply(&self, id: u64, result: CommandResult) {

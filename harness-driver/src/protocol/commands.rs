@@ -57,6 +57,8 @@ commands! {
     "open" Open { config: Config } -> ();
     /// Shuts a session down, and leaves its process running. It gives why that cannot serve another, if it cannot.
     "close" Close {} -> Option<String>;
+    /// Undoes what the closed session did to its process. It gives what cannot be undone, if anything.
+    "restore" Restore {} -> Option<String>;
     /// Sends a prompt or a slash command.
     "prompt" Prompt { text: String, images: Vec<Image> } -> ();
     /// Sends a message during a run, as a user who types it.

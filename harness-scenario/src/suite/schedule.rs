@@ -76,7 +76,7 @@ impl Suite {
         schedule.least_coverage.inspect(|minimum| progress.summary.require_coverage(*minimum));
         let summary = progress.summary.clone();
         progress.emit(&Event::Finished(&summary));
-        announce_retirements();
+        announce_retirements().await;
         progress.summary
     }
 
@@ -134,8 +134,8 @@ impl Suite {
 }
 
 /// Says why, if most sessions since the last call needed a new Pi.
-pub fn announce_retirements() {
-    if let Some(notice) = harness_session::internal::take_retirement_notice() {
+pub async fn announce_retirements() {
+    if let Some(notice) = harness_session::internal::take_retirement_notice().await {
         let _ = std::io::Write::write_all(
             &mut std::io::stderr(),
             format!("pi-harness: {notice}\n").as_bytes(),
