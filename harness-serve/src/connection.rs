@@ -15,12 +15,12 @@ use tokio::task::JoinSet;
 
 use crate::client::{Client, lock};
 use crate::protocol::{Failed, FromClient, Progress, Request, ToClient};
-use crate::session::{Session, SharedCoverage};
+use crate::session::{Common, Session};
 use crate::{fixtures, packages};
 
 struct Connection {
     client: Arc<Client>,
-    coverage: SharedCoverage,
+    common: Arc<Common>,
     /// The sessions and fixtures, by the client's numbers.
     held: Mutex<HashMap<u64, Arc<dyn Any + Send + Sync>>>,
 }
@@ -29,12 +29,12 @@ struct Connection {
 pub(crate) async fn serve(
     transport: Arc<dyn Transport>,
     token: Option<String>,
-    coverage: SharedCoverage,
+    common: Arc<Common>,
 ) {
     let client = Arc::new(Client::new(transport));
     client.send(&ToClient::Version(env!("CARGO_PKG_VERSION").to_owned()));
     let connection =
-        Arc::new(Connection { client: client.clone(), coverage, held: Mutex::default() });
+        Arc::new(Connection { client: client.clone(), common, held: Mutex::default() });
     let mut requests = JoinSet::new();
     if let Err(failure) = connection.read(token, &mut requests).await {
         client.send(&ToClient::Refused(failure.message));
@@ -128,13 +128,9 @@ impl Connection {
         let record = |id| session_of(id).map(|session| session.observer().record());
         Ok(match request {
             Request::Prepare { session, options, folder, place } => {
-                let (made, prepared) = Session::prepare(
-                    &self.client,
-                    session,
-                    (options, folder, place),
-                    self.coverage.clone(),
-                )
-                .await?;
+                let (made, prepared) =
+                    Session::prepare(&self.client, session, (options, folder, place), &self.common)
+                        .await?;
                 self.hold(session, made);
                 json!(prepared)
             }

@@ -8,6 +8,7 @@ mod client;
 mod connection;
 mod fixtures;
 mod guest;
+mod head_start;
 mod packages;
 #[allow(missing_docs, reason = "a message's own comment covers its plain fields")]
 mod protocol;

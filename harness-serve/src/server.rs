@@ -14,23 +14,25 @@ use tokio::task::JoinSet;
 
 use crate::client::lock;
 use crate::connection::serve;
-use crate::session::SharedCoverage;
+use crate::head_start::HeadStart;
+use crate::session::Common;
 
 /// An engine for TypeScript tests. It ends when its standard input does, and so with whatever started it.
 #[derive(Default)]
 pub struct Server {
-    coverage: SharedCoverage,
+    common: Arc<Common>,
 }
 
 impl Server {
     /// A server that measures the coverage of the Pis that it starts, or one that does not.
     pub fn new(measures_coverage: bool) -> Self {
-        Self { coverage: measures_coverage.then(Arc::default) }
+        let coverage = measures_coverage.then(Arc::default);
+        Self { common: Arc::new(Common { coverage, head_start: HeadStart::default() }) }
     }
 
     /// Serves the process that started this one, over standard input and output.
     pub async fn serve_parent(&self) {
-        serve(Arc::new(Socket::new(join(stdin(), stdout()))), None, self.coverage.clone()).await;
+        serve(Arc::new(Socket::new(join(stdin(), stdout()))), None, self.common.clone()).await;
     }
 
     /// Serves whoever has the token, on a socket in a private folder. Both are printed as one line of JSON.
@@ -44,6 +46,7 @@ impl Server {
             json!({ "path": path.display().to_string(), "token": token })
         )
         .cannot("print", "the address")?;
+        self.common.head_start.begin(self.common.coverage.is_some());
         let mut clients = JoinSet::new();
         let accepting = async {
             loop {
@@ -52,7 +55,7 @@ impl Server {
                 clients.spawn(serve(
                     Arc::new(Socket::new(stream)),
                     Some(token.clone()),
-                    self.coverage.clone(),
+                    self.common.clone(),
                 ));
             }
         };
@@ -66,6 +69,6 @@ impl Server {
 
     /// The coverage of the sessions that have been closed.
     pub fn coverage(&self) -> Option<Coverage> {
-        self.coverage.as_ref().map(|coverage| lock(coverage).clone())
+        self.common.coverage.as_ref().map(|coverage| lock(coverage).clone())
     }
 }

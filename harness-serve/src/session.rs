@@ -16,10 +16,18 @@ use tokio::sync::{MappedMutexGuard, MutexGuard, watch};
 
 use crate::client::{Client, lock};
 use crate::guest::guest;
+use crate::head_start::HeadStart;
 use crate::protocol::{Place, Prepared};
 
 /// The coverage of all sessions, if that is measured.
-pub(crate) type SharedCoverage = Option<Arc<Mutex<Coverage>>>;
+type SharedCoverage = Option<Arc<Mutex<Coverage>>>;
+
+/// What all the sessions of a server have in common.
+#[derive(Default)]
+pub(crate) struct Common {
+    pub(crate) coverage: SharedCoverage,
+    pub(crate) head_start: HeadStart,
+}
 
 pub(crate) struct Session {
     /// `None` once it has ended. It is locked for as long as a call is under way.
@@ -36,8 +44,9 @@ impl Session {
         client: &Arc<Client>,
         id: u64,
         (options, folder, place): (Value, PathBuf, Place),
-        coverage: SharedCoverage,
+        common: &Common,
     ) -> Result<(Self, Prepared), Error> {
+        let coverage = common.coverage.clone();
         let opening = |venue, run| Opening {
             venue,
             options,
@@ -47,12 +56,16 @@ impl Session {
         };
         let (run, bridge) = match place {
             Place::Own { mode, pi, inspect } => {
+                let mode = parse_mode(&mode)?;
+                if mode == Mode::Session {
+                    common.head_start.claim().await;
+                }
                 let selection =
                     pi.into_iter().fold(Selection::new().project(&folder), Selection::pi);
                 let run = RunOptions::new().inspect(inspect).coverage(coverage.is_some());
                 (
                     Stepwise::prepare(
-                        opening(Venue::Own(parse_mode(&mode)?), run),
+                        opening(Venue::Own(mode), run),
                         Toolchain::resolve(&selection),
                     )
                     .await?,

@@ -177,3 +177,6 @@ function unpack<Value>({ value, failure, warnings }: Outcome): Value {
   if (failure) throw new HarnessFailure(failure.kind, failure.text);
   return value as Value;
 }
+
+// The relay takes longer to start than a session does, so it starts while the runner still collects the tests.
+if (process.env[SHARED_ENGINE]) engine();

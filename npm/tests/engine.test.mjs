@@ -2,14 +2,14 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, cpSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync } from "node:fs";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import { calls, createTestSession, startPi, when } from "pi-harness";
-import { BINARY, exits, folderWith, MODULES, runScript, start } from "./support.mjs";
+import { BINARY, exits, extension, folderWith, MODULES, PROJECT, runScript, start } from "./support.mjs";
 
 const IMPORT = `import { calls, createTestSession, says, startPi, when } from "pi-harness";`;
 
@@ -89,6 +89,31 @@ test("a listening engine takes nothing without its token, and ends with its inpu
   assert.equal((await secondLine(`${JSON.stringify({ token })}\n`)).outcome.id, 1);
   engine.stdin.end();
   assert.equal((await engine.ended).code, 0);
+});
+
+test("a listening engine starts a host before it is asked, and the first test runs in it", async () => {
+  const engine = start(BINARY, ["serve", "--listen"], PROJECT);
+  const address = String((await once(engine.stdout, "data"))[0]);
+  const findHost = () => descendants(engine.pid).find(([, , , command]) => command.trim() === "pi");
+  while (!findHost()) await setImmediate();
+  const [host] = findHost();
+  const pid = extension(`export default (pi) => pi.on("session_start", () => pi.appendEntry("pid", process.pid));`);
+  const source = `${IMPORT} const pi = await startPi({ extensions: [${JSON.stringify(pid)}] });
+    console.log((await pi.close()).entries[0].data);`;
+  assert.equal(await runScript(0, source, { PI_HARNESS_ENGINE: address }), `${host}\n`);
+  engine.stdin.end();
+  assert.deepEqual(await engine.ended, { code: 0, output: address });
+});
+
+test("a listening engine installs no Pi that no test has asked for", async () => {
+  const cache = folderWith({});
+  const engine = start(BINARY, ["serve", "--listen"], "/", { PI_HARNESS_CACHE: cache });
+  const address = String((await once(engine.stdout, "data"))[0]);
+  const source = `import { createMockPi } from "pi-harness"; console.log(createMockPi().callCount());`;
+  assert.equal(await runScript(0, source, { PI_HARNESS_ENGINE: address }), "0\n");
+  engine.stdin.end();
+  assert.deepEqual(await engine.ended, { code: 0, output: address });
+  assert.doesNotMatch(readdirSync(cache).join(" "), /\b(pi|node)-\d/);
 });
 
 test("a Pi that is missing, old-named or too old, and a Node that is too old, get what to install", async (t) => {

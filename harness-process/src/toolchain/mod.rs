@@ -124,6 +124,11 @@ impl Toolchain {
     }
 }
 
+/// Whether the Pi that is used when none is named is on this machine already.
+pub fn has_default_pi() -> bool {
+    Cache::locate().is_ok_and(|cache| pi::Source::choose(&Selection::new()).is_at_hand(&cache))
+}
+
 /// The toolchain of a process that has the Pi in the folder `pi`, and runs on the program `runtime`.
 pub fn running_toolchain(
     runtime: PathBuf,

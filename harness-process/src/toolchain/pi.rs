@@ -181,6 +181,17 @@ impl Source {
         }
     }
 
+    /// Whether it can be had with no install, and with no word to the user.
+    pub(super) fn is_at_hand(&self, cache: &Cache) -> bool {
+        match &self.origin {
+            Origin::Path(_) => true,
+            Origin::Version(version) => {
+                !self.is_surprising && cache.has(&format!("pi-{version}"), &witness())
+            }
+            Origin::Latest => false,
+        }
+    }
+
     pub(super) fn obtain(&self, cache: &Cache, node: &Node) -> Result<Pi, SetupError> {
         let version = match &self.origin {
             Origin::Path(path) => return Pi::at(path, &self.reason),
@@ -190,13 +201,17 @@ impl Source {
         if self.is_surprising {
             announce(&format!("using Pi {version}, {}", self.reason));
         }
-        let witness = format!("node_modules/{PACKAGE}/package.json");
-        let folder = cache.ensure(&format!("pi-{version}"), &witness, |folder| {
+        let folder = cache.ensure(&format!("pi-{version}"), &witness(), |folder| {
             announce(&format!("installing Pi {version} with npm into {}", folder.display()));
             npm_install(node.npm()?, &format!("{PACKAGE}@{version}"), folder)
         })?;
         Pi::at(&folder, &self.reason)
     }
+}
+
+/// The file that shows a cache entry to hold a Pi.
+fn witness() -> String {
+    format!("node_modules/{PACKAGE}/package.json")
 }
 
 fn latest_version(node: &Node) -> Result<String, SetupError> {
