@@ -499,6 +499,7 @@ export type Question = {
 export type Replies = {
   open: null;
   close?: string | null;
+  restore?: string | null;
   prompt: null;
   interrupt: null;
   bash: null;
