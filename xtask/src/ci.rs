@@ -9,14 +9,12 @@ use crate::{client, lint, suites};
 
 pub(crate) fn run() -> Result<()> {
     // Installs mostly wait for the network, so Rust is compiled meanwhile.
-    beside(install, lint::rust)?;
-    lint::javascript()?;
+    beside(|| lint::javascript().and_then(|()| install()), lint::rust)?;
     suites::unit()?;
     suites::acceptance(&suites::Acceptance::default())
 }
 
 fn install() -> Result<()> {
-    lint::npm_tools()?;
     let versions = suites::Versions::default().chosen();
     versions.iter().try_for_each(|pi| client::toolchain(&Selection::new().pi(pi)).map(drop))
 }
