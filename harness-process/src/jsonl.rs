@@ -6,6 +6,7 @@ use std::io::BufRead;
 
 use harness_core::internal::{head, repair_surrogates};
 use harness_core::{Failure, FailureKind};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 /// The longest line that is accepted.
@@ -63,6 +64,11 @@ pub fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<T, serde_json::Error> {
         Ok(text) => serde_json::from_str(&repair_surrogates(text)),
         Err(_) => Err(error),
     })
+}
+
+/// One of our own messages, as it is sent.
+pub fn line(message: &impl Serialize) -> String {
+    serde_json::to_string(message).expect("a message has only text keys") + "\n"
 }
 
 /// The start of some bytes, in quotes and with escapes, for a message.

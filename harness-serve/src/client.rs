@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use harness_core::internal::Pending;
 use harness_core::{Failure, FailureKind};
 use harness_driver::internal::Transport;
+use harness_process::internal::jsonl;
 use harness_scenario::internal::Caller;
 use serde_json::Value;
 use tokio::sync::oneshot;
@@ -29,8 +30,7 @@ impl Client {
     }
 
     pub(crate) fn send(&self, message: &ToClient) {
-        self.transport
-            .send(serde_json::to_string(message).expect("a message has only text keys") + "\n");
+        self.transport.send(jsonl::line(message));
     }
 
     /// Takes what a function returned, or the message of what it threw.

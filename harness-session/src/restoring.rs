@@ -22,7 +22,7 @@ pub(crate) struct Restoring {
 impl Restoring {
     pub(crate) fn begin(process: Arc<Process>) -> Self {
         let command = Box::new(commands::Restore {}.into());
-        process.send(ToBridge::Command { id: 0, command }.to_line());
+        process.send(jsonl::line(&ToBridge::Command { id: 0, command }));
         Self { process, is_clean: OnceCell::new() }
     }
 

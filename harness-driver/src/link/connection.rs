@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
+use harness_process::internal::jsonl;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
@@ -53,7 +54,7 @@ impl Connection {
     }
 
     fn send(&self, message: &ToBridge) {
-        self.transport.send(message.to_line());
+        self.transport.send(jsonl::line(message));
     }
 
     pub(super) fn on_reply(&self, id: u64, result: CommandResult) {

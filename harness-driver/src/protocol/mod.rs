@@ -38,13 +38,6 @@ pub enum ToBridge {
     Answer { id: u64, value: Value },
 }
 
-impl ToBridge {
-    /// The message as it is sent.
-    pub fn to_line(&self) -> String {
-        serde_json::to_string(self).expect("a message has only text keys") + "\n"
-    }
-}
-
 /// How a command ended.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]

@@ -186,7 +186,7 @@ impl Source {
         match &self.origin {
             Origin::Path(_) => true,
             Origin::Version(version) => {
-                !self.is_surprising && cache.has(&format!("pi-{version}"), &witness())
+                !self.is_surprising && cache.has(&entry(version), &witness())
             }
             Origin::Latest => false,
         }
@@ -201,12 +201,16 @@ impl Source {
         if self.is_surprising {
             announce(&format!("using Pi {version}, {}", self.reason));
         }
-        let folder = cache.ensure(&format!("pi-{version}"), &witness(), |folder| {
+        let folder = cache.ensure(&entry(&version), &witness(), |folder| {
             announce(&format!("installing Pi {version} with npm into {}", folder.display()));
             npm_install(node.npm()?, &format!("{PACKAGE}@{version}"), folder)
         })?;
         Pi::at(&folder, &self.reason)
     }
+}
+
+fn entry(version: &str) -> String {
+    format!("pi-{version}")
 }
 
 /// The file that shows a cache entry to hold a Pi.
