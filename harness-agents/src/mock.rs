@@ -1,9 +1,10 @@
 //! The in-memory manager.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use async_trait::async_trait;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::task::JoinHandle;
 
 use crate::agent::{AgentId, AgentInfo, AgentResult, SpawnRequest};
@@ -97,7 +98,7 @@ impl MockAgentManager {
 
     /// Held across a transition and its scheduling, so that concurrent calls cannot interleave.
     fn players(&self) -> MutexGuard<'_, HashMap<String, Player>> {
-        self.players.lock().unwrap_or_else(PoisonError::into_inner)
+        self.players.lock()
     }
 }
 

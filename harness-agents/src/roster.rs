@@ -1,6 +1,6 @@
 //! The lifecycle's rules.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::agent::{AgentId, AgentInfo, AgentResult, AgentStatus, SpawnRequest};
 use crate::event::{AgentEvent, EventBus, EventKind, StopReason};
@@ -144,7 +144,7 @@ impl Roster {
     }
 
     fn agents(&self) -> MutexGuard<'_, Vec<Agent>> {
-        self.agents.lock().unwrap_or_else(PoisonError::into_inner)
+        self.agents.lock()
     }
 }
 

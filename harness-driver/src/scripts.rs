@@ -1,10 +1,10 @@
 //! JavaScript that is embedded in a crate, and written to the cache for Node to load.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
 
 use harness_process::{Cache, SetupError};
 use include_dir::{Dir, include_dir};
+use parking_lot::Mutex;
 
 /// The bridge, with the plug-ins of this crate.
 pub static BRIDGE: Scripts = Scripts::new("bridge", include_dir!("$CARGO_MANIFEST_DIR/js"));
@@ -25,7 +25,7 @@ impl Scripts {
 
     /// The folder in the cache that holds the files.
     pub fn folder(&self, cache: &Cache) -> Result<PathBuf, SetupError> {
-        let mut written = self.written.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut written = self.written.lock();
         if let Some(folder) =
             written.as_ref().filter(|folder| folder.starts_with(cache.root()) && folder.exists())
         {

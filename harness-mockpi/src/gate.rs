@@ -1,6 +1,8 @@
 //! Holds replies back until the test lets them go.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 /// Holds back every reply that was given it with `hold`. Clones are handles to the same gate.
 #[derive(Clone, Default)]
@@ -20,13 +22,13 @@ impl Gate {
 
     /// Lets the held replies go, and all later ones.
     pub fn release(&self) {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.lock();
         state.open = true;
         state.waiting.drain(..).for_each(|wake| wake());
     }
 
     pub(crate) fn on_release(&self, wake: impl FnOnce() + Send + 'static) {
-        let mut state = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.0.lock();
         if state.open { wake() } else { state.waiting.push(Box::new(wake)) }
     }
 }

@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use harness_core::internal::{count, head};
 use harness_core::{Failure, FailureKind, Place, Spawn};
 use harness_process::{DEFAULT_PI, OverlayEvent, OverlayObserver};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use tokio::sync::Notify;
 
 use crate::plan::Plan;
@@ -215,8 +216,8 @@ impl Ledger {
 
     pub(crate) fn wait(&self, calls: usize, limit: Duration) -> Result<Vec<Spawn>, Failure> {
         let waiting = |state: &mut State| state.settled() < calls;
-        let woken = self.wake_threads.wait_timeout_while(self.state(), limit, waiting);
-        let (state, _) = woken.unwrap_or_else(PoisonError::into_inner);
+        let mut state = self.state();
+        self.wake_threads.wait_while_for(&mut state, waiting, limit);
         if state.settled() >= calls {
             return Ok(state.spawns());
         }
@@ -235,7 +236,7 @@ impl Ledger {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        self.state.lock()
     }
 }
 

@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::convert::Infallible;
 use std::error::Error;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use bytes::Bytes;
@@ -14,6 +14,7 @@ use http_body_util::{BodyExt, LengthLimitError, Limited};
 use hyper::body::Body as _;
 use hyper::header::{CONNECTION, CONTENT_TYPE, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Request, Response, StatusCode};
+use parking_lot::Mutex;
 use tokio::sync::{Notify, mpsc, watch};
 use tokio::task::JoinHandle;
 
@@ -129,7 +130,7 @@ impl Exchange {
             ));
         };
         let ticket = head.headers.get(TICKET).and_then(|ticket| ticket.to_str().ok());
-        let decided = match ticket.and_then(|ticket| lock(&self.kept).remove(ticket)) {
+        let decided = match ticket.and_then(|ticket| self.kept.lock().remove(ticket)) {
             Some(decided) => decided,
             None => self.decide(head.method.as_str(), head.uri.path(), head.headers, body).await?,
         };
@@ -150,7 +151,7 @@ impl Exchange {
         let route = wire::route(path).filter(|_| method == "POST");
         let (provider, api) = route.unwrap_or_default();
         let read = match route {
-            Some(_) => lock(&self.reader).read(api, &body),
+            Some(_) => self.reader.lock().read(api, &body),
             None => Err(format!("there is no `{method} {path}`")),
         };
         drop(body);
@@ -179,7 +180,7 @@ impl Exchange {
     /// Keeps an answer for the request that brings the returned [`TICKET`].
     pub(crate) fn keep(&self, decided: Decided) -> String {
         let ticket = uuid::Uuid::new_v4().to_string();
-        lock(&self.kept).insert(ticket.clone(), decided);
+        self.kept.lock().insert(ticket.clone(), decided);
         ticket
     }
 
@@ -268,10 +269,6 @@ pub(crate) fn random_token() -> String {
 fn refuse(responder: &dyn Responder, failure: Failure) -> Answer {
     responder.refused(failure);
     Answer::fault(Fault::status(400, REFUSAL))
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Whether Pi asks for a compaction or branch summary. Nothing but the wording marks these.

@@ -1,10 +1,9 @@
 //! A ready responder: a list of replies.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use async_trait::async_trait;
 use harness_core::internal::Cursor;
 use harness_core::{Answer, Error, Failure, FailureKind, Fault, ModelRequest, Reply};
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::responder::{Incoming, Responder};
 
@@ -46,7 +45,7 @@ impl Script {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

@@ -1,11 +1,11 @@
 //! Pi's RPC protocol, apart from any process: records in, commands and dialog answers out.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use harness_core::{Dialog, Failure, FailureKind};
 use harness_process::Input;
 use harness_process::internal::jsonl::{self, Framer};
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
@@ -121,7 +121,7 @@ impl Wire {
     }
 
     fn pending(&self) -> MutexGuard<'_, Pending> {
-        self.pending.lock().unwrap_or_else(PoisonError::into_inner)
+        self.pending.lock()
     }
 }
 

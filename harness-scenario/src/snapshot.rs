@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use harness_core::{Failure, FailureKind, Mode, Record};
 use harness_process::internal::write_file;
+use parking_lot::Mutex;
 use similar::TextDiff;
 
 use crate::scenario::{Scenario, file_stem, slug};
@@ -73,7 +74,7 @@ pub(crate) fn compare(
     let proposal = path.with_extension("snap.new");
     let newest = format!("{:#}\n", record.snapshot());
     // Held to the end, so that no other case reads a file that is half written.
-    let mut settled = settled.0.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut settled = settled.0.lock();
     let is_settled = policy == Snapshots::Update && !settled.insert(path.clone());
     let stored = fs::read(&path).ok().map(|bytes| body(&String::from_utf8_lossy(&bytes)));
     // Updating moves a snapshot to the newest format. Otherwise it is compared in its own.

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 
 pub(crate) const BUILT_IN: [&str; 4] = ["cwd", "home", "dir", "pi"];
@@ -21,7 +22,7 @@ pub(crate) struct Variables {
 
 impl Variables {
     fn values(&self) -> MutexGuard<'_, Values> {
-        self.values.lock().unwrap_or_else(PoisonError::into_inner)
+        self.values.lock()
     }
 
     pub(crate) fn set(&self, name: &str, value: impl Into<String>) {

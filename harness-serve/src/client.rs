@@ -1,22 +1,19 @@
 //! The way to one client, and to the functions of its tests.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use harness_core::internal::Pending;
 use harness_core::{Failure, FailureKind};
 use harness_driver::internal::Transport;
 use harness_process::internal::jsonl;
 use harness_scenario::internal::Caller;
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use crate::protocol::ToClient;
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 pub(crate) struct Client {
     pub(crate) transport: Arc<dyn Transport>,
@@ -38,7 +35,7 @@ impl Client {
         let failure = |message| {
             FailureKind::Panic.because(format!("a function of the test threw: {message}"))
         };
-        if let Some(waiting) = lock(&self.calls).remove(&id) {
+        if let Some(waiting) = self.calls.lock().remove(&id) {
             let _ = waiting.send(result.map_err(failure));
         }
     }
@@ -48,7 +45,7 @@ impl Caller for Client {
     fn call(&self, function: u64, arguments: Vec<Value>, wanted: bool) -> Pending<Value> {
         let (id, (waiting, result)) =
             (self.next_call.fetch_add(1, Ordering::Relaxed), oneshot::channel());
-        lock(&self.calls).insert(id, waiting);
+        self.calls.lock().insert(id, waiting);
         self.send(&ToClient::Call { id, function, arguments, wanted });
         Box::pin(async {
             result.await.unwrap_or_else(|_| {

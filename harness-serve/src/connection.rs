@@ -2,7 +2,7 @@
 
 use std::any::Any;
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use harness_core::{Error, Failure, FailureKind};
 use harness_driver::internal::Transport;
@@ -10,10 +10,11 @@ use harness_mockpi::MockPi;
 use harness_mockpi::internal::terse_pi;
 use harness_process::internal::jsonl::{self, Framer};
 use harness_process::{Output, Overlay};
+use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
-use crate::client::{Client, lock};
+use crate::client::Client;
 use crate::protocol::{Failed, FromClient, Progress, Request, ToClient};
 use crate::session::{Common, Session};
 use crate::{fixtures, packages};
@@ -40,7 +41,7 @@ pub(crate) async fn serve(
         client.send(&ToClient::Refused(failure.message));
     }
     requests.shutdown().await;
-    lock(&connection.held).clear();
+    connection.held.lock().clear();
     client.transport.close();
 }
 
@@ -115,11 +116,11 @@ impl Connection {
     }
 
     fn hold(&self, id: u64, thing: impl Any + Send + Sync) {
-        lock(&self.held).insert(id, Arc::new(thing));
+        self.held.lock().insert(id, Arc::new(thing));
     }
 
     fn get<T: Any + Send + Sync>(&self, id: u64) -> Result<Arc<T>, Failure> {
-        let held = lock(&self.held).get(&id).and_then(|held| held.clone().downcast().ok());
+        let held = self.held.lock().get(&id).and_then(|held| held.clone().downcast().ok());
         held.ok_or_else(|| FailureKind::Invalid.because("this session or fixture is gone"))
     }
 
@@ -179,7 +180,7 @@ impl Connection {
                 json!(installation)
             }
             Request::Release { id } => {
-                let released = lock(&self.held).remove(&id);
+                let released = self.held.lock().remove(&id);
                 drop(released);
                 Value::Null
             }

@@ -1,13 +1,10 @@
 //! Warms a host while the test runner is still starting.
 
-use std::sync::Mutex;
-
 use harness_process::internal::has_default_pi;
 use harness_session::internal::take_retirement_notice;
 use harness_session::{Error, TestSession, says, when};
+use parking_lot::Mutex;
 use tokio::task::JoinSet;
-
-use crate::client::lock;
 
 /// A session with no extension, whose host the first test takes over. Dropping it ends that session.
 #[derive(Default)]
@@ -19,7 +16,7 @@ impl HeadStart {
         if !has_default_pi() {
             return;
         }
-        lock(&self.0).spawn(async move {
+        self.0.lock().spawn(async move {
             // What fails here fails the first test too, which reports it.
             let _ = rehearse(measures_coverage).await;
             // The notice counts the tests' sessions alone.
@@ -29,7 +26,7 @@ impl HeadStart {
 
     /// The first caller waits for the host. Later ones would gain nothing by that, and do not.
     pub(crate) async fn claim(&self) {
-        let session = std::mem::take(&mut *lock(&self.0));
+        let session = std::mem::take(&mut *self.0.lock());
         session.join_all().await;
     }
 }

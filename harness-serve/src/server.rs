@@ -12,7 +12,6 @@ use tokio::io::{copy, join, sink, stdin, stdout};
 use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
-use crate::client::lock;
 use crate::connection::serve;
 use crate::head_start::HeadStart;
 use crate::session::Common;
@@ -69,6 +68,6 @@ impl Server {
 
     /// The coverage of the sessions that have been closed.
     pub fn coverage(&self) -> Option<Coverage> {
-        self.common.coverage.as_ref().map(|coverage| lock(coverage).clone())
+        self.common.coverage.as_ref().map(|coverage| coverage.lock().clone())
     }
 }

@@ -1,7 +1,7 @@
 //! One Pi of one client.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use harness_core::record::Coverage;
 use harness_core::{Error, Failure, FailureKind, Mode};
@@ -10,11 +10,12 @@ use harness_process::internal::running_toolchain;
 use harness_process::{Cache, Output, Selection, Toolchain};
 use harness_scenario::RunOptions;
 use harness_scenario::internal::{Opening, Stepwise, Venue, View};
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
 use tokio::sync::{MappedMutexGuard, MutexGuard, watch};
 
-use crate::client::{Client, lock};
+use crate::client::Client;
 use crate::guest::guest;
 use crate::head_start::HeadStart;
 use crate::protocol::{Place, Prepared};
@@ -130,7 +131,7 @@ impl Session {
         let Some(mut run) = self.run.lock().await.take() else { return Ok(()) };
         let verdict = self.unless_ended(run.close()).await;
         self.has_ended.send_replace(true);
-        self.coverage.iter().for_each(|all| lock(all).merge(&run.pi().events().coverage));
+        self.coverage.iter().for_each(|all| all.lock().merge(&run.pi().events().coverage));
         verdict
     }
 

@@ -3,11 +3,12 @@
 //! A host serves one session at a time. Idle hosts die with this process, like any supervised one.
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use harness_driver::internal::{Plan, Scripts};
 use harness_process::{Launch, Process, SetupError};
 use include_dir::include_dir;
+use parking_lot::{Mutex, MutexGuard};
 
 use crate::restoring::Restoring;
 use crate::retirements;
@@ -27,7 +28,7 @@ struct Kind {
 static IDLE: Mutex<Vec<(Kind, Arc<Restoring>)>> = Mutex::new(Vec::new());
 
 fn idle() -> MutexGuard<'static, Vec<(Kind, Arc<Restoring>)>> {
-    IDLE.lock().unwrap_or_else(PoisonError::into_inner)
+    IDLE.lock()
 }
 
 /// What to tell the user if most sessions since the last call retired their host.

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::io::Write;
-use std::sync::{Mutex, PoisonError};
 
 use harness_core::internal::printable;
+use parking_lot::Mutex;
 
 /// How often a session ended with each reason for retiring its host, or with none.
 static FATES: Mutex<BTreeMap<Option<String>, usize>> = Mutex::new(BTreeMap::new());
@@ -17,13 +17,13 @@ pub(crate) fn count(reason: Option<&str>) {
     if let Some(reason) = reason.filter(|_| std::env::var_os("PI_HARNESS_DEBUG").is_some()) {
         let _ = writeln!(std::io::stderr(), "pi-harness: a host was retired: {reason}");
     }
-    let mut fates = FATES.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut fates = FATES.lock();
     *fates.entry(reason.map(str::to_owned)).or_default() += 1;
 }
 
 /// The commonest reason, if most sessions since the last call had one.
 pub(crate) fn take_notice() -> Option<String> {
-    let fates = std::mem::take(&mut *FATES.lock().unwrap_or_else(PoisonError::into_inner));
+    let fates = std::mem::take(&mut *FATES.lock());
     let reasons = fates.iter().filter_map(|(reason, times)| Some((reason.as_ref()?, times)));
     let (sessions, retired): (usize, usize) =
         (fates.values().sum(), reasons.clone().map(|(_, times)| times).sum());

@@ -1,15 +1,15 @@
 //! Sends commands and answers over one transport, and pairs commands with their replies.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
 
 use harness_process::internal::jsonl;
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::oneshot;
 
 use super::error::DriveError;
-use super::shared::lock;
 use crate::protocol::{Command, CommandResult, Request, ToBridge};
 use crate::transport::Transport;
 
@@ -39,7 +39,7 @@ impl Connection {
     pub(super) fn command(&self, command: Command) -> oneshot::Receiver<CommandResult> {
         let ((waiter, reply), id) =
             (oneshot::channel(), self.next_id.fetch_add(1, Ordering::Relaxed));
-        if let Some(waiters) = &mut *lock(&self.waiters) {
+        if let Some(waiters) = &mut *self.waiters.lock() {
             waiters.insert(id, waiter);
             self.send(&ToBridge::Command { id, command: Box::new(command) });
         }
@@ -48,7 +48,7 @@ impl Connection {
 
     pub(super) fn answer(&self, id: u64, value: Value) {
         // A host serves the next test on the same pipes.
-        if lock(&self.waiters).is_some() {
+        if self.waiters.lock().is_some() {
             self.send(&ToBridge::Answer { id, value });
         }
     }
@@ -58,13 +58,13 @@ impl Connection {
     }
 
     pub(super) fn on_reply(&self, id: u64, result: CommandResult) {
-        if let Some(waiter) = lock(&self.waiters).as_mut().and_then(|waiters| waiters.remove(&id)) {
+        if let Some(waiter) = self.waiters.lock().as_mut().and_then(|waiters| waiters.remove(&id)) {
             let _ = waiter.send(result);
         }
     }
 
     /// Fails the commands that are under way, and any later one.
     pub(super) fn end(&self) {
-        lock(&self.waiters).take();
+        self.waiters.lock().take();
     }
 }

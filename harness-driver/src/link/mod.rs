@@ -7,13 +7,14 @@ mod error;
 mod pump;
 mod shared;
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use harness_core::playbook::Action;
 use harness_core::record::Screen;
 use harness_core::{Dialog, Failure, FailureKind, Mode};
 use harness_model::internal::Shortcut;
 use harness_process::{Descendant, Exit, OverlayEvent, OverlayObserver};
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::task::JoinHandle;
 
@@ -25,7 +26,6 @@ pub(crate) use shared::SharedEngine;
 use self::callbacks::Callbacks;
 use self::connection::Connection;
 use self::pump::Pump;
-use self::shared::lock;
 use crate::engine::Engine;
 use crate::plug_in::PlugIn;
 use crate::protocol::{Config, Request, commands};
@@ -92,7 +92,7 @@ impl Link {
 
     /// Starts reading from a bridge. `stdout` sees the standard output of its process.
     pub fn attach(&self, transport: Arc<dyn Transport>, stdout: impl StdoutHandler) {
-        let mut attached = lock(&self.0.attached);
+        let mut attached = self.0.attached.lock();
         for (old, pump) in
             attached.extract_if(.., |(old, _)| old.transport.descendants().is_empty())
         {
@@ -114,7 +114,7 @@ impl Link {
 
     /// Stops reading from the bridge, and leaves its transport open.
     pub async fn detach(&self) {
-        let Some((connection, pump)) = lock(&self.0.attached).pop() else { return };
+        let Some((connection, pump)) = self.0.attached.lock().pop() else { return };
         pump.abort();
         let _ = pump.await;
         self.engine().update(|engine| engine.life.connected = false);
@@ -122,14 +122,16 @@ impl Link {
     }
 
     pub(crate) fn descendants(&self) -> Vec<Descendant> {
-        lock(&self.0.attached)
+        self.0
+            .attached
+            .lock()
             .iter()
             .flat_map(|(connection, _)| connection.transport.descendants())
             .collect()
     }
 
     pub(crate) fn kill(&self) {
-        let attached = std::mem::take(&mut *lock(&self.0.attached));
+        let attached = std::mem::take(&mut *self.0.attached.lock());
         self.engine().update(|engine| engine.life.connected = false);
         for (connection, pump) in attached {
             pump.abort();
@@ -174,7 +176,9 @@ impl Link {
     }
 
     fn connection(&self) -> Result<Arc<Connection>, DriveError> {
-        lock(&self.0.attached)
+        self.0
+            .attached
+            .lock()
             .last()
             .map(|(connection, _)| connection.clone())
             .ok_or(DriveError::Gone)
@@ -220,11 +224,11 @@ impl Link {
 
     /// Gives the engine the keyboard and the screen, for what the user does during a reply.
     pub fn use_terminal(&self, terminal: Arc<dyn Terminal>) {
-        *lock(&self.0.terminal) = Some(terminal);
+        *self.0.terminal.lock() = Some(terminal);
     }
 
     pub(crate) fn terminal(&self) -> Option<Arc<dyn Terminal>> {
-        lock(&self.0.terminal).clone()
+        self.0.terminal.lock().clone()
     }
 
     /// Why the process must not serve another run, as far as the plug-ins know.

@@ -1,15 +1,12 @@
 //! The engine, as the tasks of a run share it.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use harness_core::Failure;
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::engine::Engine;
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The lock is held only within these methods, so never across a wait or a closure of the test's.
 #[derive(Clone)]
@@ -21,7 +18,7 @@ impl SharedEngine {
     }
 
     pub(crate) fn read<T>(&self, look: impl FnOnce(&Engine) -> T) -> T {
-        look(&lock(&self.0.0))
+        look(&self.0.0.lock())
     }
 
     pub(crate) fn update<T>(&self, change: impl FnOnce(&mut Engine) -> T) -> T {
@@ -32,7 +29,7 @@ impl SharedEngine {
 
     /// Wakes nobody, for a caller with more changes to make.
     pub(super) fn update_quietly<T>(&self, change: impl FnOnce(&mut Engine) -> T) -> T {
-        change(&mut lock(&self.0.0))
+        change(&mut self.0.0.lock())
     }
 
     pub(super) fn announce_change(&self) {

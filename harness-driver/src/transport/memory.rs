@@ -1,9 +1,8 @@
 //! A connection within this process.
 
-use std::sync::{Mutex, PoisonError};
-
 use async_trait::async_trait;
 use harness_process::Output;
+use parking_lot::Mutex;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use super::Transport;
@@ -36,7 +35,7 @@ impl Memory {
 #[async_trait]
 impl Transport for Memory {
     fn send(&self, line: String) {
-        if let Some(lines) = &*self.lines.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(lines) = &*self.lines.lock() {
             let _ = lines.send(line);
         }
     }
@@ -46,6 +45,6 @@ impl Transport for Memory {
     }
 
     fn close(&self) {
-        self.lines.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.lines.lock().take();
     }
 }

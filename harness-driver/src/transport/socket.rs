@@ -1,9 +1,8 @@
 //! A socket to a Pi that someone else started.
 
-use std::sync::{Mutex, PoisonError};
-
 use async_trait::async_trait;
 use harness_process::Output;
+use parking_lot::Mutex;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
@@ -35,7 +34,7 @@ impl Socket {
 #[async_trait]
 impl Transport for Socket {
     fn send(&self, line: String) {
-        if let Some(lines) = &*self.lines.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(lines) = &*self.lines.lock() {
             let _ = lines.send(line);
         }
     }
@@ -47,6 +46,6 @@ impl Transport for Socket {
     }
 
     fn close(&self) {
-        self.lines.lock().unwrap_or_else(PoisonError::into_inner).take();
+        self.lines.lock().take();
     }
 }

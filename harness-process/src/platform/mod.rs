@@ -8,8 +8,8 @@ use std::io;
 use std::os::fd::AsFd;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use parking_lot::{Mutex, MutexGuard};
 use rustix::fs::OFlags;
 use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
@@ -30,7 +30,7 @@ pub(crate) fn tree() -> Tree {
 /// pipe is inheritable for a moment, and a stranger that holds a copy keeps it from ever ending.
 pub(crate) fn spawn_lock() -> Option<MutexGuard<'static, ()>> {
     static SPAWNING: Mutex<()> = Mutex::new(());
-    (tree() == Tree::Portable).then(|| SPAWNING.lock().unwrap_or_else(PoisonError::into_inner))
+    (tree() == Tree::Portable).then(|| SPAWNING.lock())
 }
 
 /// Every process below `root`.

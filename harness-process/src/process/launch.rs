@@ -9,9 +9,10 @@ use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use command_fds::{CommandFdExt, FdMapping};
+use parking_lot::Mutex;
 
 use super::output::{Exit, Output};
 use super::pipes::{Input, Sources};

@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use std::net::Shutdown;
 use std::os::unix::net::UnixStream;
 use std::process::Child;
-use std::sync::{Mutex, PoisonError};
 
+use parking_lot::Mutex;
 use tokio::sync::mpsc::Receiver;
 
 use super::output::Output;
@@ -92,7 +92,7 @@ impl Process {
 
     /// What it has started that is still running. On Linux that includes detached processes.
     pub fn descendants(&self) -> Vec<Descendant> {
-        let supervisor = self.supervisor.lock().unwrap_or_else(PoisonError::into_inner);
+        let supervisor = self.supervisor.lock();
         let all = supervisor.iter().flat_map(|supervisor| platform::descendants(supervisor.id()));
         all.filter(|&pid| pid != self.pid && pid != self.keeper)
             .filter_map(|pid| Some(Descendant { pid, command: platform::command_line(pid)? }))
@@ -101,7 +101,7 @@ impl Process {
 
     /// Kills the program and all that it started, and returns once they are gone.
     pub fn kill(&self) {
-        let mut supervisor = self.supervisor.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut supervisor = self.supervisor.lock();
         if let Some(mut supervisor) = supervisor.take() {
             let _ = self.control.shutdown(Shutdown::Write);
             let _ = supervisor.wait();

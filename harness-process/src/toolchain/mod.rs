@@ -9,12 +9,14 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::{env, iter};
 
 pub use conda::Conda;
 pub use node::Node;
 pub use pi::{DEFAULT_PI, OLDEST_PI, Pi};
+
+use parking_lot::Mutex;
 
 use crate::cache::{Cache, digest};
 use crate::error::{Context, SetupError};
@@ -72,7 +74,7 @@ impl Toolchain {
     /// Finds Node and Pi, and installs what is missing into the cache.
     pub async fn resolve(selection: &Selection) -> Result<Self, SetupError> {
         let source = pi::Source::choose(selection);
-        let known = FOUND.try_lock().ok().and_then(|found| found.toolchains.get(&source).cloned());
+        let known = FOUND.try_lock().and_then(|found| found.toolchains.get(&source).cloned());
         if let Some(toolchain) = known {
             return Ok(toolchain);
         }
@@ -81,7 +83,7 @@ impl Toolchain {
     }
 
     fn resolve_blocking(source: pi::Source) -> Result<Self, SetupError> {
-        let mut found = FOUND.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut found = FOUND.lock();
         if let Some(toolchain) = found.toolchains.get(&source) {
             return Ok(toolchain.clone());
         }

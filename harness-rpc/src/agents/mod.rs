@@ -4,13 +4,14 @@ mod outcome;
 
 use std::collections::{HashMap, VecDeque};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use harness_agents::{
     AgentError, AgentId, AgentInfo, AgentManager, AgentResult, EventBus, Roster, SpawnRequest,
     async_trait,
 };
 use harness_core::{Dialog, Error};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use crate::{Command, DialogRequest, Home, RpcBuilder, RpcClient};
@@ -58,11 +59,11 @@ impl PiAgentManager {
     }
 
     fn agent(&self, id: &AgentId) -> Result<Arc<Agent>, AgentError> {
-        lock(&self.agents).get(id).cloned().ok_or_else(|| AgentError::UnknownId(id.clone()))
+        self.agents.lock().get(id).cloned().ok_or_else(|| AgentError::UnknownId(id.clone()))
     }
 
     fn stop_all(&self) {
-        for (_, agent) in lock(&self.agents).drain() {
+        for (_, agent) in self.agents.lock().drain() {
             let _ = agent.stop();
         }
     }
@@ -88,7 +89,7 @@ impl AgentManager for PiAgentManager {
             session_id.ok_or_else(|| AgentError::Backend("Pi gave no session id".to_owned()))?;
 
         // Held across the event, so that a listener can stop the agent at once.
-        let mut agents = lock(&self.agents);
+        let mut agents = self.agents.lock();
         let info = self.roster.add(request, session_id)?;
         let roster = Arc::clone(&self.roster);
         let agent = Arc::new(Agent { id: info.id.clone(), pi, roster, dialogs: Mutex::default() });
@@ -155,7 +156,7 @@ impl Agent {
     async fn relay_dialogs(&self) {
         let mut events = self.pi.subscribe();
         while let Ok(Some(event)) = events.next().await {
-            let mut dialogs = lock(&self.dialogs);
+            let mut dialogs = self.dialogs.lock();
             dialogs.extend(event.dialog());
             self.ask(&dialogs);
         }
@@ -169,7 +170,7 @@ impl Agent {
     }
 
     fn resume(&self, answer: &str) -> Result<(), AgentError> {
-        let mut dialogs = lock(&self.dialogs);
+        let mut dialogs = self.dialogs.lock();
         let is_waiting = self.roster.get(&self.id)?.question.is_some();
         let open = dialogs.front().filter(|_| is_waiting);
         let value = open.map(|request| value_for(request, answer)).transpose()?;
@@ -196,8 +197,4 @@ fn value_for(request: &DialogRequest, answer: &str) -> Result<Value, AgentError>
         _ => answer.into(),
     };
     request.check(&value).map(|()| value).map_err(AgentError::InvalidAnswer)
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

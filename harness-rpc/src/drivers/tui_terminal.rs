@@ -1,12 +1,13 @@
 //! The keyboard and the screen of one Pi process.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use harness_core::playbook::Action;
 use harness_core::{Failure, FailureKind};
 use harness_driver::internal::{DriveError, Link, StdoutHandler, Terminal, async_trait, commands};
 use harness_process::Input;
+use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 
 use super::tui_emulator::{Emulator, Size};
@@ -30,7 +31,7 @@ impl Display {
     }
 
     pub(super) fn emulator(&self) -> MutexGuard<'_, Emulator> {
-        self.emulator.lock().unwrap_or_else(PoisonError::into_inner)
+        self.emulator.lock()
     }
 
     pub(super) fn has_ended(&self) -> bool {

@@ -1,8 +1,9 @@
 //! The model of a check. It cannot follow a script, since the package may ask it anything.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use harness_core::prelude::*;
+use parking_lot::{Mutex, MutexGuard};
 
 /// A package may keep the agent going until the model says it is done. The user aborts that.
 const MOST_REQUESTS: usize = 20;
@@ -43,7 +44,7 @@ pub(super) struct Model(Arc<Mutex<Turn>>);
 
 impl Model {
     fn turn(&self) -> MutexGuard<'_, Turn> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 
     pub(super) fn begin(&self, intent: Intent) {

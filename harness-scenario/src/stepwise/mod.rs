@@ -5,12 +5,13 @@ mod reader;
 mod view;
 
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use harness_core::{Error, Failure, Mode, Place};
 use harness_driver::internal::TestPiInternals;
 use harness_driver::{Builder, TestPi};
 use harness_process::{SetupError, Toolchain, default_timeout};
+use parking_lot::Mutex;
 use serde_json::Value;
 
 use self::paths::Paths;

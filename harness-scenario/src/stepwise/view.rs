@@ -1,10 +1,11 @@
 //! What a test can do at any time, even while an entry is being played.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use harness_core::record::Mark;
 use harness_core::{Error, FailureKind};
 use harness_driver::internal::Observer;
+use parking_lot::{Mutex, MutexGuard};
 use serde_json::Value;
 
 use super::reader::Reader;
@@ -21,7 +22,7 @@ pub struct View {
 
 impl View {
     pub(super) fn reader(&self) -> MutexGuard<'_, Reader> {
-        self.reader.lock().unwrap_or_else(PoisonError::into_inner)
+        self.reader.lock()
     }
 
     /// Matches a pattern on the record so far. The run's files are there as long as it `has_folders`.
