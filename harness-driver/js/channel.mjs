@@ -1,6 +1,7 @@
 // The bridge's end of the protocol, over whatever carries its lines.
+
+import { messageOf, stackOf } from "./node/thrown.mjs";
 import { serialise } from "./plain.mjs";
-import { messageOf, stackOf } from "./thrown.mjs";
 
 // Kept from the start, since an extension may replace it.
 const { parse } = JSON;

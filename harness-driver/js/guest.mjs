@@ -2,15 +2,15 @@
 import { readFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
-import { closeRun, openRun } from "./bridge.mjs";
 import { Channel } from "./channel.mjs";
-import { scriptedRuntime } from "./guest-models.mjs";
-import { isUnderTest } from "./inventory.mjs";
-import { openSession, SESSION_EXPORTS } from "./session.mjs";
-import { avoidTimers } from "./work.mjs";
-import { around } from "./wrap.mjs";
+import { around } from "./node/wrap.mjs";
+import { closeRun, openRun } from "./pi/bridge.mjs";
+import { scriptedRuntime } from "./pi/guest-models.mjs";
+import { isUnderTest } from "./pi/inventory.mjs";
+import { openSession, SESSION_EXPORTS } from "./pi/session.mjs";
+import { avoidTimers } from "./pi/work.mjs";
 
-/** @typedef {import("./bridge.mjs").Pi} Pi */
+/** @typedef {import("./pi/bridge.mjs").Pi} Pi */
 
 const STYLES = ["fg", "bg", "bold", "italic", "underline", "inverse", "strikethrough"];
 
@@ -20,7 +20,7 @@ avoidTimers();
 export function joinEngine(pi, test) {
   prepare(pi);
   const channel = new Channel(test.write, test.onWaiting);
-  /** @type {import("./run.mjs").Run | undefined} */
+  /** @type {import("./pi/run.mjs").Run | undefined} */
   let run;
   let hasEnded = false;
 

@@ -1,12 +1,13 @@
 // What a program that holds Pi's SDK sessions imports.
-export { closeRun, install, openRun } from "./bridge.mjs";
-export { addOwnFolder } from "./callers.mjs";
+
 export { Channel } from "./channel.mjs";
-export { watchCompiler } from "./compiler.mjs";
-export { startTracking } from "./creations.mjs";
-export { waitForDebugger } from "./debugger.mjs";
-export { postOverBridge } from "./model-requests.mjs";
+export { addOwnFolder } from "./node/callers.mjs";
+export { watchCompiler } from "./node/compiler.mjs";
+export { startTracking } from "./node/creations.mjs";
+export { waitForDebugger } from "./node/debugger.mjs";
+export { trackSources } from "./node/sources.mjs";
+export { around } from "./node/wrap.mjs";
+export { closeRun, install, openRun } from "./pi/bridge.mjs";
+export { postOverBridge } from "./pi/model-requests.mjs";
+export { openSession, SESSION_EXPORTS } from "./pi/session.mjs";
 export { openPipes } from "./pipes.mjs";
-export { openSession, SESSION_EXPORTS } from "./session.mjs";
-export { trackSources } from "./sources.mjs";
-export { around } from "./wrap.mjs";

@@ -1,10 +1,10 @@
 // Starts Pi's unmodified command line, with the bridge in place. Arguments: the SDK, then the CLI.
 import { pathToFileURL } from "node:url";
-import { adoptCommandLine, openRun } from "./bridge.mjs";
-import { watchCompiler } from "./compiler.mjs";
-import { waitForDebugger } from "./debugger.mjs";
+import { watchCompiler } from "./node/compiler.mjs";
+import { waitForDebugger } from "./node/debugger.mjs";
+import { trackSources } from "./node/sources.mjs";
+import { adoptCommandLine, openRun } from "./pi/bridge.mjs";
 import { openPipes } from "./pipes.mjs";
-import { trackSources } from "./sources.mjs";
 
 const [sdk, cli] = process.argv.slice(2, 4).map((path) => pathToFileURL(path).href);
 const { channel, stopKeepingAlive } = openPipes();

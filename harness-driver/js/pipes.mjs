@@ -1,8 +1,8 @@
 // The channel of a process that the engine started. Lines go out on descriptor 3, and come in on 4.
 import { Socket } from "node:net";
 import { Channel } from "./channel.mjs";
-import { stopQueueingOutput, writeAll } from "./output.mjs";
-import { stackOf } from "./thrown.mjs";
+import { stopQueueingOutput, writeAll } from "./node/output.mjs";
+import { stackOf } from "./node/thrown.mjs";
 
 /** Enough to reach an extension's own frames through a library's. */
 const STACK_FRAMES = 30;

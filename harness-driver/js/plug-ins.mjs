@@ -2,9 +2,9 @@
 import { syncBuiltinESMExports } from "node:module";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
-import { addOwnFolder } from "./callers.mjs";
-import { watchCreations } from "./creations.mjs";
-import { around } from "./wrap.mjs";
+import { addOwnFolder } from "./node/callers.mjs";
+import { watchCreations } from "./node/creations.mjs";
+import { around } from "./node/wrap.mjs";
 
 /**
  * The generated types of one plug-in.

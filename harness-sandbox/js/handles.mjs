@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { context, packageFrames, report } from "./sightings.mjs";
 
-/** @typedef {import("../../harness-driver/js/creations.mjs").Creation & { frames: string[], madeAt: number }} Handle */
+/** @typedef {import("../../harness-driver/js/node/creations.mjs").Creation & { frames: string[], madeAt: number }} Handle */
 
 /** How long a timer that was fired early gets to finish what it awaits. */
 const CALLBACK_MS = 1000;

@@ -15,7 +15,7 @@ const texts = new ByStamp();
 /** @type {ByStamp<string | undefined>} */
 const targets = new ByStamp();
 
-/** @param {typeof import("../../harness-driver/js/wrap.mjs").around} around */
+/** @param {typeof import("../../harness-driver/js/node/wrap.mjs").around} around */
 export function reuseUnchangedSources(around) {
   around(fs, "readFileSync", (_fs, read, [path, encoding]) =>
     encoding === "utf8" && typeof path === "string" && SOURCE.test(path) ? texts.get(path, read) : read(),

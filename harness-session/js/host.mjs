@@ -8,7 +8,7 @@ import { enter, Isolation } from "./isolation.mjs";
 import { Models } from "./models.mjs";
 import { Shortcut } from "./shortcut.mjs";
 
-/** @typedef {import("../../harness-driver/js/bridge.mjs").Pi} Pi */
+/** @typedef {import("../../harness-driver/js/pi/bridge.mjs").Pi} Pi */
 /** @typedef {import("../../harness-driver/js/protocol.js").Config} Config */
 
 const [bridgePath = "", sdkPath = "", ...options] = process.argv.slice(2);
@@ -34,7 +34,7 @@ const models = new Models(pi);
 const shortcut = new Shortcut(bridge, channel);
 if (supported) shortcut.install(pi);
 
-/** @type {import("../../harness-driver/js/run.mjs").Run | undefined} */
+/** @type {import("../../harness-driver/js/pi/run.mjs").Run | undefined} */
 let run;
 /** @type {Function[]} */
 let ownExitHandlers = [];

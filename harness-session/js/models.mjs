@@ -6,7 +6,7 @@ import { randomUUID } from "node:crypto";
 import { existsSync, readFileSync, symlinkSync, unlinkSync } from "node:fs";
 import { join } from "node:path";
 
-/** @typedef {import("../../harness-driver/js/bridge.mjs").Pi} Pi */
+/** @typedef {import("../../harness-driver/js/pi/bridge.mjs").Pi} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").ModelRuntime} Runtime */
 
 /** The public methods that change a runtime. A test compares this list with Pi's declarations. */

@@ -28,7 +28,7 @@ export class Shortcut {
     this.#bridge = bridge;
   }
 
-  /** @param {import("../../harness-driver/js/bridge.mjs").Pi} pi */
+  /** @param {import("../../harness-driver/js/pi/bridge.mjs").Pi} pi */
   install(pi) {
     this.#bridge.around(pi.ModelRuntime.prototype, "streamSimple", (_runtime, stream, args) => {
       const [model, , options] = args;

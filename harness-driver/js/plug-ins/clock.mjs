@@ -4,9 +4,9 @@ import { syncBuiltinESMExports } from "node:module";
 import timers from "node:timers";
 import timerPromises from "node:timers/promises";
 import { promisify } from "node:util";
-import { directCaller, extensionCallers, isExtensionCode } from "../callers.mjs";
-import { announce, describeTimer } from "../creations.mjs";
-import { nextTurnOfTheLoop } from "../work.mjs";
+import { directCaller, extensionCallers, isExtensionCode } from "../node/callers.mjs";
+import { announce, describeTimer } from "../node/creations.mjs";
+import { nextTurnOfTheLoop } from "../pi/work.mjs";
 
 /** @typedef {import("./clock.generated.js").Messages} Messages */
 /** @typedef {import("../plug-ins.mjs").Context<Messages>} Context */

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { Session } from "node:inspector";
 import { fileURLToPath } from "node:url";
 import vm from "node:vm";
-import { isExtensionCode } from "../callers.mjs";
+import { isExtensionCode } from "../node/callers.mjs";
 
 /** @typedef {import("./coverage.generated.js").Messages} Messages */
 /** @typedef {import("node:inspector").Profiler.ScriptCoverage} Script */

@@ -5,7 +5,7 @@ import http from "node:http";
 import https from "node:https";
 import net from "node:net";
 import { text } from "node:stream/consumers";
-import { now, sleep } from "../work.mjs";
+import { now, sleep } from "../pi/work.mjs";
 import { isLoopback, Network } from "./network.mjs";
 
 /** @typedef {import("./http.generated.js").Messages} Messages */

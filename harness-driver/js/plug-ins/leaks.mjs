@@ -1,9 +1,9 @@
 // Reports what the extensions leave running, and stops it in a process that will serve another run.
 
-import { nextTurnOfTheLoop, now, sleep, whatWasPutOff } from "../work.mjs";
+import { nextTurnOfTheLoop, now, sleep, whatWasPutOff } from "../pi/work.mjs";
 
 /** @typedef {import("./leaks.generated.js").Messages} Messages */
-/** @typedef {import("../creations.mjs").Creation} Creation */
+/** @typedef {import("../node/creations.mjs").Creation} Creation */
 
 /** A one-shot timer that is due this soon gets to fire before the shutdown. */
 const SOON_MS = 100;

@@ -16,7 +16,7 @@ use crate::trust::Trust;
 
 const AGENT_DIR: &str = "PI_CODING_AGENT_DIR";
 const UNTRUSTED: &str = "--no-approve";
-/// Pi's own extensions that its SDK exports, which `js/session.mjs` lists too.
+/// Pi's own extensions that its SDK exports, which `js/pi/session.mjs` lists too.
 const EXPORTED_BUILT_INS: [&str; 3] = ["builtin:mcp", "builtin:codemode", "builtin:tool-search"];
 
 /// What the test loads.

@@ -83,7 +83,7 @@ export class Work {
   /** Whether the user aborts the next tool soon after it starts. */
   isImpatient = false;
   #standIns;
-  /** @type {import("../../../harness-driver/js/creations.mjs").Creation[]} */
+  /** @type {import("../../../harness-driver/js/node/creations.mjs").Creation[]} */
   #creations = [];
 
   /** @param {Set<import("./programs.mjs").StandIn>} standIns */

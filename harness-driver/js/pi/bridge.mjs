@@ -1,10 +1,10 @@
 // Joins Pi's exported classes to the runs in this process. Child agents share those classes, so each
 // wrapper first looks for the run that it belongs to.
-import { setPiCode } from "./callers.mjs";
+import { setPiCode } from "../node/callers.mjs";
+import { forgetCaughtErrors, messageOf, rememberCaughtErrors, stackOf } from "../node/thrown.mjs";
+import { around } from "../node/wrap.mjs";
 import { Run } from "./run.mjs";
-import { forgetCaughtErrors, messageOf, rememberCaughtErrors, stackOf } from "./thrown.mjs";
 import { answerTrustDialog, watchTrustHandlers } from "./trust.mjs";
-import { around } from "./wrap.mjs";
 
 /** @typedef {typeof import("@earendil-works/pi-coding-agent")} Pi */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
@@ -48,8 +48,8 @@ function runOf(isIts) {
 /**
  * Starts a run. If this Pi lacks something that is needed, it reports that instead.
  * @param {Pi} pi
- * @param {import("./channel.mjs").Channel} channel
- * @param {import("./protocol.js").Config} config
+ * @param {import("../channel.mjs").Channel} channel
+ * @param {import("../protocol.js").Config} config
  * @param {string[]} exports What the caller needs of Pi as well.
  */
 export async function openRun(pi, channel, config, exports = []) {

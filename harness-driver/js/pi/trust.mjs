@@ -1,6 +1,6 @@
 // Follows Pi's question of whether to trust the project, which comes before there is a session.
 
-import { messageOf, stackOf } from "./thrown.mjs";
+import { messageOf, stackOf } from "../node/thrown.mjs";
 
 /** @typedef {import("./run.mjs").Run} Run */
 /** @typedef {import("./bridge.mjs").Pi} Pi */

@@ -1,6 +1,7 @@
 // Opens a session through Pi's SDK, the way Pi's command line would.
+
+import { Refusal, refusable } from "../channel.mjs";
 import { adopt } from "./bridge.mjs";
-import { Refusal, refusable } from "./channel.mjs";
 import { resolveTrust } from "./trust.mjs";
 
 /** @typedef {import("./bridge.mjs").Pi} Pi */

@@ -1,6 +1,7 @@
 // Puts mocks in place of tools, and reports how each call really ended.
+
+import { stackOf } from "../node/thrown.mjs";
 import { isUnderTest } from "./inventory.mjs";
-import { stackOf } from "./thrown.mjs";
 import { nextTurnOfTheLoop } from "./work.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
@@ -8,7 +9,7 @@ import { nextTurnOfTheLoop } from "./work.mjs";
 /** @typedef {(...args: Parameters<Definition["execute"]>) => Promise<any>} Execute */
 /**
  * @typedef {object} Call
- * @property {import("./protocol.js").Stage} stage
+ * @property {import("../protocol.js").Stage} stage
  * @property {string} name
  * @property {string | undefined} [reason]
  * @property {string | undefined} [stack]
@@ -36,7 +37,7 @@ export class Tools {
   #renderers;
 
   /**
-   * @param {import("./channel.mjs").Channel} channel
+   * @param {import("../channel.mjs").Channel} channel
    * @param {string[]} mocks
    * @param {() => boolean} userAborted
    * @param {import("./renderers.mjs").Renderers} [renderers]
@@ -165,13 +166,13 @@ export class Tools {
 }
 
 /**
- * @param {import("./channel.mjs").Channel} channel
+ * @param {import("../channel.mjs").Channel} channel
  * @param {Call} call
  * @param {unknown} input
  * @param {AbortSignal | undefined} signal
  */
 async function runMock(channel, call, input, signal) {
-  /** @type {PromiseWithResolvers<import("./protocol.js").ToolResult>} */
+  /** @type {PromiseWithResolvers<import("../protocol.js").ToolResult>} */
   const { promise, resolve, reject } = Promise.withResolvers();
   const onAbort = () => reject(new Error("Operation aborted"));
   signal?.addEventListener("abort", onAbort);

@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { Readable } from "node:stream";
+import { around } from "../node/wrap.mjs";
 import { postOverBridge } from "./model-requests.mjs";
-import { around } from "./wrap.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ModelRuntime} Runtime */
 
@@ -12,7 +12,7 @@ const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/;
 
 /**
  * @param {import("./bridge.mjs").Pi} pi
- * @param {import("./channel.mjs").Channel} channel
+ * @param {import("../channel.mjs").Channel} channel
  * @param {string} files The folder of the `models.json` that the engine wrote.
  * @param {string} origin Where the scripted model listens.
  */

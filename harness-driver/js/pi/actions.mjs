@@ -1,12 +1,12 @@
 // Does what the user would.
 
-import { Refusal, refusable } from "./channel.mjs";
+import { Refusal, refusable } from "../channel.mjs";
 
 /** @typedef {import("./run.mjs").Run} Run */
 
 /**
  * @param {Run} run
- * @returns {import("./channel.mjs").Handlers}
+ * @returns {import("../channel.mjs").Handlers}
  */
 export function actionsOf(run) {
   const source = run.config.mode === "rpc" ? "rpc" : "interactive";

@@ -2,9 +2,9 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { format } from "node:util";
-import { messageOf, stackOf } from "./thrown.mjs";
+import { messageOf, stackOf } from "../node/thrown.mjs";
+import { around } from "../node/wrap.mjs";
 import { nextTurnOfTheLoop } from "./work.mjs";
-import { around } from "./wrap.mjs";
 
 /** @typedef {import("./run.mjs").Run} Run */
 /** @typedef {import("./run.mjs").Bindings} Bindings */
@@ -52,7 +52,7 @@ export class Terminal {
     }
   }
 
-  /** @returns {import("./channel.mjs").Handlers} */
+  /** @returns {import("../channel.mjs").Handlers} */
   handlers() {
     return {
       started: async () => void (this.#run.ui.newest > 0 || (await this.#run.untilBlocked(this.#starting))),

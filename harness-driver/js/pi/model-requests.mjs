@@ -4,7 +4,7 @@
 const MAX_BODY_LENGTH = 100_000;
 
 /**
- * @param {import("./channel.mjs").Channel} channel
+ * @param {import("../channel.mjs").Channel} channel
  * @param {Parameters<typeof fetch>[0]} url
  * @param {RequestInit} init
  * @param {(url: Parameters<typeof fetch>[0], init: RequestInit) => Promise<Response>} overSocket

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 
-const HANDLE = fileURLToPath(new URL("handle.mjs", import.meta.url));
+const HANDLE = fileURLToPath(new URL("../handle.mjs", import.meta.url));
 
 /**
  * Pi's built-in extensions have a label in place of a path.
@@ -43,7 +43,7 @@ export function inventoryOf({ extensionRunner: runner, resourceLoader: loader })
 /**
  * What the extensions' tools and the skills tell the model about themselves.
  * @param {Session} session
- * @returns {import("./protocol.js").Definition[]}
+ * @returns {import("../protocol.js").Definition[]}
  */
 export function definitionsOf({ extensionRunner, resourceLoader }) {
   const tools = extensionRunner.getAllRegisteredTools().filter((tool) => isUnderTest(tool.sourceInfo));

@@ -22,7 +22,7 @@ function noting(original, note) {
   });
 }
 
-/** @param {import("./channel.mjs").Channel} channel */
+/** @param {import("../channel.mjs").Channel} channel */
 export function trackSources(channel) {
   /** @param {unknown} file */
   const note = (file) => {

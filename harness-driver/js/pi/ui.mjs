@@ -1,12 +1,12 @@
 // Records every call of `ctx.ui`, and answers dialogs from the test's mock.
-import { plain } from "./plain.mjs";
+import { plain } from "../plain.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ExtensionUIContext} Context */
 
 /** @type {(value: unknown) => string | null} */
 const text = (value) => (value == null ? null : String(value));
 
-/** @type {Record<string, ((title: string | null, second: any) => import("./protocol.js").Dialog) | undefined>} */
+/** @type {Record<string, ((title: string | null, second: any) => import("../protocol.js").Dialog) | undefined>} */
 const DIALOGS = {
   confirm: (title, message) => ({ method: "confirm", title, message: text(message) }),
   select: (title, options) => ({ method: "select", title, options: Array.from(options, String) }),
@@ -29,13 +29,13 @@ export class Ui {
   #next = Promise.withResolvers();
   /** @type {Set<() => void>} */
   #cancels = new Set();
-  /** Gets each call with its real arguments, and gives what is told its result. @type {import("../../npm/src/guest.js").UiListener | undefined} */
+  /** Gets each call with its real arguments, and gives what is told its result. @type {import("../../../npm/src/guest.js").UiListener | undefined} */
   listener;
   /** How many there have been. */
   opened = 0;
 
   /**
-   * @param {import("./channel.mjs").Channel} channel
+   * @param {import("../channel.mjs").Channel} channel
    * @param {boolean} answers Whether dialogs go to the test rather than to Pi's interface.
    * @param {import("./work.mjs").Work} work
    * @param {import("./renderers.mjs").Renderers} [renderers]

@@ -1,5 +1,6 @@
 // Tells the extensions' code from Pi's, Node's and ours, by where a call comes from.
 
+import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
 import { getCallSites } from "node:util";
 
@@ -7,7 +8,7 @@ import { getCallSites } from "node:util";
 const NEAR_FRAMES = 6;
 const FAR_FRAMES = 30;
 
-const ownFolders = [`${import.meta.dirname}/`];
+const ownFolders = [`${dirname(import.meta.dirname)}/`];
 let piCode = "\0";
 
 /** @param {string} folder */

@@ -1,20 +1,21 @@
 // Follows the parent agent through one test, and does what the test asks of it.
+
+import { stackBehind } from "../node/thrown.mjs";
+import { around } from "../node/wrap.mjs";
+import { serialise } from "../plain.mjs";
+import { PlugIns } from "../plug-ins.mjs";
 import { actionsOf } from "./actions.mjs";
 import { commandsOf, definitionsOf, hideHandle, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
-import { serialise } from "./plain.mjs";
-import { PlugIns } from "./plug-ins.mjs";
 import { Renderers } from "./renderers.mjs";
 import { Terminal } from "./terminal.mjs";
-import { stackBehind } from "./thrown.mjs";
 import { Tools } from "./tools.mjs";
 import { Ui } from "./ui.mjs";
 import { isDiskBusy, nextTurnOfTheLoop, Work, whatWasPutOff } from "./work.mjs";
-import { around } from "./wrap.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
 /** @typedef {Parameters<Session["bindExtensions"]>[0]} Bindings */
-/** @typedef {import("./channel.mjs").Facts} Facts */
+/** @typedef {import("../channel.mjs").Facts} Facts */
 
 /** How many exchanges in a row an entry waits for. */
 const MOST_ROUNDS = 20;
@@ -46,8 +47,8 @@ export class Run {
   #nextHold = Promise.withResolvers();
 
   /**
-   * @param {import("./channel.mjs").Channel} channel
-   * @param {import("./protocol.js").Config} config
+   * @param {import("../channel.mjs").Channel} channel
+   * @param {import("../protocol.js").Config} config
    */
   constructor(channel, config) {
     const onTerminal = config.mode === "tui";
@@ -77,7 +78,7 @@ export class Run {
     return this.runtime.session;
   }
 
-  /** @returns {import("./channel.mjs").Handlers} */
+  /** @returns {import("../channel.mjs").Handlers} */
   #handlers() {
     return {
       armAbort: ({ on }) => {

@@ -1,6 +1,6 @@
 // Reports what an extension's renderers and components throw. Pi draws a fallback or dies, and says nothing.
 import { dirname } from "node:path";
-import { messageOf, stackOf } from "./thrown.mjs";
+import { messageOf, stackOf } from "../node/thrown.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").Extension} Extension */
 

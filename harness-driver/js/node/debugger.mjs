@@ -3,7 +3,7 @@
 /** Where editors and Chrome look by themselves. */
 const USUAL_PORT = 9229;
 
-/** @param {import("./channel.mjs").Channel} channel */
+/** @param {import("../channel.mjs").Channel} channel */
 export async function waitForDebugger(channel) {
   const inspector = await import("node:inspector");
   for (const port of [USUAL_PORT, 0]) if (!inspector.url()) inspector.open(port, "127.0.0.1");

@@ -10,7 +10,7 @@ const isInCache = (path) => typeof path === "string" && path.includes("/tmp/jiti
 
 /**
  * Reports when a file is being compiled, and keeps the run's own files out of the cache that all runs share.
- * @param {import("./channel.mjs").Channel} channel
+ * @param {import("../channel.mjs").Channel} channel
  */
 export function watchCompiler(channel) {
   const { existsSync } = fs;
