@@ -13,7 +13,7 @@ fn every_report_says_why_nothing_ran() {
         (&["missing"][..], "cannot read missing: No such file"),
         (&["missing", "--watch"], "cannot read missing: No such file"),
         (&["--pi=/no/pi"], "cannot find Pi `/no/pi`"),
-        (&["--pi=1.10.0"], "PI_HARNESS_NODE: "),
+        (&["--pi=1.11.0"], "PI_HARNESS_NODE: "),
     ] {
         let reports = ["test", "--json", "--junit=out/r.xml", "--html=out/r.html"];
         let document =

@@ -55,7 +55,7 @@ fn the_readme_shows_the_failure_as_it_is_printed() {
     let version = toolchain().pi().version.clone();
     let printed = project.run(&["test"]).exits(1).stdout.replace(&format!(" --pi {version}"), "");
     assert!(
-        printed.replace(&version, "1.10.0").starts_with(blocks(&readme, "text")[0]),
+        printed.replace(&version, "1.11.0").starts_with(blocks(&readme, "text")[0]),
         "{printed}"
     );
 }

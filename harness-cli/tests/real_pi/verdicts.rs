@@ -128,7 +128,7 @@ fn a_pi_that_lacks_what_the_bridge_needs_is_named_and_never_passes() {
     for result in report["results"].as_array().unwrap() {
         let message = result["failures"][0]["message"].as_str().unwrap();
         assert!(message.starts_with("Pi 9.0.0 lacks AgentSession.bindExtensions"), "{message}");
-        assert!(message.ends_with("tested with Pi 0.85.1 and 1.10.0"), "{message}");
+        assert!(message.ends_with("tested with Pi 0.85.1 and 1.11.0"), "{message}");
     }
 }
 

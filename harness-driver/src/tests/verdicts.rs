@@ -68,7 +68,7 @@ async fn each_fault_in_a_turn_gets_its_verdict() {
         (
             vec![t()],
             calling("allowed"),
-            "setup: Pi ran `t` out of the bridge's sight; pi-harness is tested with Pi 0.85.1 and 1.10.0",
+            "setup: Pi ran `t` out of the bridge's sight; pi-harness is tested with Pi 0.85.1 and 1.11.0",
         ),
         (
             vec![t().expect(json!({ "outcome": "ok" }))],

@@ -10,7 +10,7 @@ use crate::cache::{Cache, announce};
 use crate::error::{Context, SetupError};
 
 /// The version of Pi that is used when nothing names another.
-pub const DEFAULT_PI: &str = "1.10.0";
+pub const DEFAULT_PI: &str = "1.11.0";
 /// The oldest version of Pi that is supported.
 pub const OLDEST_PI: &str = "0.85.1";
 
@@ -284,10 +284,10 @@ mod tests {
         );
         assert!(
             error(project("9.0.0", &["cli.js"]))
-                .ends_with("index.js; pi-harness is tested with Pi 0.85.1 and 1.10.0")
+                .ends_with("index.js; pi-harness is tested with Pi 0.85.1 and 1.11.0")
         );
         assert!(error(tempfile::tempdir().unwrap()).contains("is no part of the package"));
         let unknown = Source::choose(&Selection::new().pi("1.10")).validate().unwrap_err();
-        assert!(unknown.to_string().contains("give a full version such as 1.10.0"));
+        assert!(unknown.to_string().contains("give a full version such as 1.11.0"));
     }
 }
