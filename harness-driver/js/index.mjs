@@ -5,6 +5,8 @@ export { addOwnFolder } from "./node/callers.mjs";
 export { watchCompiler } from "./node/compiler.mjs";
 export { startTracking } from "./node/creations.mjs";
 export { waitForDebugger } from "./node/debugger.mjs";
+export { openLayer } from "./node/layer.mjs";
+export { othersWatchRequests } from "./node/requests.mjs";
 export { trackSources } from "./node/sources.mjs";
 export { around } from "./node/wrap.mjs";
 export { closeRun, install, openRun } from "./pi/bridge.mjs";

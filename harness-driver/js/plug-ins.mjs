@@ -1,28 +1,38 @@
 // The seam for whatever watches or replaces something in Node.
-import { syncBuiltinESMExports } from "node:module";
 import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { addOwnFolder } from "./node/callers.mjs";
-import { watchCreations } from "./node/creations.mjs";
-import { around } from "./node/wrap.mjs";
+import { openLayer } from "./node/layer.mjs";
+import { updateImports } from "./node/wrap.mjs";
+import { Threads } from "./threads.mjs";
 
 /**
  * The generated types of one plug-in.
  * @typedef {{ settings: any, command: any, fact: any, answer: any }} Messages
  */
 /**
- * What a plug-in is given.
+ * What a plug-in is given in any thread. What it subscribes to in the layer over Node is undone before `restore`.
  * @template {Messages} M
- * @typedef {object} Context
- * @property {typeof import("@earendil-works/pi-coding-agent")} pi
- * @property {import("./protocol.js").Config} config
- * @property {M["settings"]} settings
- * @property {(fact: M["fact"]) => void} report
- * @property {(fact: M["fact"]) => Promise<M["answer"]>} ask
- * @property {() => Promise<void>} settleIfBusy Waits until Pi has nothing to do, and costs nothing if it has not.
- * @property {(target: object, name: PropertyKey, value: unknown) => void} replace Is undone before `restore`.
- * @property {typeof watchCreations} watchCreations
- * @property {typeof around} around Is undone before `restore`.
+ * @typedef {import("./node/layer.mjs").Layer & {
+ *   config: import("./protocol.js").Config,
+ *   settings: M["settings"],
+ *   report: (fact: M["fact"]) => void,
+ *   ask: (fact: M["fact"]) => Promise<M["answer"]>,
+ * }} ThreadContext
+ */
+/**
+ * What `install` is given. `settleIfBusy` waits until Pi has nothing to do, and costs nothing if it has not.
+ * @template {Messages} M
+ * @typedef {ThreadContext<M> & {
+ *   pi: typeof import("@earendil-works/pi-coding-agent"),
+ *   settleIfBusy: () => Promise<void>,
+ * }} Context
+ */
+/**
+ * What `installInWorker` is given. A module that exports it is also loaded in each of the extensions' worker threads,
+ * where nothing waits for it. `startedAt` is the stack that started the worker.
+ * @template {Messages} M
+ * @typedef {ThreadContext<M> & { startedAt: import("./node/callers.mjs").Frame[] }} WorkerContext
  */
 /**
  * What the `install` that a plug-in's module exports gives. `install` runs before the extensions load.
@@ -44,8 +54,9 @@ const modules = new Map();
 export class PlugIns {
   /** @type {Map<string, PlugIn<Messages>>} */
   #installed = new Map();
-  /** @type {(() => void)[]} */
-  #undo = [];
+  #node = openLayer();
+  /** @type {Threads | undefined} */
+  #threads;
 
   /**
    * @param {Context<Messages>["pi"]} pi
@@ -54,39 +65,27 @@ export class PlugIns {
    * @param {() => Promise<void>} settleIfBusy
    */
   async install(pi, channel, config, settleIfBusy) {
+    const { layer } = this.#node;
     for (const { name, module, settings } of config.plugIns) {
-      /** @type {{ install: (context: Context<Messages>) => PlugIn<Messages> | Promise<PlugIn<Messages>> }} */
-      const { install } = modules.get(module) ?? (await import(pathToFileURL(module).href));
-      if (!modules.has(module)) addOwnFolder(dirname(module));
-      modules.set(module, { install });
-      const plugIn = await install({
+      if (!modules.has(module)) {
+        addOwnFolder(dirname(module));
+        modules.set(module, await import(pathToFileURL(module).href));
+      }
+      /** @type {Context<Messages>} */
+      const context = {
+        ...layer,
         pi,
         config,
         settings,
         settleIfBusy,
-        watchCreations,
         report: (fact) => channel.send("plugIn", { name, fact }),
         ask: (question) => channel.ask("plugIn", { name, question }),
-        replace: (target, key, value) => {
-          this.#remember(target, key);
-          Reflect.set(target, key, value);
-        },
-        around: (target, key, wrapper) => {
-          this.#remember(target, key);
-          around(target, key, wrapper);
-        },
-      });
-      this.#installed.set(name, plugIn);
+      };
+      this.#installed.set(name, await modules.get(module).install(context));
     }
-  }
-
-  /**
-   * @param {object} target
-   * @param {PropertyKey} key
-   */
-  #remember(target, key) {
-    const [wasOwn, value] = [Object.hasOwn(target, key), Reflect.get(target, key)];
-    this.#undo.unshift(() => (wasOwn ? Reflect.set(target, key, value) : Reflect.deleteProperty(target, key)));
+    const plugIns = config.plugIns.filter(({ module }) => modules.get(module).installInWorker);
+    if (plugIns.length > 0) this.#threads = new Threads(layer, channel, { ...config, plugIns });
+    updateImports();
   }
 
   /**
@@ -111,12 +110,13 @@ export class PlugIns {
   async each(hook) {
     let any = false;
     for (const plugIn of this.#installed.values()) any = (await plugIn[hook]?.()) === true || any;
+    this.#threads?.drain();
     return any;
   }
 
   async restore() {
-    for (const undo of this.#undo) undo();
-    if (this.#undo.splice(0).length > 0) syncBuiltinESMExports();
+    this.#node.close();
+    this.#threads?.close();
     for (const plugIn of [...this.#installed.values()].reverse()) await plugIn.restore?.();
   }
 }

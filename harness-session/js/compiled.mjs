@@ -1,8 +1,6 @@
 // Spares Pi's compiler, jiti, from finding and reading the same unchanged files for each session.
-import fs from "node:fs";
 import { dirname, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import vm from "node:vm";
 import { ByStamp } from "./unchanged.mjs";
 
 /** How jiti begins each module that it has compiled. */
@@ -15,14 +13,14 @@ const texts = new ByStamp();
 /** @type {ByStamp<string | undefined>} */
 const targets = new ByStamp();
 
-/** @param {typeof import("../../harness-driver/js/node/wrap.mjs").around} around */
-export function reuseUnchangedSources(around) {
-  around(fs, "readFileSync", (_fs, read, [path, encoding]) =>
-    encoding === "utf8" && typeof path === "string" && SOURCE.test(path) ? texts.get(path, read) : read(),
+/** @param {import("../../harness-driver/js/node/layer.mjs").Layer} layer */
+export function reuseUnchangedSources({ aroundFiles, aroundCompiled }) {
+  aroundFiles(
+    ({ args: [path, encoding] }, read) =>
+      encoding === "utf8" && typeof path === "string" && SOURCE.test(path) ? texts.get(path, read) : read(),
+    ["readFileSync"],
   );
-  around(vm, "runInThisContext", (_vm, run, [code]) =>
-    typeof code === "string" && code.startsWith(WRAPPER) ? withKnownTargets(run()) : run(),
-  );
+  aroundCompiled(({ code }, run) => (code.startsWith(WRAPPER) ? withKnownTargets(run()) : run()));
 }
 
 /** @param {Function} evaluate A compiled module. */

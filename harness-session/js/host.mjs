@@ -20,10 +20,11 @@ const bridge = await import(pathToFileURL(bridgePath).href);
 const NEEDED = [...bridge.SESSION_EXPORTS, "createEventBus", "initTheme", "ModelRuntime"];
 
 const { channel } = bridge.openPipes();
+const { layer } = bridge.openLayer();
 const supported = bridge.install(pi, NEEDED).length === 0;
 if (options.includes("track")) bridge.trackSources(channel);
 // Tracking has to see each path that is tried.
-else if (!options.includes("once")) reuseUnchangedSources(bridge.around);
+else if (!options.includes("once")) reuseUnchangedSources(layer);
 bridge.watchCompiler(channel);
 bridge.addOwnFolder(import.meta.dirname);
 process.title = "pi";
@@ -133,7 +134,7 @@ async function warmUp({ env }) {
   const ownFolders = [dirname(sdkPath), dirname(bridgePath), import.meta.dirname];
   const makers = Object.entries(pi).filter(([name]) => /^create\w+ToolDefinition$/.test(name));
   const tools = makers.map(([, make]) => /** @type {Function} */ (make)("/"));
-  isolation = new Isolation(ownFolders, {
+  isolation = new Isolation(layer, ownFolders, {
     ...shared,
     namespaces: [{ ...pi }, ...shared.namespaces],
     data: [shared.data, tools],

@@ -29,12 +29,13 @@ export class Isolation {
 
   /**
    * Takes the present state as the clean one.
+   * @param {import("../../harness-driver/js/node/layer.mjs").Layer} layer
    * @param {string[]} ownFolders Whose modules are shared between sessions.
    * @param {Shared} shared
    */
-  constructor(ownFolders, shared) {
+  constructor(layer, ownFolders, shared) {
     this.#shared = shared;
-    this.#modules = new Modules(ownFolders, (name) => this.#properties.watchBuiltin(name));
+    this.#modules = new Modules(layer, ownFolders, (name) => this.#properties.watchBuiltin(name));
     this.#properties.watchRuntime();
     for (const namespace of shared.namespaces) this.#properties.watchExports("Pi", namespace);
     this.#data.watch([shared.data, shared.namespaces.map(Object.values), process.execArgv]);

@@ -1,6 +1,6 @@
 // Makes Node evaluate extensions and their dependencies again for each session.
 
-import { createRequire, registerHooks } from "node:module";
+import { createRequire } from "node:module";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { types } from "node:util";
 import { ByStamp } from "./unchanged.mjs";
@@ -35,12 +35,13 @@ export class Modules {
   #loaded = new ByStamp();
 
   /**
+   * @param {import("../../harness-driver/js/node/layer.mjs").Layer} layer
    * @param {string[]} ownFolders Whose modules are shared between sessions.
    * @param {(name: string) => void} onBuiltin Called before a built-in module is handed out.
    */
-  constructor(ownFolders, onBuiltin) {
+  constructor(layer, ownFolders, onBuiltin) {
     const shared = ownFolders.map((folder) => `${pathToFileURL(folder).href}/`);
-    registerHooks({
+    layer.aroundModules({
       resolve: (specifier, context, next) => {
         if (this.#isForgetting) throw FORGETTING;
         const resolved = next(specifier, context);

@@ -2,13 +2,9 @@
 //
 // Pi's provider still builds each request and parses each stream. An extension that watches HTTP
 // gets the real socket.
-import { hasSubscribers } from "node:diagnostics_channel";
 
 /** What an extension would replace in order to watch or redirect requests. */
 const TRANSPORT = ["fetch", Symbol.for("undici.globalDispatcher.1"), Symbol.for("undici.globalDispatcher.2")];
-
-/** Where tracing libraries listen. */
-const CHANNELS = ["create", "bodySent", "headers", "trailers", "error"].map((event) => `undici:request:${event}`);
 
 /** @typedef {typeof import("../../harness-driver/js/index.mjs")} Bridge */
 
@@ -44,7 +40,7 @@ export class Shortcut {
 
   #isWatched() {
     const isReplaced = TRANSPORT.some((key, index) => Reflect.get(globalThis, key) !== this.#transport[index]);
-    return isReplaced || CHANNELS.some((name) => hasSubscribers(name));
+    return isReplaced || this.#bridge.othersWatchRequests();
   }
 
   /** @type {typeof fetch} */

@@ -1,46 +1,92 @@
-// Tells the extensions' code from Pi's, Node's and ours, by where a call comes from.
+// The one reader of stacks. It tells the extensions' code from Pi's, Node's and ours, by where a call comes from.
 
 import { dirname } from "node:path";
 import { fileURLToPath } from "node:url";
-import { getCallSites } from "node:util";
 
-/** Enough to get past our own wrappers, and to reach an extension through a library. */
-const NEAR_FRAMES = 6;
-const FAR_FRAMES = 30;
+/**
+ * @typedef {object} Frame
+ * @property {string} file A path, or the name of one of Node's modules.
+ * @property {number} line
+ * @property {boolean} isAwaiting The function is not running, but waits for the one that is.
+ * @property {() => string} text As an error's stack has it.
+ */
 
-const ownFolders = [`${dirname(import.meta.dirname)}/`];
-let piCode = "\0";
+/** Enough to get past a few wrappers of ours, and to reach an extension through a library. */
+const NEAR_FRAMES = 8;
+const FAR_FRAMES = 60;
+
+// Kept from the start, since an extension may replace them.
+const Errors = Error;
+const { captureStackTrace } = Error;
+
+/** What a worker thread has to be told. */
+export const folders = { own: [`${dirname(import.meta.dirname)}/`], pi: "\0" };
 
 /** @param {string} folder */
 export function setPiCode(folder) {
-  piCode = `${folder}/`;
+  folders.pi = `${folder}/`;
 }
 
 /** @param {string} folder Of code that is ours too, and that may stand between a caller and what it calls. */
 export function addOwnFolder(folder) {
-  ownFolders.push(`${folder}/`);
+  folders.own.push(`${folder}/`);
+}
+
+/** @param {string} name */
+const asFile = (name) => (name.startsWith("file:") ? fileURLToPath(name) : name);
+/** @param {string} file */
+const isOwn = (file) => folders.own.some((folder) => file.startsWith(folder));
+/** @type {(error: Error, sites: NodeJS.CallSite[]) => NodeJS.CallSite[]} */
+const asTheyAre = (_error, sites) => sites;
+
+/**
+ * The frames on the stack, innermost first and without ours. Bun has no `util.getCallSites`.
+ * @returns {Frame[]}
+ */
+export function callers(most = FAR_FRAMES) {
+  const { prepareStackTrace, stackTraceLimit } = Errors;
+  /** @type {{ stack?: NodeJS.CallSite[] | string }} */
+  const holder = {};
+  Reflect.set(Errors, "prepareStackTrace", asTheyAre);
+  Reflect.set(Errors, "stackTraceLimit", most);
+  captureStackTrace(holder, callers);
+  const { stack } = holder;
+  Reflect.set(Errors, "prepareStackTrace", prepareStackTrace);
+  Reflect.set(Errors, "stackTraceLimit", stackTraceLimit);
+  // It is text while another stack is being formatted.
+  if (!Array.isArray(stack)) return framesIn(stack ?? "");
+  return stack.flatMap((site) => {
+    const file = asFile(site.getFileName() ?? "");
+    if (!file || isOwn(file)) return [];
+    return { file, line: site.getLineNumber() ?? 0, isAwaiting: site.isAsync(), text: () => `    at ${site}` };
+  });
 }
 
 /**
- * The files and lines on the stack, innermost first and without ours.
- * @param {number} frames
+ * The frames in the `stack` of an error, innermost first and without ours.
+ * @param {string} stack
+ * @returns {Frame[]}
  */
-function callers(frames) {
-  const sites = getCallSites(frames, { sourceMap: false }).filter(({ scriptName }) => scriptName);
-  return sites
-    .map(({ scriptName: name, lineNumber }) => ({
-      file: name.startsWith("file:") ? fileURLToPath(name) : name,
-      line: lineNumber,
-    }))
-    .filter(({ file }) => file !== "node:util" && !ownFolders.some((folder) => file.startsWith(folder)));
+export function framesIn(stack) {
+  return stack.split("\n").flatMap((text) => {
+    const [, awaits, name, line] =
+      /^\s+at (async )?(?:.*? \()??((?:file:|node:|\/|\w:\\).*):(\d+):\d+\)?$/.exec(text) ?? [];
+    if (name === undefined || isOwn(asFile(name))) return [];
+    return { file: asFile(name), line: Number(line), isAwaiting: awaits !== undefined, text: () => text };
+  });
 }
 
 /** @param {string} file */
-export const isExtensionCode = (file) =>
-  file.startsWith("/") && !file.startsWith(piCode) && !ownFolders.some((folder) => file.startsWith(folder));
+export const isPiCode = (file) => file.startsWith(folders.pi);
+
+/** @param {string} file */
+export const isExtensionCode = (file) => file.startsWith("/") && !isPiCode(file) && !isOwn(file);
 
 /** The file that called one of our wrappers. */
-export const directCaller = () => callers(NEAR_FRAMES)[0]?.file ?? "";
+export function directCaller() {
+  const [first = callers()[0]] = callers(NEAR_FRAMES);
+  return first && !first.isAwaiting ? first.file : "";
+}
 
 /**
  * The places on the stack that are in an extension or its dependencies, innermost first.
@@ -48,7 +94,7 @@ export const directCaller = () => callers(NEAR_FRAMES)[0]?.file ?? "";
  * @returns {string[]} Each as `file:line`.
  */
 export function extensionCallers(through) {
-  const all = callers(FAR_FRAMES);
+  const all = callers().filter(({ isAwaiting }) => !isAwaiting);
   if (through && !isExtensionCode(all.find(({ file }) => !through.test(file))?.file ?? "")) return [];
   return all.filter(({ file }) => isExtensionCode(file)).map(({ file, line }) => `${file}:${line}`);
 }

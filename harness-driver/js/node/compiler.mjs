@@ -2,8 +2,8 @@
 
 import fs from "node:fs";
 import { basename, dirname } from "node:path";
-import vm from "node:vm";
-import { around } from "./wrap.mjs";
+import { aroundFiles } from "./files.mjs";
+import { aroundCompiled } from "./modules.mjs";
 
 /** @param {unknown} path */
 const isInCache = (path) => typeof path === "string" && path.includes("/tmp/jiti/") && /\.[cm]js$/.test(path);
@@ -24,12 +24,14 @@ export function watchCompiler(channel) {
 
   /** @param {string} path */
   const place = (path) => (path === sought ? placed : path);
-  around(fs, "readFileSync", (_fs, read, args) => {
+  /** @type {(name: string, subscriber: Parameters<typeof aroundFiles>[0]) => void} */
+  const on = (name, subscriber) => void aroundFiles(subscriber, [name]);
+  on("readFileSync", ({ args }, read) => {
     if (isInCache(args[0])) args[0] = place(args[0]);
     else if (typeof args[0] === "string") source = args[0];
     return read();
   });
-  around(fs, "existsSync", (_fs, exists, [path]) => {
+  on("existsSync", ({ args: [path] }, exists) => {
     if (!isInCache(path)) return exists();
     const temporary = dirname(dirname(path));
     const isInThisRun = source.startsWith(`${dirname(temporary)}/`);
@@ -39,11 +41,11 @@ export function watchCompiler(channel) {
     if (isCompiling) channel.send("compiling", { file: source });
     return isThere;
   });
-  around(fs, "writeFileSync", (_fs, write, args) => {
+  on("writeFileSync", ({ args }, write) => {
     if (isInCache(args[0])) [args[0], hasCompiled] = [place(args[0]), true];
     return write();
   });
-  around(vm, "runInThisContext", (_vm, run) => {
+  aroundCompiled((_script, run) => {
     if (isCompiling) channel.send("compiling", { file: null });
     isCompiling = false;
     return run();

@@ -1,15 +1,18 @@
-// The one place that sees timers, child processes and handles being made.
+// Sees timers, child processes and handles being made.
 
 import asyncHooks from "node:async_hooks";
 import { ChildProcess } from "node:child_process";
 import dgram from "node:dgram";
-import fs from "node:fs";
-import module, { syncBuiltinESMExports } from "node:module";
 import net from "node:net";
 import timers from "node:timers";
-import timerPromises from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { directCaller, extensionCallers, isExtensionCode } from "./callers.mjs";
+import { aroundFiles } from "./files.mjs";
+import { aroundHooks } from "./modules.mjs";
+import { aroundNativeCode, aroundPrograms } from "./programs.mjs";
+import { aroundConnections, aroundDatagrams, aroundServers } from "./sockets.mjs";
+import { aroundTimers } from "./timers.mjs";
+import { around, updateImports } from "./wrap.mjs";
 
 /**
  * Something that can run code later.
@@ -24,6 +27,7 @@ import { directCaller, extensionCallers, isExtensionCode } from "./callers.mjs";
  * @property {number} [dueAt] When a one-shot timer fires, on the clock of `performance.now`.
  * @property {() => unknown} [fire] Runs a timer's callback now.
  * @property {ChildProcess} [child]
+ * @property {object} [target] The socket, server, watcher or worker.
  */
 
 // Kept from the start, since an extension may replace them.
@@ -53,26 +57,23 @@ export function announce(creation) {
 export function startTracking() {
   if (isTracking) return;
   isTracking = true;
-  trackTimers();
+  aroundTimers(announcing(timer));
   trackHandles();
-  syncBuiltinESMExports();
+  updateImports();
 }
 
 /**
- * Announces what `describe` makes of each call of a function.
- * @param {object} owner
- * @param {string} name
- * @param {(result: any, args: any[], self: any) => Creation | undefined} describe
+ * A subscriber that announces what `describe` makes of each call.
+ * @template Call
+ * @param {(call: Call, result: any) => Creation | false | undefined} describe
+ * @returns {(call: Call, proceed: () => any) => unknown}
  */
-function observe(owner, name, describe) {
-  const apply = (/** @type {Function} */ target, /** @type {unknown} */ self, /** @type {unknown[]} */ args) => {
-    const result = Reflect.apply(target, self, args);
-    const creation = listeners.size > 0 ? describe(result, args, self) : undefined;
-    if (creation) announce(creation);
-    return result;
-  };
-  Reflect.set(owner, name, new Proxy(Reflect.get(owner, name), { apply }));
-}
+const announcing = (describe) => (call, proceed) => {
+  const result = proceed();
+  const creation = listeners.size > 0 && describe(call, result);
+  if (creation) announce(creation);
+  return result;
+};
 
 /**
  * @param {boolean} repeats
@@ -83,84 +84,68 @@ export const describeTimer = (repeats, ms) => `${repeats ? "an interval" : "a ti
 /** @param {(end: () => void) => unknown} onEnd */
 function liveUntil(onEnd) {
   let isLive = true;
-  onEnd(() => (isLive = false));
+  onEnd(() => {
+    isLive = false;
+  });
   return () => isLive;
 }
 
-function trackTimers() {
-  // Node has no public way to ask whether a timer is over.
-  const isPending = (/** @type {any} */ timer) => !timer._destroyed;
-  for (const [name, repeats] of /** @type {const} */ ([
-    ["setTimeout", false],
-    ["setInterval", true],
-  ])) {
-    observe(timers, name, (timer, [callback, delay, ...args]) => {
-      const [caller, ms] = [directCaller(), Number(delay) || 0];
-      // Node's own `fetch` keeps one timer for the life of the process.
-      if (caller.startsWith("node:internal/deps")) return undefined;
-      return {
-        kind: "timer",
-        what: describeTimer(repeats, ms),
-        places: isExtensionCode(caller) ? extensionCallers() : [],
-        isLive: () => isPending(timer),
-        stop: () => clearTimeout(timer),
-        keepsNodeAlive: () => isPending(timer) && timer.hasRef(),
-        dueAt: repeats ? undefined : now() + ms,
-        fire: () => callback.apply(timer, args),
-      };
-    });
-    Reflect.set(globalThis, name, timers[name]);
+/** Node has no public way to ask whether a timer is over. @param {any} timer */
+const isPending = (timer) => !timer._destroyed;
+
+/**
+ * @param {import("./timers.mjs").TimerCall} call
+ * @param {any} made
+ * @returns {Creation | undefined}
+ */
+function timer({ name, form, args }, made) {
+  if (form === "signal" || name.startsWith("clear")) return undefined;
+  if (name === "setImmediate") {
+    const kind = "timer";
+    return form === "promise"
+      ? { kind, what: "an immediate's promise", places: [], isLive: liveUntil((end) => made.then(end, end)) }
+      : { kind, what: "an immediate", places: [], isLive: () => isPending(made), stop: () => clearImmediate(made) };
   }
-  observe(timers, "setImmediate", (immediate) => ({
+  const repeats = name === "setInterval";
+  const ms = Number(args[form === "promise" ? 0 : 1]) || 0;
+  const common = /** @type {const} */ ({
     kind: "timer",
-    what: "an immediate",
-    places: [],
-    isLive: () => isPending(immediate),
-    stop: () => clearImmediate(immediate),
-  }));
-  globalThis.setImmediate = timers.setImmediate;
-  const places = () => extensionCallers(/^node:.*timers/);
-  observe(timerPromises, "setTimeout", (promise, [delay, , options]) => {
-    const isLive = liveUntil((end) => promise.then(end, end));
-    return {
-      kind: "timer",
-      what: describeTimer(false, Number(delay) || 0),
-      places: places(),
-      isLive,
-      keepsNodeAlive: () => isLive() && options?.ref !== false,
-      dueAt: now() + (Number(delay) || 0),
-    };
+    what: describeTimer(repeats, ms),
+    dueAt: repeats ? undefined : now() + ms,
   });
-  observe(timerPromises, "setImmediate", (promise) => ({
-    kind: "timer",
-    what: "an immediate's promise",
-    places: [],
-    isLive: liveUntil((end) => promise.then(end, end)),
-  }));
-  observe(timerPromises, "setInterval", (iterator, [delay, , options]) => {
-    let isOpen = true;
-    observe(iterator, "return", () => {
-      isOpen = false;
-      return undefined;
-    });
-    const isLive = () => isOpen && !options?.signal?.aborted;
-    return {
-      kind: "timer",
-      what: describeTimer(true, Number(delay) || 0),
-      places: places(),
-      isLive,
-      keepsNodeAlive: () => isLive() && options?.ref !== false,
-    };
-  });
+  if (form === "promise") {
+    const options = args[name === "wait" ? 1 : 2];
+    const isOpen = liveUntil((end) =>
+      repeats ? around(made, "return", (_iterator, close) => end() ?? close()) : made.then(end, end),
+    );
+    const isLive = () => isOpen() && !options?.signal?.aborted;
+    const places = extensionCallers(/^node:.*timers/);
+    return { ...common, places, isLive, keepsNodeAlive: () => isLive() && options?.ref !== false };
+  }
+  const caller = directCaller();
+  // Node's own `fetch` keeps one timer for the life of the process.
+  if (caller.startsWith("node:internal/deps")) return undefined;
+  return {
+    ...common,
+    places: isExtensionCode(caller) ? extensionCallers() : [],
+    isLive: () => isPending(made),
+    stop: () => clearTimeout(made),
+    keepsNodeAlive: () => isPending(made) && made.hasRef(),
+    fire: () => args[0].apply(made, args.slice(2)),
+  };
 }
 
 /** Node has no public way to ask a handle whether it is referenced. @type {WeakSet<object>} */
 const unreferenced = new WeakSet();
 
-/** @param {object} target A handle, or the prototype of some. */
+/** @param {any} target A handle, or the prototype of some. */
 function trackReferences(target) {
-  observe(target, "ref", (_result, _args, self) => void unreferenced.delete(self));
-  observe(target, "unref", (_result, _args, self) => void unreferenced.add(self));
+  for (const name of ["ref", "unref"]) {
+    around(target, name, (self, proceed) => {
+      unreferenced[name === "ref" ? "delete" : "add"](self);
+      return proceed();
+    });
+  }
 }
 
 /**
@@ -171,7 +156,7 @@ function trackReferences(target) {
  * @returns {Creation}
  */
 function handle(what, target, isLive, places = extensionCallers()) {
-  return { kind: "handle", what, isLive, places, keepsNodeAlive: () => isLive() && !unreferenced.has(target) };
+  return { kind: "handle", what, target, isLive, places, keepsNodeAlive: () => isLive() && !unreferenced.has(target) };
 }
 
 /**
@@ -207,27 +192,33 @@ function trackHandles() {
     isWork: true,
   });
 
-  observe(ChildProcess.prototype, "spawn", (_result, _args, child) => childProcess(child));
-  observe(fs, "watch", (watcher, [, options]) => fileWatcher(watcher, options, untilClosed(watcher)));
-  observe(fs, "watchFile", (watcher, [, options]) =>
-    fileWatcher(watcher, options, () => watcher.listenerCount("change") > 0),
+  aroundPrograms(announcing(({ child }) => child && childProcess(child)));
+  aroundFiles(
+    announcing(({ operation, form, args: [, options] }, watcher) => {
+      if (form === "promise") return fileWatcher(watcher, options, () => !options?.signal?.aborted);
+      const isLive = operation === "watch" ? untilClosed(watcher) : () => watcher.listenerCount("change") > 0;
+      return fileWatcher(watcher, options, isLive);
+    }),
+    ["watch", "watchFile", "promises.watch"],
   );
-  observe(fs.promises, "watch", (watcher, [, options]) =>
-    fileWatcher(watcher, options, () => !options?.signal?.aborted),
+  aroundServers(announcing(({ server }) => handle("a listening server", server, () => server.listening)));
+  aroundDatagrams(
+    announcing(({ name, socket }) => name === "bind" && handle("a UDP socket", socket, untilClosed(socket))),
   );
-  observe(net.Server.prototype, "listen", (server) => handle("a listening server", server, () => server.listening));
-  observe(dgram.Socket.prototype, "bind", (socket) => handle("a UDP socket", socket, untilClosed(socket)));
   // A connection that an HTTP agent keeps for later is not the extension's to close.
-  observe(net.Socket.prototype, "connect", (socket) => connection(socket, extensionCallers(/^node:.*(net|tls)/)));
-  observe(net.Socket.prototype, "unref", (socket) => connection(socket, []));
+  aroundConnections(announcing(({ socket }) => connection(socket, extensionCallers(/^node:.*(net|tls)/))));
+  around(
+    net.Socket.prototype,
+    "unref",
+    announcing((socket) => connection(socket, [])),
+  );
   process.on("worker", (worker) =>
     announce({ ...handle("a worker thread", worker, () => worker.threadId !== -1, []), isWork: true }),
   );
 
   /** @type {(what: string) => () => Creation} */
   const forGood = (what) => () => ({ kind: "handle", what, places: [], isLive: () => true });
-  observe(asyncHooks, "createHook", forGood("an async hook"));
-  observe(module, "register", forGood("a module hook"));
-  observe(module, "registerHooks", forGood("a module hook"));
-  observe(process, "dlopen", forGood("a native addon"));
+  around(asyncHooks, "createHook", announcing(forGood("an async hook")));
+  aroundHooks(announcing(forGood("a module hook")));
+  aroundNativeCode(announcing(forGood("a native addon")));
 }

@@ -1,26 +1,11 @@
 // Reports the source files that extensions load or look for, so that watch mode knows what a change affects.
-import fs from "node:fs";
-import { registerHooks } from "node:module";
 import { fileURLToPath } from "node:url";
+import { aroundFiles } from "./files.mjs";
+import { aroundModules } from "./modules.mjs";
 
 const SOURCE = /^\/.*(\.([cm]?[jt]sx?|json)|\/node_modules\/(@[^/]+\/)?[^/]+)$/;
 /** What `require` adds to a path. */
 const ENDINGS = ["", ".js", ".json", "/index.js"];
-
-/**
- * @template {Function} F
- * @param {F} original Takes a path first.
- * @param {(file: unknown) => void} note
- * @returns {F}
- */
-function noting(original, note) {
-  return new Proxy(original, {
-    apply(target, self, args) {
-      note(args[0]);
-      return Reflect.apply(target, self, args);
-    },
-  });
-}
 
 /** @param {import("../channel.mjs").Channel} channel */
 export function trackSources(channel) {
@@ -30,8 +15,14 @@ export function trackSources(channel) {
     if (typeof path === "string" && SOURCE.test(path)) channel.send("source", { path });
   };
   // Pi's loader, jiti, finds and reads TypeScript itself and leaves the rest to Node.
-  Object.assign(fs, { readFileSync: noting(fs.readFileSync, note), statSync: noting(fs.statSync, note) });
-  registerHooks({
+  aroundFiles(
+    ({ args }, proceed) => {
+      note(args[0]);
+      return proceed();
+    },
+    ["readFileSync", "statSync"],
+  );
+  aroundModules({
     resolve(specifier, context, next) {
       try {
         const resolved = next(specifier, context);

@@ -1,0 +1,134 @@
+// The one place that wraps timers, and the ways to read the time.
+
+import timers from "node:timers";
+import timerPromises from "node:timers/promises";
+import { around, together } from "./wrap.mjs";
+
+/**
+ * @typedef {object} TimerCall
+ * @property {"setTimeout" | "setInterval" | "setImmediate" | "clearTimeout" | "clearInterval" | "wait" | "timeout"} name
+ *   `wait` is that of `scheduler`, and `timeout` that of `AbortSignal`.
+ * @property {"callback" | "promise" | "signal"} form
+ * @property {any[]} args
+ */
+
+/** @param {(call: TimerCall, proceed: () => any) => unknown} subscriber */
+export function aroundTimers(subscriber) {
+  /** @type {[any, TimerCall["form"], TimerCall["name"][]][]} */
+  const owners = [
+    [timers, "callback", ["setTimeout", "setInterval", "setImmediate", "clearTimeout", "clearInterval"]],
+    [timerPromises, "promise", ["setTimeout", "setInterval", "setImmediate"]],
+    [Object.getPrototypeOf(timerPromises.scheduler), "promise", ["wait"]],
+    [AbortSignal, "signal", ["timeout"]],
+  ];
+  return together(
+    owners.flatMap(([owner, form, names]) =>
+      names.map((name) =>
+        around(owner, name, (_self, proceed, args) => subscriber({ name, form, args }, proceed), [[globalThis, name]]),
+      ),
+    ),
+  );
+}
+
+/**
+ * `date` counts milliseconds since 1970, and `uptime` those since the process began.
+ * @typedef {"date" | "uptime"} Dial
+ */
+
+// Kept from the start, so that reading them does not come back here.
+const RealDate = Date;
+const { now: realDate } = Date;
+const realUptime = performance.now.bind(performance);
+/** What `hrtime` showed when the process began. */
+const HRTIME_ORIGIN = process.hrtime.bigint() - BigInt(Math.round(realUptime() * 1e6));
+
+/**
+ * Takes each reading of the time, through `Date`, `Intl`, `Temporal`, `performance`, `hrtime` or `uptime`.
+ * @param {(dial: Dial, real: () => number) => number | undefined} subscriber Gives nothing to leave the reading alone.
+ */
+export function aroundTime(subscriber) {
+  const date = () => subscriber("date", realDate);
+  const uptime = () => subscriber("uptime", realUptime);
+  /** @type {<T>(ms: number | undefined, shape: (ms: number) => T) => T | undefined} */
+  const as = (ms, shape) => (ms === undefined ? undefined : shape(ms));
+  const nanoseconds = () => as(uptime(), (ms) => HRTIME_ORIGIN + BigInt(Math.round(ms * 1e6)));
+  /** @type {(ns: bigint, since?: [number, number]) => number[]} */
+  const asPair = (ns, [seconds, rest] = [0, 0]) => {
+    const passed = ns - BigInt(seconds) * 1_000_000_000n - BigInt(rest);
+    return [Number(passed / 1_000_000_000n), Number(passed % 1_000_000_000n)];
+  };
+  return together([
+    around(RealDate, "now", (_date, real) => date() ?? real()),
+    around(
+      globalThis,
+      "Date",
+      (_global, real, args, isNew) => {
+        const now = isNew && args.length > 0 ? undefined : date();
+        if (now !== undefined && !isNew) return new RealDate(now).toString();
+        if (now !== undefined) args[0] = now;
+        return real();
+      },
+      [[RealDate.prototype, "constructor"]],
+    ),
+    around(Object.getPrototypeOf(performance), "now", (_performance, real) => uptime() ?? real()),
+    around(process, "uptime", (_process, real) => as(uptime(), (ms) => ms / 1000) ?? real()),
+    around(process.hrtime, "bigint", (_hrtime, real) => nanoseconds() ?? real()),
+    around(process, "hrtime", (_process, real, [since]) => {
+      const [reading, ns] = [real(), nanoseconds()];
+      return ns === undefined ? reading : asPair(ns, since);
+    }),
+    ...aroundFormats(date),
+    ...aroundTemporal(date),
+  ]);
+}
+
+/**
+ * A format that is given no date takes the present one.
+ * @param {() => number | undefined} date
+ */
+function aroundFormats(date) {
+  const { prototype } = Intl.DateTimeFormat;
+  /** @type {import("./wrap.mjs").Wrapper} */
+  const withDate = (_format, real, args) => {
+    if (args[0] === undefined) args[0] = date();
+    return real();
+  };
+  // `format` is a getter, which gives one bound function for each format.
+  const original = /** @type {{ get: () => Function }} */ (Object.getOwnPropertyDescriptor(prototype, "format"));
+  const wrapped = { ...original };
+  /** @type {WeakMap<Function, { format: Function }>} */
+  const bound = new WeakMap();
+  around(wrapped, "get", (_format, get) => {
+    const holder = bound.get(get()) ?? { format: get() };
+    if (!bound.has(get())) around(holder, "format", withDate);
+    bound.set(get(), holder);
+    return holder.format;
+  });
+  Object.defineProperty(prototype, "format", wrapped);
+  return [
+    around(prototype, "formatToParts", withDate),
+    () => void Object.defineProperty(prototype, "format", original),
+  ];
+}
+
+/**
+ * Node has `Temporal` from version 26.
+ * @param {() => number | undefined} date
+ */
+function aroundTemporal(date) {
+  const { Now, Instant } = Reflect.get(globalThis, "Temporal") ?? {};
+  /** @type {Record<string, (zoned: any) => unknown>} */
+  const shapes = {
+    instant: (zoned) => zoned.toInstant(),
+    zonedDateTimeISO: (zoned) => zoned,
+    plainDateTimeISO: (zoned) => zoned.toPlainDateTime(),
+    plainDateISO: (zoned) => zoned.toPlainDate(),
+    plainTimeISO: (zoned) => zoned.toPlainTime(),
+  };
+  return Object.entries(Now ? shapes : {}).map(([name, shape]) =>
+    around(Now, name, (_now, real, [zone = Now.timeZoneId()]) => {
+      const now = date();
+      return now === undefined ? real() : shape(Instant.fromEpochMilliseconds(now).toZonedDateTimeISO(zone));
+    }),
+  );
+}

@@ -1,0 +1,4 @@
+// What an extension's worker thread runs first.
+import { installInThisWorker } from "./threads.mjs";
+
+installInThisWorker();
