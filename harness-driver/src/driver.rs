@@ -24,6 +24,9 @@ pub trait Driver: Send + Sync {
     /// Does the same without Pi's help, when Pi has run out of time or is about to be killed.
     fn observe_unaided(&self, _link: &Link) {}
 
+    /// Keeps the process from serving another test, also if Pi has just been shut down.
+    fn retire(&mut self, _reason: &str) {}
+
     /// Shuts Pi down as the user would, so that `session_shutdown` fires.
     async fn stop(&mut self, link: &Link) -> Result<(), DriveError>;
 }

@@ -148,6 +148,15 @@ impl Runner {
         });
     }
 
+    /// Anything but a plain unmet expectation may have left the process broken, and must cost one test only.
+    pub(crate) fn distrust_after(&mut self, failures: &[Failure]) {
+        use FailureKind::{Expectation, Panic, Snapshot};
+        let is_plain = |kind| matches!(kind, Expectation | Snapshot | Panic) && !self.was_refused;
+        if let Some(failure) = failures.iter().find(|failure| !is_plain(failure.kind)) {
+            self.steps.driver.retire(&format!("its test failed as `{}`", failure.kind));
+        }
+    }
+
     /// What would be a failure if the test ended now.
     pub(crate) fn leftovers(&self) -> Vec<Failure> {
         let mut failures = self.link().engine().update(|engine| engine.leftovers());

@@ -298,6 +298,7 @@ impl TestPi {
 
     fn report(&mut self, mut failures: Vec<Failure>) -> Result<(), Error> {
         self.has_failed |= !failures.is_empty();
+        self.runner.distrust_after(&failures);
         failures.iter_mut().for_each(|failure| self.authorship().explain(failure));
         self.record.error_of(failures).map_or(Ok(()), Err)
     }
@@ -373,7 +374,10 @@ impl TestPiInternals for TestPi {
 
     fn take_undescribed(&mut self) -> Vec<(Phase, Failure)> {
         let mut failures = self.engine().update(|engine| engine.judge.take_undescribed());
-        failures.iter_mut().for_each(|(_, failure)| self.authorship().explain(failure));
+        for (_, failure) in &mut failures {
+            self.authorship().explain(failure);
+            self.runner.distrust_after(std::slice::from_ref(failure));
+        }
         failures
     }
 

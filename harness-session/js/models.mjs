@@ -11,6 +11,7 @@ import { join } from "node:path";
 
 /** The public methods that change a runtime. A test compares this list with Pi's declarations. */
 const CHANGERS = [
+  "dispose",
   "login",
   "logout",
   "refresh",

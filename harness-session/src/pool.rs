@@ -109,3 +109,9 @@ pub(crate) fn give_back(plan: &Plan, host: Arc<Process>, retirement: Option<&str
     drop(idle);
     drop(oldest);
 }
+
+/// Ends a host that was given back, unless another session has taken it since.
+pub(crate) fn discard_if_idle(host: &Arc<Process>) {
+    let discarded = idle().extract_if(.., |(_, idle)| Arc::ptr_eq(idle.process(), host)).next();
+    discarded.inspect(|_| host.kill());
+}

@@ -12,11 +12,16 @@ static FATES: Mutex<BTreeMap<Option<String>, usize>> = Mutex::new(BTreeMap::new(
 /// With fewer sessions than this, a cold start or two is not worth a word.
 const FEWEST_FOR_A_NOTICE: usize = 4;
 
-/// Counts a session that retired its host for `reason`, or that handed it on.
-pub(crate) fn count(reason: Option<&str>) {
-    if let Some(reason) = reason.filter(|_| std::env::var_os("PI_HARNESS_DEBUG").is_some()) {
+/// Names a reason for retiring a host, to someone who is debugging.
+pub(crate) fn note(reason: &str) {
+    if std::env::var_os("PI_HARNESS_DEBUG").is_some() {
         let _ = writeln!(std::io::stderr(), "pi-harness: a host was retired: {reason}");
     }
+}
+
+/// Counts a session that retired its host for `reason`, or that handed it on.
+pub(crate) fn count(reason: Option<&str>) {
+    reason.inspect(|reason| note(reason));
     let mut fates = FATES.lock();
     *fates.entry(reason.map(str::to_owned)).or_default() += 1;
 }

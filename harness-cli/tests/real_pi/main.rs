@@ -13,6 +13,7 @@ mod record;
 mod reduce;
 mod reduce_scenario;
 mod reports;
+mod retirement;
 mod running;
 mod schedule;
 mod snapshots;

@@ -57,7 +57,7 @@ fn the_passing_cases_pass() {
 
 #[test]
 fn one_host_serves_scenarios_that_must_not_see_each_other() {
-    Project::new().run(&["test", "--jobs", "1", &cases("isolation")]).exits(0).prints("3 passed");
+    Project::new().run(&["test", "--jobs", "1", &cases("isolation")]).exits(0).prints("6 passed");
 }
 
 #[test]

@@ -14,8 +14,9 @@ import { nextTurnOfTheLoop } from "./work.mjs";
 // Kept from the start, since an extension may replace it.
 const later = setTimeout;
 
-/** Pi puts a frame off by at most this long. */
+/** Pi puts a frame off by this long, or by up to the longer time while frames are slow to draw. */
 const FRAME_INTERVAL_MS = 16;
+const SLOW_FRAME_INTERVAL_MS = 100;
 /** The programs that Pi warns about at start-up, each with the names that it may have. */
 const HELPERS = { fd: ["fd", "fdfind"], rg: ["rg"] };
 
@@ -36,6 +37,7 @@ export class Terminal {
   #starting;
   /** @type {string[]} */
   #placeholders = [];
+  #isFramePending = () => false;
   #bytesRead = 0;
   #frames = 0;
   #toldToQuit = false;
@@ -64,6 +66,7 @@ export class Terminal {
       },
       frame: async () => {
         await afterTimers(FRAME_INTERVAL_MS);
+        if (this.#isFramePending()) await afterTimers(SLOW_FRAME_INTERVAL_MS);
         return this.quitting ? null : this.#markFrame();
       },
       clearEditor: () => this.#ui?.setEditorText(""),
@@ -101,7 +104,10 @@ export class Terminal {
     this.#shutDown = shutdownHandler;
     process.stdin.on("data", (chunk) => (this.#bytesRead += Buffer.byteLength(chunk)));
     // Only a component's factory is handed the terminal.
-    uiContext.setWidget("pi-harness", ({ terminal }) => {
+    uiContext.setWidget("pi-harness", (tui) => {
+      const { terminal } = tui;
+      // A Pi that lacks this member is only waited for longer.
+      this.#isFramePending = () => Reflect.get(tui, "renderRequested") !== false;
       const drain = terminal.drainInput.bind(terminal);
       terminal.drainInput = (...args) => this.#onQuit(drain(...args));
       return { render: () => [], invalidate() {} };
