@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Channel } from "./channel.mjs";
 import { around } from "./node/wrap.mjs";
 import { closeRun, openRun } from "./pi/bridge.mjs";
-import { scriptedRuntime } from "./pi/guest-models.mjs";
+import { RUNTIME_METHODS, scriptedRuntime } from "./pi/guest-models.mjs";
 import { isUnderTest } from "./pi/inventory.mjs";
 import { openSession, SESSION_EXPORTS } from "./pi/session.mjs";
 import { avoidTimers } from "./pi/work.mjs";
@@ -26,7 +26,7 @@ export function joinEngine(pi, test) {
 
   /** @param {import("./protocol.js").Config} config */
   async function open(config) {
-    run = await openRun(pi, channel, { ...config, cwd: test.cwd }, SESSION_EXPORTS);
+    run = await openRun(pi, channel, { ...config, cwd: test.cwd }, [...SESSION_EXPORTS, ...RUNTIME_METHODS]);
     if (!run) return;
     const files = join(String(config.env.HOME), ".pi/agent");
     const settings = JSON.parse(readFileSync(join(files, "settings.json"), "utf8"));

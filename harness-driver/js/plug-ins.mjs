@@ -4,6 +4,7 @@ import { pathToFileURL } from "node:url";
 import { addOwnFolder } from "./node/callers.mjs";
 import { openLayer } from "./node/layer.mjs";
 import { updateImports } from "./node/wrap.mjs";
+import { isDiskBusy, whatWasPutOff } from "./pi/work.mjs";
 import { Threads } from "./threads.mjs";
 
 /**
@@ -21,11 +22,13 @@ import { Threads } from "./threads.mjs";
  * }} ThreadContext
  */
 /**
- * What `install` is given. `settleIfBusy` waits until Pi has nothing to do, and costs nothing if it has not.
+ * What `install` is given. `settleIfBusy` waits until Pi has nothing to do, and `catchUpIfBusy` only for the
+ * files and requests under way. Both cost nothing if there is nothing to wait for.
  * @template {Messages} M
  * @typedef {ThreadContext<M> & {
  *   pi: typeof import("@earendil-works/pi-coding-agent"),
  *   settleIfBusy: () => Promise<void>,
+ *   catchUpIfBusy: () => Promise<void>,
  * }} Context
  */
 /**
@@ -47,6 +50,9 @@ import { Threads } from "./threads.mjs";
  * @property {() => unknown} [collect] Reports its last facts, once the extensions have shut down.
  * @property {() => unknown} [restore] Undoes `install`, in a process that will serve another run.
  */
+
+/** How many exchanges in a row an entry waits for. */
+const MOST_ROUNDS = 20;
 
 /** Resolving a module again for each session would cost more than installing it. @type {Map<string, any>} */
 const modules = new Map();
@@ -78,6 +84,7 @@ export class PlugIns {
         config,
         settings,
         settleIfBusy,
+        catchUpIfBusy: () => this.catchUpIfBusy(),
         report: (fact) => channel.send("plugIn", { name, fact }),
         ask: (question) => channel.ask("plugIn", { name, question }),
       };
@@ -112,6 +119,18 @@ export class PlugIns {
     for (const plugIn of this.#installed.values()) any = (await plugIn[hook]?.()) === true || any;
     this.#threads?.drain();
     return any;
+  }
+
+  /** Waits for what handlers began and did not wait for. Something that polls is not waited out. */
+  async catchUp() {
+    let rounds = 0;
+    do await whatWasPutOff();
+    while (++rounds < MOST_ROUNDS && (await this.each("finishWork")));
+  }
+
+  async catchUpIfBusy() {
+    if (isDiskBusy()) await whatWasPutOff();
+    if (await this.each("finishWork")) await this.catchUp();
   }
 
   async restore() {

@@ -48,7 +48,11 @@ impl Playbook {
         if from_parent {
             // A reply may depend on the last call's result, which travels by another route.
             link.engine()
-                .until(|engine| Some(engine.life.lines) >= facts && !engine.requests.opening)
+                .until(|engine| {
+                    Some(engine.life.lines) >= facts
+                        && !engine.requests.opening
+                        && engine.requests.advancing == 0
+                })
                 .await;
             link.hold_for_next_entry().await;
         }
@@ -68,16 +72,11 @@ impl Playbook {
         }
         let Served { answer, interjections, meanwhile, step, .. } = served;
         if !meanwhile.is_empty() {
-            let steps = Steps::new(link.clone(), meanwhile, step);
-            let has_words =
-                from_parent && answer.text.as_ref().is_some_and(|text| !text.is_empty());
+            let steps = Steps::new(link.clone(), meanwhile, step, &answer, from_parent);
             match answer.fault {
                 // There may be no stream to hold open.
-                Some(_) => steps.play(false).await,
-                None => drop(tokio::spawn(async move {
-                    steps.play(has_words).await;
-                    drop(hold);
-                })),
+                Some(_) => steps.play(()).await,
+                None => drop(tokio::spawn(steps.play(hold))),
             }
         }
         for interjection in interjections {

@@ -7,6 +7,7 @@ import { reuseUnchangedSources } from "./compiled.mjs";
 import { enter, Isolation } from "./isolation.mjs";
 import { Models } from "./models.mjs";
 import { Shortcut } from "./shortcut.mjs";
+import { Transport } from "./transport.mjs";
 
 /** @typedef {import("../../harness-driver/js/pi/bridge.mjs").Pi} Pi */
 /** @typedef {import("../../harness-driver/js/protocol.js").Config} Config */
@@ -17,7 +18,7 @@ const pi = await import(pathToFileURL(sdkPath).href);
 /** @type {typeof import("../../harness-driver/js/index.mjs")} */
 const bridge = await import(pathToFileURL(bridgePath).href);
 
-const NEEDED = [...bridge.SESSION_EXPORTS, "createEventBus", "initTheme", "ModelRuntime"];
+const NEEDED = [...bridge.SESSION_EXPORTS, "createEventBus", "initTheme", "ModelRuntime", ...Shortcut.NEEDS];
 
 const { channel } = bridge.openPipes();
 const { layer } = bridge.openLayer();
@@ -32,7 +33,8 @@ process.emitWarning = () => {};
 /** @type {Isolation | undefined} */
 let isolation;
 const models = new Models(pi);
-const shortcut = new Shortcut(bridge, channel);
+const transport = await Transport.of(sdkPath);
+const shortcut = new Shortcut(bridge, channel, transport);
 if (supported) shortcut.install(pi);
 
 /** @type {import("../../harness-driver/js/pi/run.mjs").Run | undefined} */
@@ -48,17 +50,23 @@ channel.serve({ open: ({ config }) => open(config), close, restore });
 async function open(config) {
   channel.restart();
   if (!supported) return void (await bridge.openRun(pi, channel, config, NEEDED));
+  if (!transport) return channel.send("unsupported", { what: `Pi ${pi.VERSION} lacks configureHttpDispatcher` });
   if (sessions === 0) await warmUp(config);
   // Pi keeps extensions' modules for as long as the working directory stays the same.
   if (config.cwd === lastCwd) await loadAside([]);
   lastCwd = config.cwd;
   enter(config.cwd, { PI_CODING_AGENT: "true", AI_AGENT: "pi", ...config.env }, [config.entryScript, ...config.args]);
+  transport.install();
   ownExitHandlers = process.rawListeners("exit");
   shortcut.origin = config.modelOrigin;
   if (config.inspect) await bridge.waitForDebugger(channel);
   run = await bridge.openRun(pi, channel, config);
   const services = async (/** @type {string} */ agentDir) => ({ modelRuntime: await models.runtimeFor(agentDir) });
-  if (run) await bridge.openSession(pi, run, { services });
+  if (!run) return;
+  await bridge.openSession(pi, run, {
+    services,
+    afterLoading: (runtime) => transport.applySettings(runtime.services.settingsManager),
+  });
 }
 
 /** @returns {Promise<string | null>} Why the host cannot serve another session, if it cannot. */
@@ -111,6 +119,7 @@ function ignoreUncaught() {
  */
 async function warmUp({ env }) {
   pi.initTheme();
+  transport?.install();
   // A process that serves one session needs nothing undone.
   if (options.includes("once")) return;
   // Pi's compile cache is there.

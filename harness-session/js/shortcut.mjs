@@ -3,30 +3,32 @@
 // Pi's provider still builds each request and parses each stream. An extension that watches HTTP
 // gets the real socket.
 
-/** What an extension would replace in order to watch or redirect requests. */
-const TRANSPORT = ["fetch", Symbol.for("undici.globalDispatcher.1"), Symbol.for("undici.globalDispatcher.2")];
+const METHOD = "streamSimple";
 
 /** @typedef {typeof import("../../harness-driver/js/index.mjs")} Bridge */
 
 export class Shortcut {
+  static NEEDS = [`ModelRuntime.${METHOD}`];
   /** Where the present session's scripted model listens. @type {string | null} */
   origin = null;
   #bridge;
   #channel;
-  #transport = TRANSPORT.map((key) => Reflect.get(globalThis, key));
+  #transport;
 
   /**
    * @param {Bridge} bridge
    * @param {import("../../harness-driver/js/channel.mjs").Channel} channel
+   * @param {import("./transport.mjs").Transport | undefined} transport
    */
-  constructor(bridge, channel) {
+  constructor(bridge, channel, transport) {
+    this.#transport = transport;
     this.#channel = channel;
     this.#bridge = bridge;
   }
 
   /** @param {import("../../harness-driver/js/pi/bridge.mjs").Pi} pi */
   install(pi) {
-    this.#bridge.around(pi.ModelRuntime.prototype, "streamSimple", (_runtime, stream, args) => {
+    this.#bridge.around(pi.ModelRuntime.prototype, METHOD, (_runtime, stream, args) => {
       const [model, , options] = args;
       if (this.#serves(model.baseUrl) && !options?.fetch) args[2] = { ...options, fetch: this.#fetch };
       return stream();
@@ -39,8 +41,7 @@ export class Shortcut {
   }
 
   #isWatched() {
-    const isReplaced = TRANSPORT.some((key, index) => Reflect.get(globalThis, key) !== this.#transport[index]);
-    return isReplaced || this.#bridge.othersWatchRequests();
+    return this.#transport?.isChanged || this.#bridge.othersWatchRequests();
   }
 
   /** @type {typeof fetch} */

@@ -6,7 +6,7 @@ import dgram from "node:dgram";
 import net from "node:net";
 import timers from "node:timers";
 import { Worker } from "node:worker_threads";
-import { directCaller, extensionCallers, isExtensionCode } from "./callers.mjs";
+import { directCaller, extensionCallers, isExtensionCode, isPiCode } from "./callers.mjs";
 import { aroundFiles } from "./files.mjs";
 import { aroundHooks } from "./modules.mjs";
 import { aroundNativeCode, aroundPrograms } from "./programs.mjs";
@@ -123,8 +123,8 @@ function timer({ name, form, args }, made) {
     return { ...common, places, isLive, keepsNodeAlive: () => isLive() && options?.ref !== false };
   }
   const caller = directCaller();
-  // Node's own `fetch` keeps one timer for the life of the process.
-  if (caller.startsWith("node:internal/deps")) return undefined;
+  // Node's undici and Pi's each keep one timer for the life of the process, and would not set it again.
+  if (caller.startsWith("node:internal/deps") || (isPiCode(caller) && args[0].name === "onTick")) return undefined;
   return {
     ...common,
     places: isExtensionCode(caller) ? extensionCallers() : [],

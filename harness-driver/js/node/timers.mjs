@@ -2,7 +2,7 @@
 
 import timers from "node:timers";
 import timerPromises from "node:timers/promises";
-import { around, together } from "./wrap.mjs";
+import { around, aroundGetter, together } from "./wrap.mjs";
 
 /**
  * @typedef {object} TimerCall
@@ -31,8 +31,8 @@ export function aroundTimers(subscriber) {
 }
 
 /**
- * `date` counts milliseconds since 1970, and `uptime` those since the process began.
- * @typedef {"date" | "uptime"} Dial
+ * `date` counts milliseconds since 1970, and `uptime` those since the process began, which was at the date `origin`.
+ * @typedef {"date" | "uptime" | "origin"} Dial
  */
 
 // Kept from the start, so that reading them does not come back here.
@@ -70,7 +70,12 @@ export function aroundTime(subscriber) {
       },
       [[RealDate.prototype, "constructor"]],
     ),
-    around(Object.getPrototypeOf(performance), "now", (_performance, real) => uptime() ?? real()),
+    around(performance, "now", (_performance, real) => uptime() ?? real()),
+    aroundGetter(
+      Object.getPrototypeOf(performance),
+      "timeOrigin",
+      (_self, real) => subscriber("origin", real) ?? real(),
+    ),
     around(process, "uptime", (_process, real) => as(uptime(), (ms) => ms / 1000) ?? real()),
     around(process.hrtime, "bigint", (_hrtime, real) => nanoseconds() ?? real()),
     around(process, "hrtime", (_process, real, [since]) => {
@@ -93,22 +98,15 @@ function aroundFormats(date) {
     if (args[0] === undefined) args[0] = date();
     return real();
   };
-  // `format` is a getter, which gives one bound function for each format.
-  const original = /** @type {{ get: () => Function }} */ (Object.getOwnPropertyDescriptor(prototype, "format"));
-  const wrapped = { ...original };
-  /** @type {WeakMap<Function, { format: Function }>} */
+  /** `format` is a getter, which gives one bound function for each format. @type {WeakMap<Function, { format: Function }>} */
   const bound = new WeakMap();
-  around(wrapped, "get", (_format, get) => {
-    const holder = bound.get(get()) ?? { format: get() };
-    if (!bound.has(get())) around(holder, "format", withDate);
-    bound.set(get(), holder);
+  const formatOf = (/** @type {unknown} */ _self, /** @type {() => Function} */ read) => {
+    const holder = bound.get(read()) ?? { format: read() };
+    if (!bound.has(read())) around(holder, "format", withDate);
+    bound.set(read(), holder);
     return holder.format;
-  });
-  Object.defineProperty(prototype, "format", wrapped);
-  return [
-    around(prototype, "formatToParts", withDate),
-    () => void Object.defineProperty(prototype, "format", original),
-  ];
+  };
+  return [around(prototype, "formatToParts", withDate), aroundGetter(prototype, "format", formatOf)];
 }
 
 /**

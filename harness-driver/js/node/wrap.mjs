@@ -77,6 +77,25 @@ export function around(target, name, wrapper, copies = []) {
 }
 
 /**
+ * Has `wrapper` take each reading of a property that has a getter.
+ * @param {object} target
+ * @param {string} name
+ * @param {(self: any, read: () => any) => unknown} wrapper
+ * @returns {Undo}
+ */
+export function aroundGetter(target, name, wrapper) {
+  const original = /** @type {PropertyDescriptor} */ (Object.getOwnPropertyDescriptor(target, name));
+  const wrapped = { ...original };
+  const undo = around(wrapped, "get", wrapper);
+  const patched = wrapped.get;
+  Object.defineProperty(target, name, wrapped);
+  return () => {
+    undo();
+    if (Object.getOwnPropertyDescriptor(target, name)?.get === patched) Object.defineProperty(target, name, original);
+  };
+}
+
+/**
  * Puts a value in the place of one that is no function.
  * @param {object} target
  * @param {PropertyKey} name

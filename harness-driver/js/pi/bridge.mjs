@@ -3,7 +3,7 @@
 import { setPiCode } from "../node/callers.mjs";
 import { forgetCaughtErrors, messageOf, rememberCaughtErrors, stackOf } from "../node/thrown.mjs";
 import { around } from "../node/wrap.mjs";
-import { Run } from "./run.mjs";
+import { Run, WRAPPED_BY_RUNS } from "./run.mjs";
 import { answerTrustDialog, watchTrustHandlers } from "./trust.mjs";
 
 /** @typedef {typeof import("@earendil-works/pi-coding-agent")} Pi */
@@ -12,25 +12,24 @@ import { answerTrustDialog, watchTrustHandlers } from "./trust.mjs";
 
 const HEADERS = "before_provider_headers";
 
-const NEEDED = {
-  AgentSession: ["bindExtensions", "subscribe", "getAllTools", "getToolDefinition", "extensionRunner", "isIdle"],
-  AgentSessionRuntime: ["setRebindSession", "dispose"],
-  DefaultResourceLoader: ["reload", "getExtensions"],
-  InteractiveMode: ["init"],
-  ModelRuntime: ["getAuth"],
-  ExtensionRunner: [
-    "getShortcuts",
-    "emitUserBash",
-    "emitToolCall",
-    "emitBeforeAgentStart",
-    "emitBeforeProviderHeaders",
-    "hasHandlers",
-    "getUIContext",
-    "getMessageRenderer",
-    "getEntryRenderer",
-    "getMarkdownTransformers",
-  ],
-};
+/** What the bridge uses without wrapping it. The rest of what it needs follows from its wrappers. */
+const USED = [
+  ...["subscribe", "getAllTools", "getToolDefinition", "extensionRunner", "isIdle"].map(
+    (name) => `AgentSession.${name}`,
+  ),
+  "DefaultResourceLoader.getExtensions",
+  "ExtensionRunner.getUIContext",
+];
+
+/**
+ * Wraps a method of one of Pi's classes.
+ * @typedef {<Class extends keyof Classes>(
+ *   name: Class,
+ *   method: keyof Classes[Class] & string,
+ *   wrapper: (self: Classes[Class], proceed: () => any, args: any[]) => unknown,
+ * ) => void} Wrap
+ */
+/** @typedef {{ [Name in keyof Pi as Pi[Name] extends { prototype: object } ? Name : never]: Pi[Name] extends { prototype: infer Instance } ? Instance : never }} Classes */
 
 /** @type {Map<Runtime, Run>} */
 const runs = new Map();
@@ -50,7 +49,7 @@ function runOf(isIts) {
  * @param {Pi} pi
  * @param {import("../channel.mjs").Channel} channel
  * @param {import("../protocol.js").Config} config
- * @param {string[]} exports What the caller needs of Pi as well.
+ * @param {string[]} exports What the caller needs of Pi as well: exports, and members as `Class.member`.
  */
 export async function openRun(pi, channel, config, exports = []) {
   const missing = install(pi, exports);
@@ -100,19 +99,21 @@ export async function closeRun(run) {
  * @returns {string[]} What this Pi lacks.
  */
 export function install(pi, exports = []) {
-  const members = Object.entries(NEEDED).flatMap(([name, needed]) =>
-    needed
-      .filter((member) => !(member in (Reflect.get(pi, name)?.prototype ?? {})))
-      .map((member) => `${name}.${member}`),
-  );
-  const missing = [...members, ...exports.filter((name) => !(name in pi))];
+  /** @type {(name: string) => any} */
+  const prototypeOf = (name) => Reflect.get(pi, name)?.prototype ?? {};
+  /** @type {[name: string, method: string, wrapper: any][]} */
+  const wrappers = [];
+  for (const plan of [wrapStartUp, wrapHooks, wrapProviders, wrapRenderers]) plan((...one) => wrappers.push(one), pi);
+  const needed = [...wrappers.map(([name, method]) => `${name}.${method}`), ...WRAPPED_BY_RUNS, ...USED, ...exports];
+  const missing = needed.sort().filter((path) => {
+    const [name = "", member] = path.split(".");
+    return !(member ? member in prototypeOf(name) : name in pi);
+  });
   if (missing.length === 0 && !wrapped.has(pi.AgentSession)) {
     wrapped.add(pi.AgentSession);
     rememberCaughtErrors();
-    wrapStartUp(pi);
-    wrapHooks(pi.ExtensionRunner.prototype);
-    wrapProviders(pi.ModelRuntime.prototype);
-    wrapRenderers(pi.ExtensionRunner.prototype);
+    listenToExtensions();
+    for (const [name, method, wrapper] of wrappers) around(prototypeOf(name), method, wrapper);
   }
   return missing;
 }
@@ -120,9 +121,9 @@ export function install(pi, exports = []) {
 /** @param {unknown} runner */
 const ownerOf = (runner) => runOf((session) => session.extensionRunner === runner);
 
-/** @param {Pi} pi */
-function wrapStartUp(pi) {
-  around(pi.DefaultResourceLoader.prototype, "reload", async (loader, reload, args) => {
+/** @type {(wrap: Wrap, pi: Pi) => void} */
+function wrapStartUp(wrap, pi) {
+  wrap("DefaultResourceLoader", "reload", async (loader, reload, args) => {
     const [run, resolve] = [awaitingCommandLine, args[0]?.resolveProjectTrust];
     if (run && resolve) {
       const resolveProjectTrust = (/** @type {any} */ input) => {
@@ -136,21 +137,24 @@ function wrapStartUp(pi) {
     awaitingCommandLine?.loaded(loader);
   });
   // Every mode calls this on the parent's runtime before anything else.
-  around(pi.AgentSessionRuntime.prototype, "setRebindSession", (runtime, set) => {
+  wrap("AgentSessionRuntime", "setRebindSession", (runtime, set) => {
     if (awaitingCommandLine) adopt(awaitingCommandLine, runtime);
     awaitingCommandLine = undefined;
     set();
   });
-  around(
-    pi.AgentSession.prototype,
+  wrap(
+    "AgentSession",
     "bindExtensions",
     (session, bind, [bindings]) => runOf((own) => own === session)?.bind(bindings, bind) ?? bind(),
   );
-  around(
-    pi.InteractiveMode.prototype,
+  wrap(
+    "InteractiveMode",
     "init",
     (_mode, init) => runOf(() => true)?.terminal?.start(init, pi.getAgentDir()) ?? init(),
   );
+}
+
+function listenToExtensions() {
   Reflect.set(globalThis, Symbol.for("pi-harness.handle"), (/** @type {any} */ api, /** @type {any} */ ctx) =>
     runOf((session) => session.sessionManager === ctx.sessionManager)?.started(api, ctx),
   );
@@ -181,28 +185,28 @@ function reportListenerError(channel, error) {
     });
 }
 
-/** @param {Session["extensionRunner"]} runners The class's prototype. */
-function wrapHooks(runners) {
-  around(
-    runners,
+/** @param {Wrap} wrap */
+function wrapHooks(wrap) {
+  wrap(
+    "ExtensionRunner",
     "emitToolCall",
     (runner, emit, [event]) => ownerOf(runner)?.tools.followHooks(event.toolCallId, emit) ?? emit(),
   );
-  around(runners, "getShortcuts", (runner, get) => ownerOf(runner)?.terminal?.watchShortcuts(get()) ?? get());
-  around(runners, "emitUserBash", (runner, emit) => ownerOf(runner)?.work.track(emit) ?? emit());
-  around(runners, "emitBeforeAgentStart", (runner, emit, args) => {
+  wrap("ExtensionRunner", "getShortcuts", (runner, get) => ownerOf(runner)?.terminal?.watchShortcuts(get()) ?? get());
+  wrap("ExtensionRunner", "emitUserBash", (runner, emit) => ownerOf(runner)?.work.track(emit) ?? emit());
+  wrap("ExtensionRunner", "emitBeforeAgentStart", (runner, emit, args) => {
     const owner = ownerOf(runner);
     // Before 1.0 the session still holds the last run's prompt, and Pi's own is an argument.
     if (owner) owner.reportBasePrompt(typeof args[2] === "string" ? args[2] : owner.session.systemPrompt);
     return emit();
   });
-  around(
-    runners,
+  wrap(
+    "ExtensionRunner",
     "hasHandlers",
     (runner, has, [event]) => (event === HEADERS && ownerOf(runner) !== undefined) || has(),
   );
   // The header tells the model that the parent is asking, and how many lines came first.
-  around(runners, "emitBeforeProviderHeaders", async (runner, emit) => {
+  wrap("ExtensionRunner", "emitBeforeProviderHeaders", async (runner, emit) => {
     const [headers, owner] = [await emit(), ownerOf(runner)];
     if (!owner?.config.modelOrigin) return headers;
     const { model } = owner.session;
@@ -213,18 +217,18 @@ function wrapHooks(runners) {
   });
 }
 
-/** @param {Session["extensionRunner"]} runners The class's prototype. */
-function wrapRenderers(runners) {
+/** @type {(wrap: Wrap, pi: Pi) => void} */
+function wrapRenderers(wrap, pi) {
   /** @type {(runner: unknown, what: string, renderer: unknown) => unknown} */
   const watched = (runner, what, renderer) => ownerOf(runner)?.renderers?.renderer(what, renderer) ?? renderer;
-  around(runners, "getMessageRenderer", (runner, get, [type]) => watched(runner, `message:${type}`, get()));
-  around(runners, "getEntryRenderer", (runner, get, [type]) => watched(runner, `entry:${type}`, get()));
-  around(runners, "getMarkdownTransformers", (runner, get) =>
+  wrap("ExtensionRunner", "getMessageRenderer", (runner, get, [type]) => watched(runner, `message:${type}`, get()));
+  wrap("ExtensionRunner", "getEntryRenderer", (runner, get, [type]) => watched(runner, `entry:${type}`, get()));
+  wrap("ExtensionRunner", "getMarkdownTransformers", (runner, get) =>
     get().map((/** @type {unknown} */ transformer) => watched(runner, "markdown", transformer)),
   );
   // From 1.0 on, an extension can also draw the tools of others.
-  if (!("resolveToolRenderers" in runners)) return;
-  around(runners, "resolveToolRenderers", (runner, resolve, args) => {
+  if (!("resolveToolRenderers" in (pi.ExtensionRunner?.prototype ?? {}))) return;
+  wrap("ExtensionRunner", "resolveToolRenderers", (runner, resolve, args) => {
     const [renderers, [name, base]] = [ownerOf(runner)?.renderers, args];
     if (!renderers) return resolve();
     /** @type {unknown} */
@@ -237,10 +241,10 @@ function wrapRenderers(runners) {
 
 /**
  * An extension's provider that has the script's key is answered by the script, whatever address is in its code.
- * @param {Session["modelRuntime"]} runtimes The class's prototype.
+ * @param {Wrap} wrap
  */
-function wrapProviders(runtimes) {
-  around(runtimes, "getAuth", async (runtime, get, [model]) => {
+function wrapProviders(wrap) {
+  wrap("ModelRuntime", "getAuth", async (runtime, get, [model]) => {
     const [found, config] = [await get(), runOf((session) => session.modelRuntime === runtime)?.config];
     const isElsewhere = /^https?:\/\/(?!127\.0\.0\.1[:/]|localhost[:/])/.test(String(model?.baseUrl));
     if (!isElsewhere || !config?.modelKey || found?.auth?.apiKey !== config.modelKey) return found;

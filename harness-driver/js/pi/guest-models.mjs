@@ -8,6 +8,10 @@ import { postOverBridge } from "./model-requests.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").ModelRuntime} Runtime */
 
+const STREAMS = /** @type {const} */ (["stream", "streamSimple"]);
+/** What `scriptedRuntime` wraps. */
+export const RUNTIME_METHODS = [...STREAMS, "refresh"].map((name) => `ModelRuntime.${name}`);
+
 const LOOPBACK = /^https?:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/;
 
 /**
@@ -33,7 +37,7 @@ export async function scriptedRuntime(pi, channel, files, origin) {
     return postOverBridge(channel, url, { ...init, headers }, overSocket);
   };
   const usual = runtime.getModel("harness", models[0].id);
-  for (const method of /** @type {const} */ (["stream", "streamSimple"])) {
+  for (const method of STREAMS) {
     around(runtime, method, (_runtime, stream, args) => {
       const isScripted = `${args[0].baseUrl}/`.startsWith(`${origin}/`);
       if (!isScripted && isTheExtensionsOwn(runtime, args[0])) return stream();

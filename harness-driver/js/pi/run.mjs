@@ -10,15 +10,25 @@ import { Renderers } from "./renderers.mjs";
 import { Terminal } from "./terminal.mjs";
 import { Tools } from "./tools.mjs";
 import { Ui } from "./ui.mjs";
-import { isDiskBusy, nextTurnOfTheLoop, Work, whatWasPutOff } from "./work.mjs";
+import { nextTurnOfTheLoop, Work } from "./work.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */
 /** @typedef {Parameters<Session["bindExtensions"]>[0]} Bindings */
 /** @typedef {import("../channel.mjs").Facts} Facts */
 
-/** How many exchanges in a row an entry waits for. */
-const MOST_ROUNDS = 20;
+/** Pi can look idle during a call of one of these. Keys start those for a terminal, and nothing else would wait for them. */
+const TRACKED = {
+  runtime: ["newSession", "fork", "switchSession"],
+  session: ["prompt", "sendCustomMessage", "compact", "reload", "navigateTree"],
+  terminal: ["executeBash", "setModel", "cycleModel"],
+};
+
+/** The methods that a run wraps on its own runtime and sessions. */
+export const WRAPPED_BY_RUNS = [
+  ...[...TRACKED.runtime, "dispose"].map((name) => `AgentSessionRuntime.${name}`),
+  ...[...TRACKED.session, ...TRACKED.terminal].map((name) => `AgentSession.${name}`),
+];
 
 export class Run {
   /** @type {Runtime | undefined} */
@@ -95,13 +105,13 @@ export class Run {
         if (held) this.#nextHold.resolve();
         else this.#nextHold = Promise.withResolvers();
       },
-      catchUp: () => this.#catchUp(),
+      catchUp: () => this.plugIns.catchUp(),
       windDown: async () => void ((await this.plugIns.each("beforeShutdown")) && (await this.settle())),
       sync: () => this.#reportInventory(),
       settle: async ({ afterEntry }) => {
         const settled = await this.settle();
         if (!afterEntry) return settled;
-        await this.#catchUp();
+        await this.plugIns.catchUp();
         return this.settle();
       },
       plugIn: ({ name, command }) => this.plugIns.perform(name, command),
@@ -127,7 +137,7 @@ export class Run {
   /** @param {Runtime} runtime */
   adopt(runtime) {
     this.runtime = runtime;
-    this.work.trackCalls(runtime, ["newSession", "fork", "switchSession"]);
+    this.work.trackCalls(runtime, TRACKED.runtime);
     const newSession = runtime.newSession.bind(runtime);
     runtime.newSession = (options) => {
       this.#settingUp = true;
@@ -171,9 +181,8 @@ export class Run {
     if (!this.#watched.has(session)) {
       this.#watched.add(session);
       this.tools.watch(session);
-      this.work.trackCalls(session, ["prompt", "sendCustomMessage", "compact", "reload", "navigateTree"]);
-      // Keys start these, and nothing else would wait for them.
-      if (this.terminal) this.work.trackCalls(session, ["executeBash", "setModel", "cycleModel"]);
+      this.work.trackCalls(session, TRACKED.session);
+      if (this.terminal) this.work.trackCalls(session, TRACKED.terminal);
       around(session, "executeBash", (_session, execute, args) => {
         if (this.nextBash) args[2] = { ...args[2], operations: this.nextBash };
         this.nextBash = undefined;
@@ -277,16 +286,8 @@ export class Run {
     return Promise.race([operation, this.#nextHold.promise, ...(this.terminal ? [this.ui.nextOpened()] : [])]);
   }
 
-  /** Waits for what handlers began and did not wait for. Something that polls is not waited out. */
-  async #catchUp() {
-    let rounds = 0;
-    do await whatWasPutOff();
-    while (++rounds < MOST_ROUNDS && (await this.plugIns.each("finishWork")));
-  }
-
   async settleIfBusy() {
-    if (isDiskBusy()) await whatWasPutOff();
-    if (await this.plugIns.each("finishWork")) await this.#catchUp();
+    await this.plugIns.catchUpIfBusy();
     if (this.work.goesOnDespite(0) || !this.session.isIdle) await this.settle();
   }
 

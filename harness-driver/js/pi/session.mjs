@@ -13,6 +13,7 @@ import { resolveTrust } from "./trust.mjs";
  * @property {string} [agentDir]
  * @property {import("@earendil-works/pi-coding-agent").SessionManager} [sessionManager]
  * @property {(session: Runtime["session"], ui: object) => void} [beforeBinding]
+ * @property {(runtime: Runtime) => void} [afterLoading] Called once, before the first `session_start`.
  * @property {(agentDir: string) => Promise<Partial<Services>>} [services] In place of those that Pi would make.
  */
 
@@ -49,6 +50,7 @@ export async function openSession(pi, run, options = {}) {
     });
     const errors = [...args.diagnostics, ...runtime.diagnostics].filter(({ type }) => type === "error");
     if (errors.length > 0) throw new Refusal(errors.map(({ message }) => message).join("\n"));
+    options.afterLoading?.(runtime);
     adopt(run, runtime);
     runtime.setRebindSession(() => bind(runtime, options));
     await bind(runtime, options);

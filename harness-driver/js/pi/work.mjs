@@ -1,6 +1,7 @@
 // Counts the prompts and operations under way. Pi looks idle during a part of each.
 
 import { scheduler } from "node:timers/promises";
+import { around } from "../node/wrap.mjs";
 
 // Kept from the start, since an extension may replace them.
 const { setTimeout: afterDueTimers } = globalThis;
@@ -48,14 +49,11 @@ export class Work {
 
   /**
    * Tracks each call of these methods.
-   * @param {object} target
+   * @param {any} target
    * @param {string[]} methods
    */
   trackCalls(target, methods) {
-    for (const name of methods) {
-      const method = Reflect.get(target, name).bind(target);
-      Reflect.set(target, name, (/** @type {unknown[]} */ ...args) => this.track(() => method(...args)));
-    }
+    for (const name of methods) around(target, name, (_target, call) => this.track(call));
   }
 
   /** @param {number} dialog The number of the newest dialog that waits for keys, or 0. */

@@ -3,9 +3,11 @@
 /** Moves the clock on. */
 export type Advance = {
   ms: number;
-  /** Whether a run that a timer starts is waited for before the next timer fires. */
-  waitsForRuns: boolean;
+  waitsFor: Awaited;
 };
+
+/** What has to come to rest before each timer fires, besides the files and requests under way. */
+export type Awaited = "nothing" | "tools" | "runs";
 
 /** The table from which the types of a plug-in's module are generated. */
 export type Messages = {

@@ -18,6 +18,10 @@ pub(crate) struct Requests {
     pub(crate) reply_is_heard: bool,
     /// How many replies are held open while the user does something.
     pub(crate) held_open: usize,
+    /// Whether a tool of the last reply has started, or none will.
+    pub(crate) tools_have_begun: bool,
+    /// How many replies have tools under which the clock is still to be moved. The next reply waits for that.
+    pub(crate) advancing: usize,
     has_had_a_turn: bool,
 }
 
@@ -38,6 +42,7 @@ impl Requests {
             "message_end" | "compaction_end" => {
                 (self.announced, self.reply_is_heard) = (None, true)
             }
+            "tool_execution_start" | "turn_end" | "agent_end" => self.tools_have_begun = true,
             _ => {}
         }
     }

@@ -9,7 +9,7 @@ use super::error::DriveError;
 use crate::engine::message_of_entry;
 use crate::images::attachment;
 use crate::plug_in;
-use crate::plug_ins::clock::{Advance, Clock};
+use crate::plug_ins::clock::{Advance, Awaited, Clock};
 use crate::protocol::commands;
 
 pub(super) async fn perform(pi: &Connection, action: &Action) -> Result<(), DriveError> {
@@ -45,7 +45,7 @@ pub(super) async fn perform(pi: &Connection, action: &Action) -> Result<(), Driv
         Action::Advance(time) => {
             pi.call(plug_in::command::<Clock>(&Advance {
                 ms: time.as_millis() as f64,
-                waits_for_runs: true,
+                waits_for: Awaited::Runs,
             }))
             .await
         }

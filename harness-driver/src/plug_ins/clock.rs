@@ -16,8 +16,19 @@ pub struct Clock(pub(crate) f64);
 #[serde(rename_all = "camelCase")]
 pub struct Advance {
     pub(crate) ms: f64,
-    /// Whether a run that a timer starts is waited for before the next timer fires.
-    pub(crate) waits_for_runs: bool,
+    pub(crate) waits_for: Awaited,
+}
+
+/// What has to come to rest before each timer fires, besides the files and requests under way.
+#[derive(Clone, Copy, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) enum Awaited {
+    /// A reply is held open, so its run cannot end.
+    Nothing,
+    /// The tools that are running, until they wait for a timer or end.
+    Tools,
+    /// A run that a timer starts.
+    Runs,
 }
 
 /// The module asks for the time, and gives it if it has moved.
@@ -57,7 +68,7 @@ impl PlugIn for Clock {
     }
 
     fn evidence(&self) -> Option<String> {
-        Some("the test's clock stands still, so a tool or a handler that waits for a timer never ends".to_owned())
+        Some("the test's clock stands still, so a tool or a handler that waits for a timer ends only with an `advance` in its reply's `meanwhile`".to_owned())
     }
 }
 
