@@ -148,6 +148,7 @@ async function warmUp({ env }) {
     namespaces: [{ ...pi }, ...shared.namespaces],
     data: [shared.data, tools],
   });
+  await isolation.prove();
 }
 
 /**

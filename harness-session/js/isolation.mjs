@@ -2,6 +2,7 @@
 
 import { availableParallelism, totalmem } from "node:os";
 import { SharedData } from "./data.mjs";
+import { Descriptors } from "./descriptors.mjs";
 import { Modules } from "./modules.mjs";
 import { Properties } from "./properties.mjs";
 
@@ -17,7 +18,8 @@ const MAX_RESIDENT_BYTES = Math.max(
  */
 
 export class Isolation {
-  #properties = new Properties();
+  #properties;
+  #descriptors = new Descriptors();
   #data = new SharedData();
   #modules;
   #shared;
@@ -35,16 +37,26 @@ export class Isolation {
    */
   constructor(layer, ownFolders, shared) {
     this.#shared = shared;
+    this.#properties = new Properties(layer);
     this.#modules = new Modules(layer, ownFolders, (name) => this.#properties.watchBuiltin(name));
     this.#properties.watchRuntime();
     for (const namespace of shared.namespaces) this.#properties.watchExports("Pi", namespace);
     this.#data.watch([shared.data, shared.namespaces.map(Object.values), process.execArgv]);
   }
 
+  /** Called once, before the first session. */
+  prove() {
+    return this.#modules.prove();
+  }
+
   /** @returns {string | null} What could not be undone. */
   leave() {
     const problem =
-      this.#properties.restore() ?? this.#data.restore() ?? this.#modules.forget() ?? this.#removeListeners();
+      this.#properties.restore() ??
+      this.#data.restore() ??
+      this.#modules.forget() ??
+      this.#removeListeners() ??
+      this.#descriptors.check();
     if (problem) return problem;
     this.#shared.resetProviders();
     performance.clearMarks();

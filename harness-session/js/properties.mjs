@@ -4,10 +4,12 @@ import http from "node:http";
 import https from "node:https";
 import { createRequire, syncBuiltinESMExports } from "node:module";
 import ownProcess from "node:process";
+import { inspect } from "node:util";
 
 // Kept from the start, since they are among the things that may be changed.
 const { ownKeys, getOwnPropertyDescriptor, defineProperty, deleteProperty, getPrototypeOf, isExtensible } = Reflect;
 const { is } = Object;
+const { getBuiltinModule } = process;
 
 /** Reachable without an import that the module hooks would see. */
 const USUAL_BUILTINS = [
@@ -53,6 +55,9 @@ const LAZY_GLOBALS = [
 /** Node's own bookkeeping, which changes as it runs. */
 const VOLATILE = new Set(["_eventsCount", "_events", "_exiting", "title", "exitCode", "ppid"]);
 
+/** Functions of Node's modules that change what no property shows, for the whole process. */
+const SETTERS = /^(set(Default|Servers|Global|Fips|Flags|SourceMaps|EnvironmentData|MaxIdle)\w*|subscribe)$/;
+
 /** Globals that a provider's library adds when Pi first imports it. */
 const PIS_OWN = /^openai\.node\./;
 
@@ -65,6 +70,14 @@ export class Properties {
   #watched = new Set();
   /** @type {[string, unknown][]} */
   #settings = [];
+  /** One of the `SETTERS` that an extension has called. @type {string | undefined} */
+  #called;
+  #layer;
+
+  /** @param {import("../../harness-driver/js/node/layer.mjs").Layer} layer */
+  constructor(layer) {
+    this.#layer = layer;
+  }
 
   watchRuntime() {
     const lazy = LAZY_GLOBALS.map((name) => [name, Reflect.get(globalThis, name)]);
@@ -73,8 +86,11 @@ export class Properties {
     this.#watchClass("performance", getPrototypeOf(performance));
     // The environment is replaced for each session, and is slow to read.
     this.#watched.add(process.env);
+    this.#noticeSetters("process", process);
     this.watchExports("process", process);
     this.#watch("process's class", getPrototypeOf(process));
+    for (const { globalAgent } of [http, https]) this.#watch("an agent's options", Reflect.get(globalAgent, "options"));
+    this.#watch("process.stdin", process.stdin);
     this.#watch("process.stdout", process.stdout);
     this.#watch("process.stderr", process.stderr);
     this.#watch("require.extensions", createRequire(import.meta.url).extensions);
@@ -84,8 +100,27 @@ export class Properties {
 
   /** @param {string} name */
   watchBuiltin(name) {
-    const exports = process.getBuiltinModule(name);
-    if (exports && !this.#watched.has(exports)) this.watchExports(name, exports);
+    const exports = getBuiltinModule(name);
+    if (!exports || this.#watched.has(exports)) return;
+    this.#noticeSetters(name, exports);
+    if (name.endsWith("diagnostics_channel")) this.#noticeSetters(name, Reflect.get(exports, "Channel").prototype);
+    this.watchExports(name, exports);
+  }
+
+  /**
+   * @param {string} label
+   * @param {any} owner
+   */
+  #noticeSetters(label, owner) {
+    const { around, isExtensionCode, directCaller } = this.#layer;
+    const names = Object.getOwnPropertyNames(owner).filter((name) => SETTERS.test(name));
+    for (const name of names) {
+      around(owner, name, (_owner, set) => {
+        if (isExtensionCode(directCaller())) this.#called = `${label}.${name}`;
+        return set();
+      });
+    }
+    if (names.length > 0) syncBuiltinESMExports();
   }
 
   /**
@@ -130,6 +165,7 @@ export class Properties {
    * @returns {string | null} A change that cannot be undone.
    */
   restore() {
+    if (this.#called) return `${this.#called} was called`;
     for (let index = 0; index < this.#snapshots.length; index++) {
       const snapshot = /** @type {Snapshot} */ (this.#snapshots[index]);
       const changed = restore(snapshot);
@@ -150,7 +186,22 @@ function behindAccessors() {
   const { defaultMaxListeners, captureRejections } = EventEmitter;
   const [httpAgent, httpsAgent, maxListeners] = [http.globalAgent, https.globalAgent, ownProcess.getMaxListeners()];
   const globals = { Buffer, crypto, performance, process };
-  return Object.entries({ ...globals, defaultMaxListeners, captureRejections, httpAgent, httpsAgent, maxListeners });
+  const { stdin, stdout, stderr } = ownProcess;
+  const states = {
+    "util.inspect.defaultOptions": Object.values(inspect.defaultOptions).join(),
+    "process.stdin": `${stdin.readableEncoding} ${stdin.readableFlowing === true} ${stdin.destroyed}`,
+    "process.stdout": `${stdout.writableEnded} ${stdout.writableCorked}`,
+    "process.stderr": `${stderr.writableEnded} ${stderr.writableCorked}`,
+  };
+  return Object.entries({
+    ...globals,
+    ...states,
+    defaultMaxListeners,
+    captureRejections,
+    httpAgent,
+    httpsAgent,
+    maxListeners,
+  });
 }
 
 /** What has been put back may also have been copied to the named exports of Node's modules. */

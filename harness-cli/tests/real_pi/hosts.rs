@@ -164,6 +164,19 @@ fn each_retirement_has_its_reason_and_a_run_that_is_mostly_such_says_so_once() {
         ),
         ("load('./module.mjs')", "module.mjs was loaded with require"),
         (
+            "load('./typeless.js'); delete load.cache[load.resolve('./typeless.js')]",
+            "typeless.js was loaded with require",
+        ),
+        ("fs.openSync('.')", "a file or a database was left open"),
+        (
+            "globalThis.db = new (process.getBuiltinModule('node:sqlite').DatabaseSync)('a.db'); db.exec('BEGIN EXCLUSIVE')",
+            "a file or a database was left open",
+        ),
+        (
+            "load('node:dns').setDefaultResultOrder('ipv6first')",
+            "node:dns.setDefaultResultOrder was called",
+        ),
+        (
             "Object.defineProperty(globalThis, 'stuck', { value: {} })",
             "globalThis.stuck was changed",
         ),
@@ -171,15 +184,16 @@ fn each_retirement_has_its_reason_and_a_run_that_is_mostly_such_says_so_once() {
         ("globalThis.big = Buffer.alloc(900e6, 1)", "it has grown too large"),
     ];
     for (index, (body, _)) in cases.iter().enumerate() {
-        project.write(&format!("{index}.ts"), command_that(body));
+        project.write(&format!("{index:02}.ts"), command_that(body));
         project.write(
-            &format!("{index}.pi.yaml"),
-            format!("extensions: [{index}.ts]\nscript: [{{ when: /go }}]"),
+            &format!("{index:02}.pi.yaml"),
+            format!("extensions: [{index:02}.ts]\nscript: [{{ when: /go }}]"),
         );
     }
     let ran = Ran::of(
         project
             .write("module.mjs", "export {};")
+            .write("typeless.js", "const a = 1; export { a as 'module.exports' };")
             .command(&["test", "--jobs", "1"])
             .env("PI_HARNESS_DEBUG", "1"),
     )
@@ -193,7 +207,7 @@ fn each_retirement_has_its_reason_and_a_run_that_is_mostly_such_says_so_once() {
         );
     }
     assert!(
-        lines[cases.len()].contains("8 of 8 sessions could not hand their Pi on"),
+        lines[cases.len()].contains("12 of 12 sessions could not hand their Pi on"),
         "{}",
         ran.stderr
     );

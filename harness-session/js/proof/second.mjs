@@ -1,0 +1,3 @@
+import { own } from "./first.mjs";
+
+export const seen = () => own;
