@@ -6,6 +6,7 @@ mod findings;
 mod first_minutes;
 mod hosts;
 mod launcher;
+mod like_node;
 mod manual;
 mod packages;
 mod reach;

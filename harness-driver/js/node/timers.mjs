@@ -82,9 +82,30 @@ export function aroundTime(subscriber) {
       const [reading, ns] = [real(), nanoseconds()];
       return ns === undefined ? reading : asPair(ns, since);
     }),
+    ...aroundMarks(uptime),
     ...aroundFormats(date),
     ...aroundTemporal(date),
   ]);
+}
+
+/**
+ * A mark with no time, and a measure with no end, take the present one.
+ * @param {() => number | undefined} uptime
+ */
+function aroundMarks(uptime) {
+  return [
+    around(performance, "mark", (_performance, real, args) => {
+      const startTime = args.length > 0 ? uptime() : undefined;
+      if (startTime !== undefined) args[1] = { startTime, ...args[1] };
+      return real();
+    }),
+    around(performance, "measure", (_performance, real, args) => {
+      const options = typeof args[1] === "string" ? { start: args[1] } : { ...args[1] };
+      const end = args.length > 0 && (args[2] ?? options.end ?? options.duration) === undefined ? uptime() : undefined;
+      if (end !== undefined) args[1] = { ...options, end };
+      return real();
+    }),
+  ];
 }
 
 /**

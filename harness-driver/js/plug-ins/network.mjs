@@ -1,63 +1,38 @@
 // Sends every connection that would leave this machine to a port of ours, whichever client makes it.
+// Only the address changes, so the client's own lookup, TLS and timeouts are Node's.
 
-import dgram from "node:dgram";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import dns from "node:dns";
 import http from "node:http";
 import https from "node:https";
-import { syncBuiltinESMExports } from "node:module";
 import net from "node:net";
 import tls from "node:tls";
+import { isLoopback } from "../node/sockets.mjs";
+import { around } from "../node/wrap.mjs";
+import { certificateFor } from "./certificate.mjs";
 
+/** @typedef {import("../node/sockets.mjs").Opening["options"]} Options */
 /**
  * Where a connection was meant to go.
- * @typedef {{ host: string, port: number, isSecure: boolean, client: net.Socket }} Destination
+ * @typedef {object} Destination
+ * @property {string} host
+ * @property {number} port
+ * @property {boolean} isLocal Whether the host is this machine, as far as its lookup has shown.
+ * @property {boolean} isHttp Whether a known client of HTTP connects.
+ * @property {Options} options As the client gave them.
+ * @property {net.Socket} client
+ * @property {string} [address] What the lookup found.
+ * @property {import("./certificate.mjs").Certificate} [certificate] What the client trusts, if it speaks TLS.
  */
 
-/** What every name resolves to. It looks public, since guards against request forgery refuse the reserved ranges. */
-const ADDRESSES = { 4: "93.184.215.14", 6: "2606:2800:21f:cb07:6820:80da:af6b:8b2c" };
+export const OUR_ADDRESS = "127.0.0.1";
 const UNDICI_CONNECTS = "undici:client:beforeConnect";
-
-/** What clients ask of a TLS socket. */
-const SECURE = {
-  encrypted: true,
-  authorized: true,
-  alpnProtocol: "http/1.1",
-  getPeerCertificate: () => ({}),
-  getProtocol: () => "TLSv1.3",
-  getSession: () => undefined,
-  isSessionReused: () => false,
-  setServername: () => {},
-  disableRenegotiation: () => {},
-};
-
-/** @param {string} host */
-export const isLoopback = (host) =>
-  /^(localhost\.?|.*\.localhost|127(\.\d+){3}|0\.0\.0\.0|\[?::1?\]?|\[?::ffff:127(\.\d+){3}\]?)$/i.test(host);
-
-/**
- * The options of a call of `connect`, in any of its forms, and its callback.
- * @param {any[]} args
- */
-function connectOptions(args) {
-  const given = Array.isArray(args[0]) ? args[0] : args;
-  const [first, second] = given;
-  const plain =
-    typeof first === "object"
-      ? {}
-      : Number.isNaN(Number(first))
-        ? { path: first }
-        : { port: first, host: typeof second === "string" ? second : undefined };
-  return {
-    options: { ...given.find((arg) => typeof arg === "object"), ...plain },
-    callback: given.find((arg) => typeof arg === "function"),
-  };
-}
+/** In the options of a connection that `tls.connect` is about to make: where it goes, or `null` to leave it alone. */
+const DECIDED = Symbol("destination");
 
 export class Network {
   /** Whether an HTTP client is opening a connection. Other protocols on loopback are left alone. */
   #isHttp = false;
-  #isDirect = false;
   #noteHttp = () => {
     this.#isHttp = true;
     queueMicrotask(() => (this.#isHttp = false));
@@ -65,67 +40,48 @@ export class Network {
   #ownPorts;
 
   /**
-   * @param {Pick<import("../plug-ins.mjs").Context<any>, "around">} context
+   * @param {import("../node/layer.mjs").Layer} layer
    * @param {number[]} ownPorts Connections to these, on loopback, are left alone.
    * @param {(destination: Destination) => number} divert Gives the port that takes the connection.
    */
-  constructor({ around }, ownPorts, divert) {
+  constructor(layer, ownPorts, divert) {
     this.#ownPorts = ownPorts;
     subscribe(UNDICI_CONNECTS, this.#noteHttp);
     for (const agent of [http.Agent.prototype, https.Agent.prototype]) {
-      around(agent, "createConnection", (_agent, connect) => {
+      layer.around(agent, "createConnection", (_agent, connect) => {
         this.#noteHttp();
         return connect();
       });
     }
-    const { connect } = net.Socket.prototype;
-    /** @type {(client: net.Socket, options: any, isSecure: boolean) => net.Socket} */
-    const redirect = (client, { host, port }, isSecure) =>
-      Reflect.apply(connect, client, [
-        { host: "127.0.0.1", port: divert({ host: host ?? "localhost", port: Number(port), isSecure, client }) },
-      ]);
-    around(net.Socket.prototype, "connect", (client, proceed, args) => {
-      const { options, callback } = connectOptions(args);
-      if (!this.#diverts(options) || (client instanceof tls.TLSSocket && isLoopback(options.host ?? "localhost")))
-        return proceed();
-      return redirect(callback ? client.once("connect", callback) : client, options, false);
+    layer.aroundTls((call, connect) => {
+      if (call.options.socket || DECIDED in call.options) return connect();
+      const destination = this.#destinationOf(call.options);
+      call.options = { ...call.options, ...(destination && trustingUs(destination)), [DECIDED]: destination };
+      return connect();
     });
-    around(tls, "connect", (_tls, proceed, args) => {
-      const { options, callback } = connectOptions(args);
-      if (options.socket || !this.#diverts(options)) return proceed();
-      const client = Object.assign(new net.Socket(), SECURE).once("connect", () => client.emit("secureConnect"));
-      return redirect(callback ? client.once("secureConnect", callback) : client, options, true);
+    layer.aroundConnections((call, connect) => {
+      const { options, socket } = call;
+      /** @type {Destination | null} */
+      const destination = DECIDED in options ? /** @type {any} */ (options)[DECIDED] : this.#destinationOf(options);
+      if (!destination) return connect();
+      destination.client = socket;
+      call.options = { ...options, ...reachingUs(destination), port: divert(destination) };
+      return connect();
     });
-    around(dgram.Socket.prototype, "send", (socket, send, args) => {
-      const address = args.findLast((arg, index) => index > 1 && typeof arg === "string");
-      return address && !isLoopback(address)
-        ? void process.nextTick(() => args.find((arg) => typeof arg === "function")?.call(socket, null, 0))
-        : send();
-    });
-    answerLookups(around);
-    syncBuiltinESMExports();
-  }
-
-  /** @param {{ host?: string, port?: unknown, path?: string }} options */
-  #diverts({ host, port, path }) {
-    const isHttp = this.#isHttp;
-    this.#isHttp = false;
-    if (this.#isDirect || (path && !port)) return false;
-    return !isLoopback(host ?? "localhost") || (isHttp && !this.#ownPorts.includes(Number(port)));
   }
 
   /**
-   * Lets `open` reach the real loopback.
-   * @template T
-   * @param {() => T} open
+   * @param {Options} options
+   * @returns {Destination | null} Nothing for a connection that is left alone. Its `client` is yet to be set.
    */
-  directly(open) {
-    this.#isDirect = true;
-    try {
-      return open();
-    } finally {
-      this.#isDirect = false;
-    }
+  #destinationOf(options) {
+    const [host, port, isHttp] = [options.host || "localhost", Number(options.port), this.#isHttp];
+    this.#isHttp = false;
+    // Node refuses a port that is none, in its own words.
+    if (options.path || !Number.isInteger(port) || port < 0 || port > 0xffff) return null;
+    const isLocal = isLoopback(host);
+    if (isLocal && (!isHttp || this.#ownPorts.includes(port))) return null;
+    return /** @type {Destination} */ ({ host, port, isLocal, isHttp, options });
   }
 
   close() {
@@ -133,32 +89,70 @@ export class Network {
   }
 }
 
-/** @param {import("../plug-ins.mjs").Context<any>["around"]} around */
-function answerLookups(around) {
-  const isRemoteName = (/** @type {unknown} */ name) =>
-    typeof name === "string" && !net.isIP(name) && !isLoopback(name);
-  /** @type {(method: string, options: any) => unknown} */
-  const answer = (method, options) => {
-    const family = method === "resolve6" || options === "AAAA" || (options?.family ?? options) === 6 ? 6 : 4;
-    const found = { address: ADDRESSES[family], family };
-    if (method === "lookup") return options?.all ? [found] : found;
-    return /^resolve[46]?$/.test(method) && (typeof options !== "string" || /^A+$/.test(options))
-      ? [found.address]
-      : [];
+/**
+ * The options of TLS with which a client accepts our certificate, and still runs its own check of it.
+ * @param {Destination} destination
+ */
+function trustingUs(destination) {
+  const { servername, checkServerIdentity = tls.checkServerIdentity } = destination.options;
+  destination.certificate = certificateFor(servername || destination.host);
+  return {
+    ca: destination.certificate.cert,
+    secureContext: undefined,
+    session: undefined,
+    // On this machine it is the real server's certificate that counts.
+    checkServerIdentity: (/** @type {string} */ _ourAddress, /** @type {tls.PeerCertificate} */ certificate) =>
+      destination.isLocal ? undefined : checkServerIdentity(servername || destination.host, certificate),
   };
-  for (const [owner, isPromised] of /** @type {[any, boolean][]} */ ([
-    [dns, false],
-    [dns.Resolver.prototype, false],
-    [dns.promises, true],
-    [dns.promises.Resolver.prototype, true],
-  ])) {
-    for (const method of Object.getOwnPropertyNames(owner).filter((name) => /^(lookup$|resolve|reverse)/.test(name))) {
-      around(owner, method, (_self, proceed, [name, ...rest]) => {
-        if (method === "lookup" && !isRemoteName(name)) return proceed();
-        const found = /** @type {any} */ (answer(method, rest[0]));
-        if (isPromised) return Promise.resolve(found);
-        process.nextTick(rest.at(-1), null, ...(Array.isArray(found) ? [found] : [found.address, found.family]));
-      });
-    }
-  }
+}
+
+/**
+ * The options with which a client connects to our address, after any lookup that it would have made.
+ * @param {Destination} destination
+ */
+function reachingUs(destination) {
+  const { host, port, client, options } = destination;
+  /** @param {string} address */
+  const isTaken = (address) => {
+    const family = `IPv${net.isIP(address)}`;
+    // Node then refuses the address itself.
+    if (options.blockList?.check(address, family.toLowerCase())) return false;
+    Object.assign(destination, { address, isLocal: isLoopback(address) });
+    const seen = { remoteAddress: address, remotePort: port, remoteFamily: family, blockList: undefined };
+    for (const [key, value] of Object.entries(seen)) Object.defineProperty(client, key, { value, configurable: true });
+    return true;
+  };
+  const anywhere = { localAddress: undefined, localPort: undefined };
+  if (net.isIP(host)) return isTaken(host) ? { ...anywhere, host: OUR_ADDRESS } : {};
+
+  // Guards against request forgery listen for this event.
+  const stopTelling = around(client, "emit", (_client, emit, args) => {
+    if (args[0] !== "lookup") return emit();
+    stopTelling();
+    if (destination.address) args.splice(2, 2, destination.address, net.isIP(destination.address));
+    return emit();
+  });
+  /** @type {net.LookupFunction} */
+  const lookup = (name, how, done) => {
+    const us = () => (how.all ? done(null, [{ address: OUR_ADDRESS, family: 4 }]) : done(null, OUR_ADDRESS, 4));
+    if (destination.isLocal && !options.lookup) return process.nextTick(us);
+    (options.lookup ?? dns.lookup)(name, how, (/** @type {Parameters<typeof done>} */ ...answer) => {
+      const [error, found] = /** @type {any[]} */ (answer);
+      const addresses = how.all ? (Array.isArray(found) ? found.map((one) => one?.address) : []) : [found];
+      // An answer with no usable address fails in Node's own words.
+      return !error && addresses.some((address) => net.isIP(address) && isTaken(address)) ? us() : done(...answer);
+    });
+  };
+  return { ...anywhere, lookup };
+}
+
+/**
+ * Connects to the real server on this machine, with all the checks that the client asked for.
+ * @param {Destination} destination
+ */
+export function connectDirectly({ host, address, options, certificate }) {
+  const direct = { ...options, host: address ?? host, lookup: undefined, timeout: undefined, [DECIDED]: null };
+  if (!certificate) return net.connect(/** @type {net.NetConnectOpts} */ (direct));
+  const servername = options.servername || (net.isIP(host) ? undefined : host);
+  return tls.connect(/** @type {tls.ConnectionOptions} */ ({ ...direct, servername, ALPNProtocols: ["http/1.1"] }));
 }

@@ -3,15 +3,20 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_core::pattern::Shape;
 use harness_core::record::{HttpRequest, Moment};
 use harness_core::{Failure, FailureKind, Pattern, Place};
+use harness_process::internal::jsonl;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::plug_in::{Consequences, PlugIn};
 use crate::scripts::{BRIDGE, Scripts};
+
+/// In base64, a body of this size still fits on a line of the bridge's.
+const LARGEST_BODY: usize = 32 << 20;
 
 /// A way for a request to fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -139,16 +144,62 @@ pub struct HttpMock {
     was_asked: bool,
 }
 
+/// What the module is told.
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Bounds {
+    own_ports: Vec<u16>,
+    largest_body: usize,
+}
+
+/// What a connection asks for.
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub enum RequestKind {
+    Plain,
+    /// A change of protocols, as for a WebSocket.
+    Upgrade,
+    /// A proxy's tunnel.
+    Tunnel,
+    /// It does not speak HTTP/1.
+    Other,
+}
+
+impl RequestKind {
+    /// Why `response` is no answer to such a request, if it is none. A server may turn down any request.
+    fn objection(self, response: Option<&Response>) -> Option<&'static str> {
+        let turns_down = response.is_some_and(|response| {
+            response.fault.is_some() || (self != Self::Other && response.status >= Some(300))
+        });
+        match self {
+            _ if turns_down => None,
+            Self::Plain => None,
+            Self::Upgrade => Some(
+                "`mockHttp` cannot answer a WebSocket. Serve it from a real server on loopback, or turn it down with `fails` or a `status` from 300",
+            ),
+            Self::Tunnel => Some(
+                "`mockHttp` cannot open a proxy's tunnel. Run the test with no proxy, or turn it down with `fails` or a `status` from 300",
+            ),
+            Self::Other => Some(
+                "`mockHttp` answers only HTTP/1, which this connection did not speak. Serve it from a real server on loopback, or turn it down with `fails`",
+            ),
+        }
+    }
+}
+
 /// What the module sees.
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Traffic {
-    /// A whole request has arrived.
+    /// A request has arrived, or as much of it as ever will.
     Request {
+        kind: RequestKind,
         method: String,
         url: String,
         headers: BTreeMap<String, String>,
+        /// In base64. It is empty if it is too large.
         body: String,
+        size: usize,
         is_loopback: bool,
     },
     /// The request with this index got this status.
@@ -194,9 +245,26 @@ impl HttpMock {
         Some(response)
     }
 
-    fn unmocked(&self, request: &HttpRequest) -> Failure {
+    /// The reply to a request. With none, it goes to the real server on loopback.
+    fn respond(
+        &mut self,
+        request: &HttpRequest,
+        kind: RequestKind,
+        is_loopback: bool,
+    ) -> Result<Option<Response>, Failure> {
+        let response = self.choose(&json!(request), is_loopback);
+        let objection = kind.objection(response.as_ref());
+        match response {
+            None if is_loopback && kind != RequestKind::Other => Ok(None),
+            Some(response) if objection.is_none() => Ok(Some(response)),
+            _ => Err(self.unmocked(request, objection)),
+        }
+    }
+
+    fn unmocked(&self, request: &HttpRequest, objection: Option<&str>) -> Failure {
         let mut message =
             format!("no reply of `mockHttp` serves {} {}", request.method, request.url);
+        message.extend(objection.map(|objection| format!("\n{objection}")));
         for (index, (reply, _)) in self.replies.iter().enumerate() {
             if let Some(Err(mismatch)) =
                 reply.pattern.iter().flatten().next().map(|pattern| pattern.check(&json!(request)))
@@ -211,18 +279,18 @@ impl HttpMock {
 impl PlugIn for HttpMock {
     const NAME: &str = "http";
     const MODULE: (&'static Scripts, &'static str) = (&BRIDGE, "plug-ins/http.mjs");
-    type Settings = Vec<u16>;
+    type Settings = Bounds;
     type Command = ();
     type Fact = Traffic;
     type Answer = Handling;
 
-    fn settings(&self) -> Vec<u16> {
-        self.own_ports.clone()
+    fn settings(&self) -> Bounds {
+        Bounds { own_ports: self.own_ports.clone(), largest_body: LARGEST_BODY }
     }
 
     fn on_fact(&mut self, traffic: Traffic, run: &mut Consequences<()>) -> Handling {
         let (mut request, index) = (HttpRequest::default(), run.record.http.len());
-        let is_loopback = match traffic {
+        let (kind, size, is_loopback) = match traffic {
             Traffic::Answered { index, status } => {
                 run.record
                     .http
@@ -231,19 +299,29 @@ impl PlugIn for HttpMock {
                     .for_each(|request| request.status = Some(status));
                 return Handling { index, response: None };
             }
-            Traffic::Request { method, url, mut headers, body, is_loopback } => {
+            Traffic::Request { kind, method, url, mut headers, body, size, is_loopback } => {
                 headers.retain(|name, _| !name.starts_with("x-pi-harness-"));
-                request.json = serde_json::from_str(&body).unwrap_or_default();
-                (request.method, request.url, request.headers, request.body) =
-                    (method, url, headers, body);
-                is_loopback
+                let body = BASE64_STANDARD.decode(body).unwrap_or_default();
+                request.body = String::from_utf8_lossy(&body).into_owned();
+                request.json = jsonl::parse(request.body.as_bytes()).unwrap_or_default();
+                (request.method, request.url, request.headers) = (method, url, headers);
+                (kind, size, is_loopback)
             }
         };
-        let mut response = self.choose(&json!(request), is_loopback);
-        if response.is_none() && !is_loopback {
-            run.failures.push(self.unmocked(&request));
-            response = Some(Response { fault: Some(HttpFault::Refused), ..Response::default() });
-        }
+        let response = if size > LARGEST_BODY {
+            Err(FailureKind::Limit.because(format!(
+                "the body of {} {} has {size} bytes, and `mockHttp` takes at most {} MiB",
+                request.method,
+                request.url,
+                LARGEST_BODY >> 20
+            )))
+        } else {
+            self.respond(&request, kind, is_loopback)
+        };
+        let response = response.unwrap_or_else(|failure| {
+            run.failures.push(failure);
+            Some(Response { fault: Some(HttpFault::Refused), ..Response::default() })
+        });
         self.was_asked |= response.is_some();
         run.record.http.push(request);
         run.record.timeline.push(Moment::Http(index));

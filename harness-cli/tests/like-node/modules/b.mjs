@@ -1,0 +1,4 @@
+import { state } from "./a.mjs";
+import "./b.mjs";
+
+export const bump = () => ++state.count;

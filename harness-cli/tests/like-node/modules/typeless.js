@@ -1,0 +1,4 @@
+let count = 0;
+const next = () => ++count;
+
+export { next as "module.exports" };
