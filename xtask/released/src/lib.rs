@@ -3,3 +3,5 @@
 
 #[rustfmt::skip]
 mod at_db524ed;
+#[rustfmt::skip]
+mod at_47c3d7c;

@@ -1,0 +1,14 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+export type { TestEvents, ToolCallRecord, UICallRecord } from "./events.js";
+export { HarnessFailure, ToolBlockedError } from "./failure.js";
+export type { MockToolHandler, ToolResult } from "./live-mocks.js";
+export { createMcpFixture, type McpFixture, type McpFixtureOptions, type McpFixtureTool } from "./mcp-fixture.js";
+export { createMockPi, type MockPi, type MockPiCall } from "./mock-pi.js";
+export type { Pattern, RecordPattern } from "./pattern.js";
+export { type CallAction, calls, type PlaybookAction, says, type ToolResultRecord, type Turn, when, } from "./playbook.js";
+export type { Mode, ModelRequest, RunRecord, ToolCall } from "./protocol.generated.js";
+export { safeRmSync } from "./safe-rm.js";
+export { type SandboxOptions, type SandboxOptions as SandboxInstallOptions, type SandboxResult, type SandboxResult as SandboxInstallResult, verifySandboxInstall, } from "./sandbox.js";
+export type { Entry, MockUIConfig, Reply, StartOptions, ToolMock } from "./script.js";
+export { startPi, type TestPi } from "./start-pi.js";
+export { createTestSession, type TestSession, type TestSessionOptions } from "./test-session.js";

@@ -1,0 +1,1 @@
+export declare function safeRmSync(filePath: string): void;
