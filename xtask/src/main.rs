@@ -7,6 +7,7 @@ mod circles;
 mod client;
 mod cross;
 mod dist;
+mod latest;
 mod lint;
 mod partition;
 mod platform;
@@ -26,6 +27,8 @@ enum Task {
     Test,
     /// Run the suite that starts the real Pi, on each supported version
     Acceptance(suites::Acceptance),
+    /// Run that suite on the latest Pi and the latest Node
+    Latest,
     /// Run rustfmt, clippy, rustdoc, and the JavaScript lint and type check
     Lint,
     /// Run only the tests of the TypeScript client, which are a part of `acceptance`
@@ -34,7 +37,7 @@ enum Task {
     Dist(dist::Options),
     /// On Linux, build the binary and its npm package for Apple silicon
     Cross,
-    /// Write a program that uses all of a released commit's Rust API, which must then keep compiling
+    /// Write programs that use all of a released commit's Rust and TypeScript API, which must then keep compiling
     Freeze(release::Options),
     /// Run the lints and both suites
     Ci,
@@ -57,6 +60,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Client(versions) => client::test(&versions.chosen()),
         Task::Cross => cross::run(),
         Task::Freeze(options) => release::freeze(&options),
+        Task::Latest => latest::acceptance(),
         Task::Lint => lint::all(),
         Task::Dist(options) => dist::run(options),
         Task::Ci => ci::run(),

@@ -53,3 +53,21 @@ for (let n = 0; n < {TESTS_IN_A_FILE}; n++) test(`${{n}}`, async () => expect(aw
     }
     Ok(folder)
 }
+
+/// Writes the same tests for `startPi`, in place of the last package's.
+pub(super) fn start_pi_tests(project: &Path, package: &Path) -> Result<()> {
+    let test = format!(
+        r#"import {{ expect, test }} from "vitest";
+import {{ says, startPi, when }} from "pi-harness";
+for (let n = 0; n < {TESTS_IN_A_FILE}; n++) test(`${{n}}`, async () => {{
+  await using pi = await startPi({{ extensions: [{}] }});
+  await pi.run(when("Hello", [says("Hi.")]));
+  expect(pi.record.messages.map(({{ text }}) => text)).toContain("Hi.");
+}}, 120_000);
+"#,
+        json!(package)
+    );
+    (0..FILES).try_for_each(|file| {
+        Ok(write_file(&project.join(format!("package-{file}.test.mjs")), &test)?)
+    })
+}
