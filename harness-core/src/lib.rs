@@ -54,5 +54,6 @@ pub mod internal {
     pub use crate::playbook::cursor::{Cursor, Served};
     pub use crate::playbook::due::{Due, Resolved, ResultChecks};
     pub use crate::playbook::interjection::{Interjection, Step, take_apart};
+    pub use crate::record::packed::PackedRecord;
     pub use crate::text::*;
 }

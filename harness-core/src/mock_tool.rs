@@ -15,6 +15,8 @@ use crate::failure::{Failure, Place};
 pub struct ToolResult {
     content: Vec<Value>,
     details: Value,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    structured_content: Option<Value>,
     is_error: bool,
     throws: Option<String>,
 }
@@ -28,7 +30,13 @@ impl ToolResult {
     /// A result of Pi's content blocks, such as text and images.
     pub fn content(blocks: impl IntoIterator<Item = Value>) -> Self {
         let content = blocks.into_iter().collect();
-        Self { content, details: json!({}), is_error: false, throws: None }
+        Self {
+            content,
+            details: json!({}),
+            structured_content: None,
+            is_error: false,
+            throws: None,
+        }
     }
 
     /// The tool throws an error with this message.
@@ -39,6 +47,11 @@ impl ToolResult {
     /// Sets the details that hooks and renderers see.
     pub fn details(self, details: Value) -> Self {
         Self { details, ..self }
+    }
+
+    /// Sets the data that a script of codemode, or a client of MCP, gets beside the content.
+    pub fn structured_content(self, data: Value) -> Self {
+        Self { structured_content: Some(data), ..self }
     }
 
     /// Marks the result as an error.
@@ -98,5 +111,6 @@ impl ToolMock {
 /// The parts of a result, for a mock that is no tool of Pi's: its content, details and whether it is an
 /// error, or else what it throws.
 pub fn result_parts(result: ToolResult) -> Result<(Vec<Value>, Value, bool), String> {
-    result.throws.map_or(Ok((result.content, result.details, result.is_error)), Err)
+    let structured = result.structured_content.unwrap_or(result.details);
+    result.throws.map_or(Ok((result.content, structured, result.is_error)), Err)
 }

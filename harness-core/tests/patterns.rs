@@ -299,3 +299,41 @@ fn a_list_with_no_matching_item_shows_the_closest_and_a_screen_is_shown_as_one()
     let screen = problem(json!({ "screen": { "$contains": "c" } }), json!({ "screen": "a\nbb" }));
     assert_eq!(screen, "does not contain `c`: it was as below\n┌──\n│a\n│bb\n└──");
 }
+
+#[test]
+fn a_name_in_another_letter_case_matches_or_leaves_a_negative_pattern_undecided() {
+    let record = json!({
+        "http": [{ "method": "DELETE", "url": "https://a.test/", "headers": { "authorization": "x" } }],
+        "toolSequence": ["bash"],
+        "events": [{ "type": "agent_start" }],
+    });
+    let check = |pattern: Value| {
+        let checked = Pattern::for_shape(&pattern, &Shape::RECORD).unwrap().check(&record);
+        checked.map_err(|mismatch| mismatch.failure("it").message)
+    };
+    for request in [
+        json!({ "headers": { "Authorization": "x" } }),
+        json!({ "headers": { "$equals": { "AUTHORIZATION": "x" } } }),
+        json!({ "method": "delete" }),
+        json!({ "method": { "$any": ["put", { "$matches": "^del" }] } }),
+        json!({ "method": { "$contains": "lete" } }),
+    ] {
+        assert_eq!(check(json!({ "http": [request] })), Ok(()));
+        let message = check(json!({ "http": { "$none": request } })).unwrap_err();
+        assert!(message.contains("matches, and none should"), "{message}");
+    }
+    for pattern in [
+        json!({ "toolSequence": { "$none": "Bash" } }),
+        json!({ "toolSequence": { "$not": { "$contains": "BASH" } } }),
+        json!({ "toolSequence": { "$count": { "where": "Bash", "is": 0 } } }),
+        json!({ "events": { "$none": { "type": "Agent_Start" } } }),
+        json!({ "http": { "$none": { "url": { "$contains": "A.test" } } } }),
+    ] {
+        let message = check(pattern).unwrap_err();
+        assert!(
+            message.ends_with("only in letter case: write the name as the record has it"),
+            "{message}"
+        );
+    }
+    assert_eq!(check(json!({ "toolSequence": { "$none": "read" } })), Ok(()));
+}

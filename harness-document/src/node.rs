@@ -81,9 +81,8 @@ impl Node {
         }
         if size.values > MAX_VALUES || size.bytes > MAX_FILE_BYTES {
             let mebibytes = MAX_FILE_BYTES >> 20;
-            let message = format!(
-                "with its aliases expanded, this is over the limit of {MAX_VALUES} values or {mebibytes} MiB"
-            );
+            let message =
+                format!("this is over the limit of {MAX_VALUES} values or {mebibytes} MiB of text");
             return Err(Problem::new(span, message));
         }
         Ok(Self(Arc::new(Parts { span, kind, size })))

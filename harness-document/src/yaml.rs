@@ -88,7 +88,13 @@ pub(crate) fn parse(text: &str) -> Result<Option<Node>, Problem> {
                 } else {
                     object(&children, &mut merged)?
                 };
-                (Node::new(start..span.end, kind)?, anchor)
+                let node = Node::new(start..span.end, kind).map_err(|mut problem| {
+                    if !anchors.is_empty() && problem.message.contains("over the limit") {
+                        problem.message.insert_str(0, "with its aliases expanded, ");
+                    }
+                    problem
+                });
+                (node?, anchor)
             }
             _ => continue,
         };

@@ -45,6 +45,7 @@ import { Threads } from "./threads.mjs";
  * @property {(api: import("@earendil-works/pi-coding-agent").ExtensionAPI, ctx: import("@earendil-works/pi-coding-agent").ExtensionContext) => void} [sessionStarts]
  *   Called at each `session_start`, before the handlers of the extensions under test.
  * @property {() => unknown} [ready] Called each time a session has started.
+ * @property {() => unknown} [look] Reports how things stand, each time before a test may read the record.
  * @property {() => Promise<boolean>} [finishWork] Waits for what an entry began, and says whether there was any.
  * @property {() => Promise<boolean>} [beforeShutdown] Says whether it let any code run.
  * @property {() => unknown} [collect] Reports its last facts, once the extensions have shut down.
@@ -108,6 +109,11 @@ export class PlugIns {
   /** @type {NonNullable<PlugIn<Messages>["sessionStarts"]>} */
   sessionStarts(api, ctx) {
     for (const plugIn of this.#installed.values()) plugIn.sessionStarts?.(api, ctx);
+  }
+
+  look() {
+    for (const plugIn of this.#installed.values()) plugIn.look?.();
+    this.#threads?.drain();
   }
 
   /**

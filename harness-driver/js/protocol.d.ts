@@ -604,6 +604,7 @@ export type ToolInfo = {
 export type ToolResult = {
   content: Array<unknown>;
   details: unknown;
+  structuredContent?: unknown;
   isError: boolean;
   throws: string | null;
 };

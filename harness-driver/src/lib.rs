@@ -80,6 +80,7 @@ pub mod internal {
     pub use crate::plug_ins::coverage::LineCoverage;
     pub use crate::plug_ins::http::HttpMock;
     pub use crate::plug_ins::leaks::Leaks;
+    pub use crate::plug_ins::unmocked::Unmocked;
     pub use crate::protocol::*;
     pub use crate::scripts::{BRIDGE, Scripts};
     pub use crate::test_pi::TestPiInternals;

@@ -319,6 +319,12 @@ impl Steps {
             // The turn's process may have been left running for this entry.
             self.link.exited().await;
         }
+        if matches!(action, Action::Restart) {
+            // What the new process has just started is no leak of the one that the entry ended.
+            self.engine().update(|engine| {
+                engine.recorder.record_mut().leaks.retain(|leak| !leak.still_running)
+            });
+        }
         if !needs_keys {
             self.end_turn();
         }

@@ -331,6 +331,12 @@ pub trait TestPiInternals {
     /// Gives the verdicts that are due if the test ends now, with no shutdown.
     fn abandon(&mut self) -> Result<(), Error>;
 
+    /// Gives the verdicts that `abandon` would give now, and lets Pi go on.
+    fn review(&mut self) -> Result<(), Error>;
+
+    /// Says that what happens from now on belongs to no entry.
+    fn leave_script(&self);
+
     /// Whether the last call failed because Pi would not do something.
     fn was_refused(&self) -> bool;
 
@@ -383,9 +389,19 @@ impl TestPiInternals for TestPi {
 
     fn abandon(&mut self) -> Result<(), Error> {
         self.runner.link().kill();
+        let verdict = self.review();
+        self.closed = true;
+        verdict
+    }
+
+    fn leave_script(&self) {
+        self.engine().update(|engine| engine.judge.phase = Phase::BetweenCalls);
+    }
+
+    fn review(&mut self) -> Result<(), Error> {
         let (record, mut failures) =
             self.engine().update(|engine| (engine.record().clone(), engine.judge.take_failures()));
-        if !(std::mem::replace(&mut self.closed, true) || self.has_failed) {
+        if !(self.closed || self.has_failed) {
             failures.extend(self.runner.leftovers());
         }
         self.record = record;

@@ -60,10 +60,11 @@ impl Framer {
 
 /// Parses one line. A lone surrogate, which JavaScript writes and JSON parsers refuse, becomes U+FFFD.
 pub fn parse<T: DeserializeOwned>(line: &[u8]) -> Result<T, serde_json::Error> {
-    serde_json::from_slice(line).or_else(|error| match std::str::from_utf8(line) {
+    // Repaired first, since a part that is kept raw would be read without complaint, and fail later.
+    match std::str::from_utf8(line) {
         Ok(text) => serde_json::from_str(&repair_surrogates(text)),
-        Err(_) => Err(error),
-    })
+        Err(_) => serde_json::from_slice(line),
+    }
 }
 
 /// One of our own messages, as it is sent.

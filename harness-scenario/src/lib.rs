@@ -44,8 +44,8 @@ pub use suite::{
 #[doc(hidden)]
 pub mod internal {
     pub use crate::report::coverage::table as coverage_table;
-    pub use crate::schema::schema_with;
-    pub use crate::script::Caller;
+    pub use crate::schema::{guest_keys, schema_with};
+    pub use crate::script::{Caller, Wanted};
     pub use crate::stepwise::{Opening, Stepwise, Venue, View};
     pub use crate::suite::announce_retirements;
 }

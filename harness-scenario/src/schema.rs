@@ -9,7 +9,20 @@ use crate::format::ScenarioKeys;
 
 /// The JSON Schema of scenario files, as text.
 pub fn schema() -> String {
-    format!("{:#}\n", schema_with(SchemaSettings::draft07()).as_value())
+    let unmarked = RecursiveTransform(|schema: &mut Schema| {
+        schema
+            .as_object_mut()
+            .into_iter()
+            .for_each(|keys| keys.retain(|key, _| !key.starts_with("x-")));
+    });
+    format!("{:#}\n", schema_with(SchemaSettings::draft07().with_transform(unmarked)).as_value())
+}
+
+/// The settings that a session in the test's own process takes.
+pub fn guest_keys() -> Vec<String> {
+    let schema = schemars::schema_for!(ScenarioKeys);
+    let keys = schema.get("properties").and_then(Value::as_object).into_iter().flatten();
+    keys.filter(|(_, form)| form["x-guest"] == true).map(|(key, _)| key.clone()).collect()
 }
 
 /// The schema in another dialect.

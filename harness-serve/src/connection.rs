@@ -2,8 +2,10 @@
 
 use std::any::Any;
 use std::collections::HashMap;
+use std::io::Write;
 use std::sync::Arc;
 
+use harness_core::internal::PackedRecord;
 use harness_core::{Error, Failure, FailureKind};
 use harness_driver::internal::Transport;
 use harness_mockpi::MockPi;
@@ -11,6 +13,7 @@ use harness_mockpi::internal::terse_pi;
 use harness_process::internal::jsonl::{self, Framer};
 use harness_process::{Output, Overlay};
 use parking_lot::Mutex;
+use serde_json::value::{RawValue, to_raw_value};
 use serde_json::{Value, json};
 use tokio::task::JoinSet;
 
@@ -41,6 +44,10 @@ pub(crate) async fn serve(
         client.send(&ToClient::Refused(failure.message));
     }
     requests.shutdown().await;
+    client.on_gone();
+    if connection.common.closes_what_is_left {
+        connection.close_what_is_left().await;
+    }
     connection.held.lock().clear();
     client.transport.close();
 }
@@ -101,7 +108,7 @@ impl Connection {
         Ok(())
     }
 
-    fn reply(&self, id: u64, outcome: Result<Value, Error>, session: Option<&Session>) {
+    fn reply(&self, id: u64, outcome: Result<Box<RawValue>, Error>, session: Option<&Session>) {
         let failed = |error: &Error| Failed {
             kind: error.kind().name(),
             text: session.map_or_else(|| error.to_string(), |session| session.text_of(error)),
@@ -124,10 +131,10 @@ impl Connection {
         held.ok_or_else(|| FailureKind::Invalid.because("this session or fixture is gone"))
     }
 
-    async fn perform(&self, request: Request) -> Result<Value, Error> {
+    async fn perform(&self, request: Request) -> Result<Box<RawValue>, Error> {
         let (session_of, fake) = (|id| self.get::<Session>(id), |id| self.get::<MockPi>(id));
         let record = |id| session_of(id).map(|session| session.observer().record());
-        Ok(match request {
+        let value = match request {
             Request::Prepare { session, options, folder, place } => {
                 let (made, prepared) =
                     Session::prepare(&self.client, session, (options, folder, place), &self.common)
@@ -141,8 +148,9 @@ impl Connection {
             Request::Abandon { session, lines } => {
                 session_of(session)?.abandon(lines).await?.into()
             }
+            Request::Review { session, lines } => session_of(session)?.review(lines).await?.into(),
             Request::Expect { session, pattern } => session_of(session)?.expect(&pattern)?.into(),
-            Request::Record { session } => json!(*record(session)?),
+            Request::Record { session } => return Ok(raw(&PackedRecord::from(&*record(session)?))),
             Request::Transcript { session } => record(session)?.transcript().into(),
             Request::Snapshot { session } => record(session)?.snapshot(),
             Request::Progress { session, lines } => {
@@ -150,6 +158,7 @@ impl Connection {
                 observer.catch_up(lines).await;
                 json!(Progress {
                     tool_calls: observer.record().tool_calls.clone(),
+                    nested_calls: observer.record().nested_calls.clone(),
                     consumed: observer.progress().consumed
                 })
             }
@@ -184,6 +193,24 @@ impl Connection {
                 drop(released);
                 Value::Null
             }
-        })
+        };
+        Ok(raw(&value))
     }
+
+    /// Some test runners end their process with no last word, so all that is left is to print.
+    async fn close_what_is_left(&self) {
+        let held: Vec<_> = self.held.lock().values().cloned().collect();
+        for session in held.into_iter().filter_map(|held| held.downcast::<Session>().ok()) {
+            if let Some(text) = session.close_for_client().await {
+                let _ = writeln!(
+                    std::io::stderr(),
+                    "pi-harness: a session that was never closed has failed, too late to fail the run:\n{text}"
+                );
+            }
+        }
+    }
+}
+
+fn raw(value: &impl serde::Serialize) -> Box<RawValue> {
+    to_raw_value(value).expect("an outcome has only text keys")
 }

@@ -7,7 +7,7 @@ use harness_core::{Failure, FailureKind, ToolResult};
 use harness_mcp::{Answerer, Listing, Port};
 use harness_mockpi::PiReply;
 use harness_mockpi::internal::printing;
-use harness_scenario::internal::Caller;
+use harness_scenario::internal::{Caller, Wanted};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
@@ -57,7 +57,7 @@ pub(crate) async fn mcp_server(
         FailureKind::Setup.because(format!("cannot listen on a loopback port: {error}"))
     })?;
     let answer: Answerer = Arc::new(move |tool, input| {
-        let called = client.call(function, vec![tool.into(), input], true);
+        let called = client.call(function, vec![tool.into(), input], Wanted::ToolResult);
         Box::pin(async {
             called
                 .await
@@ -76,9 +76,13 @@ pub(crate) async fn mcp_server(
 }
 
 fn tool_result(returned: Value) -> Result<ToolResult, String> {
+    if let Some(message) = returned["throws"].as_str() {
+        return Err(message.to_owned());
+    }
     let McpResult { content, structured_content, is_error } = serde_json::from_value(returned)
         .map_err(|error| format!("the fixture's result is not one of MCP's: {error}"))?;
-    let result =
-        structured_content.into_iter().fold(ToolResult::content(content), ToolResult::details);
+    let result = structured_content
+        .into_iter()
+        .fold(ToolResult::content(content), ToolResult::structured_content);
     Ok(if is_error == Some(true) { result.error() } else { result })
 }

@@ -5,7 +5,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use harness_core::{Mode, Record, ToolCall};
+use harness_core::internal::PackedRecord;
+use harness_core::{Mode, ToolCall};
+use harness_scenario::internal::Wanted;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -40,9 +42,15 @@ pub enum ToClient {
     /// The engine is about to hang up, for this reason.
     Refused(String),
     /// The request with this id is over.
-    Outcome { id: u64, value: Value, failure: Option<Failed>, warnings: Vec<String> },
-    /// Has the client call a function, and send what it returns if that is `wanted`.
-    Call { id: u64, function: u64, arguments: Vec<Value>, wanted: bool },
+    Outcome {
+        id: u64,
+        #[schemars(with = "Value")]
+        value: Box<RawValue>,
+        failure: Option<Failed>,
+        warnings: Vec<String>,
+    },
+    /// Has the client call a function, and send what is `wanted` of it.
+    Call { id: u64, function: u64, arguments: Vec<Value>, wanted: Wanted },
     /// A line for the bridge of a Pi in the client's process.
     Bridge { session: u64, line: String },
 }
@@ -70,6 +78,8 @@ pub enum Request {
     Close { session: u64 },
     /// Does the same with no shutdown, once this many of the bridge's lines have been read.
     Abandon { session: u64, lines: u64 },
+    /// Gives the verdicts that `abandon` would give, and lets Pi go on.
+    Review { session: u64, lines: u64 },
     /// Matches a pattern on the record so far.
     Expect { session: u64, pattern: Value },
     /// Gives the record.
@@ -103,6 +113,7 @@ impl Request {
             Self::Launch { session }
             | Self::Run { session, .. }
             | Self::Close { session }
+            | Self::Review { session, .. }
             | Self::Abandon { session, .. } => Some(*session),
             _ => None,
         }
@@ -119,8 +130,9 @@ pub struct Replies {
     run: (),
     close: (),
     abandon: (),
+    review: (),
     expect: (),
-    record: Record,
+    record: PackedRecord<'static>,
     transcript: String,
     snapshot: Value,
     progress: Progress,
@@ -146,6 +158,8 @@ pub enum Place {
         pi: PathBuf,
         cwd: Option<PathBuf>,
         strict: bool,
+        /// Whether a rejected call and a nested call that fails are warnings too.
+        forgives_failed_calls: bool,
     },
 }
 
@@ -168,6 +182,7 @@ pub(crate) struct Prepared {
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Progress {
     pub tool_calls: Vec<ToolCall>,
+    pub nested_calls: Vec<ToolCall>,
     /// How many replies Pi has asked for.
     pub consumed: usize,
 }

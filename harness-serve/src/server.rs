@@ -13,7 +13,6 @@ use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
 use crate::connection::serve;
-use crate::head_start::HeadStart;
 use crate::session::Common;
 
 /// An engine for TypeScript tests. It ends when its standard input does, and so with whatever started it.
@@ -26,7 +25,13 @@ impl Server {
     /// A server that measures the coverage of the Pis that it starts, or one that does not.
     pub fn new(measures_coverage: bool) -> Self {
         let coverage = measures_coverage.then(Arc::default);
-        Self { common: Arc::new(Common { coverage, head_start: HeadStart::default() }) }
+        Self { common: Arc::new(Common { coverage, ..Common::default() }) }
+    }
+
+    /// A server that shuts down the sessions that its client leaves open, and prints their failures.
+    #[doc(hidden)]
+    pub fn closing_what_is_left() -> Self {
+        Self { common: Arc::new(Common { closes_what_is_left: true, ..Common::default() }) }
     }
 
     /// Serves the process that started this one, over standard input and output.

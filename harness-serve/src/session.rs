@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use harness_core::record::Coverage;
 use harness_core::{Error, Failure, FailureKind, Mode};
-use harness_driver::internal::{BRIDGE, Observer, TestPiInternals};
+use harness_driver::internal::{BRIDGE, BuilderInternals, Observer, TestPiInternals};
 use harness_process::internal::running_toolchain;
 use harness_process::{Cache, Output, Selection, Toolchain};
 use harness_scenario::RunOptions;
@@ -28,6 +28,8 @@ type SharedCoverage = Option<Arc<Mutex<Coverage>>>;
 pub(crate) struct Common {
     pub(crate) coverage: SharedCoverage,
     pub(crate) head_start: HeadStart,
+    /// Whether sessions that a client leaves open are shut down and judged, rather than killed.
+    pub(crate) closes_what_is_left: bool,
 }
 
 pub(crate) struct Session {
@@ -73,8 +75,9 @@ impl Session {
                     None,
                 )
             }
-            Place::Guest { runtime, runtime_version, pi, cwd, strict } => {
+            Place::Guest { runtime, runtime_version, pi, cwd, strict, forgives_failed_calls } => {
                 let (builder, bridge) = guest(client.clone(), id, strict);
+                let builder = builder.forgive_failed_calls(forgives_failed_calls);
                 let venue = Venue::Guest(Box::new(
                     cwd.into_iter().fold(builder, |builder, cwd| builder.cwd(cwd)),
                 ));
@@ -140,6 +143,18 @@ impl Session {
         self.observer().catch_up(lines).await;
         self.has_ended.send_replace(true);
         self.run.lock().await.take().map_or(Ok(()), |mut run| run.abandon())
+    }
+
+    /// A call that is under way gives the verdicts itself.
+    pub(crate) async fn review(&self, lines: u64) -> Result<(), Error> {
+        self.observer().catch_up(lines).await;
+        self.free().map_or(Ok(()), |mut run| run.review())
+    }
+
+    /// Shuts down a Pi of ours whose client has gone without doing that, and gives its failure as text.
+    pub(crate) async fn close_for_client(&self) -> Option<String> {
+        let failed = if self.bridge.is_none() { self.close().await.err() } else { None };
+        failed.map(|error| self.text_of(&error))
     }
 
     /// The failure as the client shows it. Suites that were written for pi-test-harness assert these words.

@@ -4,15 +4,16 @@ import { scheduler } from "node:timers/promises";
 import { MessageChannel, type MessagePort, receiveMessageOnPort, Worker } from "node:worker_threads";
 import { engineEnvironment, findBinary, SHARED_ENGINE, VERSION } from "./binary.js";
 import { HarnessFailure } from "./failure.js";
-import type { FromClient, Replies, Request, ToClient } from "./protocol.generated.js";
+import type { FromClient, Replies, Request, ToClient, Wanted } from "./protocol.generated.js";
 import type { Address, RelayData, Relayed } from "./relay.js";
+import { messageOf } from "./thrown.js";
 
 type ByName<Union> = { [Member in Union as keyof Member]: Member[keyof Member] };
 export type Requests = ByName<Request>;
 type Outcome = ByName<ToClient>["outcome"];
 
-/** Gets the arguments, and whether its result is wanted. */
-export type Callee = (args: unknown[], isWanted: boolean) => Promise<unknown>;
+/** Gets the arguments, and what is wanted of it. */
+export type Callee = (args: unknown[], wanted: Wanted) => Promise<unknown>;
 
 export interface BridgeEnd {
   receive(line: string): void;
@@ -21,6 +22,9 @@ export interface BridgeEnd {
 
 /** Calls that block are quick, so silence for this long means that the engine or the relay is stuck. */
 const BLOCKING_LIMIT_MS = 60_000;
+
+/** The engine would take a longer line for a broken connection, and end every session on it. */
+const MAX_MESSAGE_MEBIBYTES = 64;
 
 // Kept from the start, since a test may replace them.
 const { parse, stringify } = JSON;
@@ -47,6 +51,8 @@ export class Engine {
   #loss: string | undefined;
   #lastId = 0;
   #unsent = "";
+  /** The process is exiting, so none of the test's functions can run any more. */
+  isExiting = false;
 
   constructor(address: Address) {
     const { port1, port2 } = new MessageChannel();
@@ -109,7 +115,12 @@ export class Engine {
   }
 
   #send(message: FromClient): void {
-    this.#flush(`${stringify(message)}\n`);
+    const line = stringify(message);
+    if (Buffer.byteLength(line) > MAX_MESSAGE_MEBIBYTES * 2 ** 20) {
+      const cause = `what this gives the engine is over the limit of ${MAX_MESSAGE_MEBIBYTES} MiB of JSON`;
+      throw new HarnessFailure("limit", `limit: ${cause}`);
+    }
+    this.#flush(`${line}\n`);
   }
 
   #flush(last = ""): void {
@@ -135,6 +146,8 @@ export class Engine {
   #onMessage(line: string, schedule: (work: () => void) => void): void {
     const message: ToClient = line.startsWith("{") ? parse(line) : { refused: `it printed ${stringify(line)}` };
     if ("outcome" in message) this.#conclude(message.outcome);
+    else if ("call" in message && this.isExiting)
+      this.#send({ threw: { id: message.call.id, message: "it cannot run, since the process is exiting" } });
     else if ("call" in message) schedule(() => void this.#callFunction(message.call));
     else if ("bridge" in message)
       schedule(() => this.bridges.get(message.bridge.session)?.receive(message.bridge.line));
@@ -156,7 +169,7 @@ export class Engine {
     try {
       this.#send({ returned: { id, value: (await this.functions.get(number)?.(args, wanted)) ?? null } });
     } catch (error) {
-      this.#send({ threw: { id, message: error instanceof Error ? error.message : String(error) } });
+      this.#send({ threw: { id, message: messageOf(error) } });
     }
   }
 

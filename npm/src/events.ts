@@ -13,6 +13,10 @@ export interface ToolCallRecord {
   /** Whether a hook's verdict was to block it. */
   blocked: boolean;
   blockReason?: string;
+  /** In a nested call, and in every call of `pi-harness/abdwhb`. */
+  toolCallId?: string;
+  /** For a nested call, the id of the call that made it. */
+  parentToolCallId?: string;
 }
 
 export interface UICallRecord {
@@ -27,6 +31,7 @@ export interface TestEvents {
   readonly toolCalls: ToolCallRecord[];
   readonly toolResults: ToolResultRecord[];
   readonly ui: UICallRecord[];
+  /** With the calls that a tool or codemode made. */
   toolCallsFor(name: string): ToolCallRecord[];
   toolResultsFor(name: string): ToolResultRecord[];
   blockedCalls(): ToolCallRecord[];
@@ -38,34 +43,44 @@ export interface TestEvents {
 /** Suites compare the arguments of these with a list of two, whatever the extension gave. */
 const WITH_TWO_ARGUMENTS = ["select", "confirm", "input", "editor", "notify", "setStatus", "setWidget"];
 
+interface Lists {
+  calls: ToolCallRecord[];
+  results: ToolResultRecord[];
+}
+
 /** Its lists only ever gain items, so a test may keep one, or empty it. */
 export class Collector {
   readonly events: TestEvents;
-  #toolCalls: ToolCallRecord[] = [];
-  #toolResults: ToolResultRecord[] = [];
-  #known: { call: ToolCallRecord; hasResult: boolean }[] = [];
-  #details = new Map<string, unknown>();
+  #listed: Lists = { calls: [], results: [] };
+  #nested: Lists;
+  #known = new Map<string, { call: ToolCallRecord; hasResult: boolean }>();
+  /** The ids of the calls, in the order in which Pi began and ended them. */
+  #begun: string[] = [];
+  #ended = new Map<string, { details?: unknown; structuredContent?: unknown }>();
 
-  /** `refresh` has `update` called, if there is news. */
-  constructor(refresh: () => void) {
-    const current = <List>(list: List) => {
+  /** `refresh` has `update` called, if there is news. Nested calls are among the others if it `listsNested`. */
+  constructor(refresh: () => void, listsNested: boolean) {
+    const [listed, nested] = [this.#listed, listsNested ? this.#listed : { calls: [], results: [] }];
+    this.#nested = nested;
+    const all = <Name extends keyof Lists>(name: Name) => {
       refresh();
-      return list;
+      return [...listed[name], ...(listsNested ? [] : nested[name])] as Lists[Name];
     };
-    const [toolCalls, toolResults] = [this.#toolCalls, this.#toolResults];
     const events: TestEvents = {
       all: [],
       messages: [],
       ui: [],
       get toolCalls() {
-        return current(toolCalls);
+        refresh();
+        return listed.calls;
       },
       get toolResults() {
-        return current(toolResults);
+        refresh();
+        return listed.results;
       },
-      toolCallsFor: (name) => events.toolCalls.filter(({ toolName }) => toolName === name),
-      toolResultsFor: (name) => events.toolResults.filter(({ toolName }) => toolName === name),
-      blockedCalls: () => events.toolCalls.filter(({ blocked }) => blocked),
+      toolCallsFor: (name) => all("calls").filter(({ toolName }) => toolName === name),
+      toolResultsFor: (name) => all("results").filter(({ toolName }) => toolName === name),
+      blockedCalls: () => all("calls").filter(({ blocked }) => blocked),
       uiCallsFor: (name) => events.ui.filter(({ method }) => method === name),
       toolSequence: () => events.toolCalls.map(({ toolName }) => toolName),
     };
@@ -74,9 +89,13 @@ export class Collector {
 
   onEvent = (event: AgentSessionEvent): void => {
     this.events.all.push(event);
+    if (event.type === "tool_execution_start") this.#begun.push(event.toolCallId);
+    if (event.type === "tool_execution_end") this.#ended.set(event.toolCallId, { ...event.result });
     if (event.type !== "message_end") return;
-    this.events.messages.push(event.message);
-    if (event.message.role === "toolResult") this.#details.set(event.message.toolCallId, event.message.details);
+    const { message } = event;
+    this.events.messages.push(message);
+    if (message.role !== "toolResult") return;
+    this.#ended.set(message.toolCallId, { ...this.#ended.get(message.toolCallId), details: message.details });
   };
 
   onUiCall: UiListener = (method, args) => {
@@ -88,34 +107,43 @@ export class Collector {
     };
   };
 
-  /** The result with the details that Pi has, which JSON may have changed. */
-  resultOf({ step, toolName, toolCallId, text, content, isError, details, mocked }: ToolCall): ToolResultRecord {
-    const own = this.#details.has(toolCallId) ? this.#details.get(toolCallId) : details;
+  /** The result with the data that Pi has, which JSON may have changed. */
+  resultOf(call: ToolCall): ToolResultRecord {
+    const { step, toolName, toolCallId, parentToolCallId, text, isError, mocked } = call;
+    const { details, structuredContent } = this.#ended.get(toolCallId) ?? { details: call.details };
+    const content = call.content as ToolResultRecord["content"];
     return {
-      step,
-      toolName,
-      toolCallId,
-      text,
-      content: content as ToolResultRecord["content"],
-      isError,
-      details: own,
-      mocked,
+      ...{ step, toolName, toolCallId, text, content, isError, details, mocked },
+      ...(structuredContent !== undefined && { structuredContent }),
+      ...(parentToolCallId && { parentToolCallId }),
     };
   }
 
-  update(calls: ToolCall[]): void {
-    for (const [index, call] of calls.entries()) {
-      let known = this.#known[index];
-      if (!known) {
-        const { step, toolName, input } = call;
-        known = { call: { step, toolName, input: input as ToolCallRecord["input"], blocked: false }, hasResult: false };
-        this.#known.push(known);
-        this.#toolCalls.push(known.call);
-      }
-      if (known.hasResult || call.outcome === null) continue;
+  update(calls: ToolCall[], nestedCalls: ToolCall[]): void {
+    const isOneList = this.#nested === this.#listed;
+    // A test's own model may give two calls one id.
+    const keyed = [calls, nestedCalls].flatMap((list, at) =>
+      list.map((call, index) => ({ call, key: `${at}:${index}` })),
+    );
+    const news = keyed.filter(({ key }) => !this.#known.get(key)?.hasResult);
+    const inOrderOf = (ids: string[]) =>
+      isOneList
+        ? news.toSorted((a, b) => ids.lastIndexOf(a.call.toolCallId) - ids.lastIndexOf(b.call.toolCallId))
+        : news;
+    const listsOf = (call: ToolCall) => (call.parentToolCallId ? this.#nested : this.#listed);
+    for (const { call, key } of inOrderOf(this.#begun).filter(({ key }) => !this.#known.has(key))) {
+      const { step, toolName, toolCallId, parentToolCallId } = call;
+      const ids = (isOneList || parentToolCallId) && { toolCallId, parentToolCallId: parentToolCallId ?? undefined };
+      const begun = { step, toolName, input: call.input as ToolCallRecord["input"], blocked: false, ...ids };
+      this.#known.set(key, { call: begun, hasResult: false });
+      listsOf(call).calls.push(begun);
+    }
+    for (const { call, key } of inOrderOf([...this.#ended.keys()])) {
+      const known = this.#known.get(key);
+      if (!known || call.outcome === null) continue;
       known.hasResult = true;
       if (call.blocked) Object.assign(known.call, { blocked: true, blockReason: call.blockReason ?? call.text });
-      this.#toolResults.push(this.resultOf(call));
+      listsOf(call).results.push(this.resultOf(call));
     }
   }
 }

@@ -1,4 +1,5 @@
 // The errors that a test gets.
+import { untilOver } from "./loose-ends.js";
 
 /** A failed test. */
 export class HarnessFailure extends Error {
@@ -46,12 +47,10 @@ export class CallSite {
     }
   }
 
-  async runAsync<T>(work: () => Promise<T>): Promise<T> {
-    try {
-      return await work();
-    } catch (error) {
-      throw this.claim(error);
-    }
+  runAsync<T>(work: () => Promise<T>): Promise<T> {
+    const call = (async () => work())().catch((error) => Promise.reject(this.claim(error)));
+    const cause = "invalid: the process exited before this call had its verdict: await it";
+    return untilOver(call, () => this.claim(new HarnessFailure("invalid", cause)));
   }
 
   #frames(): string {

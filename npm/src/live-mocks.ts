@@ -1,9 +1,11 @@
 // The mocks of `createTestSession`. Suites change them between runs, so each is read when it is used.
+import { invalid, requireObject } from "./options.js";
 import type { Input, MockUIConfig } from "./script.js";
 
 export interface ToolResult {
   content: Array<{ type: string; text?: string }>;
   details?: unknown;
+  structuredContent?: unknown;
   isError?: boolean;
 }
 
@@ -12,32 +14,26 @@ export type MockToolHandler =
 
 const DEFAULT_ANSWERS = { confirm: true, select: 0, input: "", editor: "" };
 
-/** A failed assertion or a slip in the mock's own code, rather than a failure of the tool that it acts out. */
-function isTheTestsFault(thrown: unknown): boolean {
-  if (!(thrown instanceof Error)) return false;
-  return (
-    /Assert|^(Type|Reference)Error$/.test(thrown.name) ||
-    "matcherResult" in thrown ||
-    thrown.message.startsWith("expect(")
-  );
-}
+const namesOf = (mocks: Record<string, MockToolHandler>) =>
+  Object.keys(mocks).filter((name) => mocks[name] !== undefined);
 
 export function liveTools(mocks: Record<string, MockToolHandler> = {}): object {
-  const live = (name: string) => async (input: Input) => {
+  requireObject(mocks, "`mockTools`");
+  const live = (name: string) => (input: Input) => {
     const mock = mocks[name];
-    try {
-      return typeof mock === "function" ? await mock(input) : mock;
-    } catch (thrown) {
-      if (isTheTestsFault(thrown)) throw thrown;
-      return { throws: thrown instanceof Error ? thrown.message : String(thrown) };
-    }
+    return typeof mock === "function" ? mock(input) : mock;
   };
-  return Object.fromEntries(
-    Object.keys(mocks).flatMap((name) => (mocks[name] === undefined ? [] : [[name, live(name)]])),
-  );
+  return Object.fromEntries(namesOf(mocks).map((name) => [name, live(name)]));
+}
+
+/** Which tools are mocked is fixed at the start, so the real tool would run in place of a later mock. */
+export function refuseLateMocks(mocks: Record<string, MockToolHandler> = {}, live: object): void {
+  const late = namesOf(mocks).find((name) => !Object.hasOwn(live, name));
+  if (late) throw invalid(`\`${late}\` was added to \`mockTools\` after the session started: name it from the start`);
 }
 
 export function liveUser(answers: MockUIConfig = {}): object {
+  requireObject(answers, "`mockUI`");
   const live = Object.entries(DEFAULT_ANSWERS).map(([kind, usual]) => {
     const answerNow = (...question: unknown[]) => {
       const answer: unknown = Reflect.get(answers, kind) ?? usual;

@@ -1,7 +1,13 @@
 // `createMcpFixture`: a real MCP server on loopback, whose tools the test answers.
+
+import { encodeData } from "./encode.js";
 import { engine } from "./engine.js";
-import { CallSite, HarnessFailure } from "./failure.js";
+import { CallSite } from "./failure.js";
+import { keepStray, throwStrays } from "./loose-ends.js";
+import { invalid, requireKeys, requireObject } from "./options.js";
+import { watchThisTest } from "./runners.js";
 import type { Input } from "./script.js";
+import { actingAsTool } from "./thrown.js";
 
 export type McpResult = string | { content: object[]; structuredContent?: object; isError?: boolean };
 
@@ -10,7 +16,7 @@ export interface McpFixtureTool {
   description?: string;
   /** The JSON Schema of its arguments. The default takes any object. */
   inputSchema?: object;
-  /** What it returns. If a function throws, the client gets an error. */
+  /** What it returns. If a function throws a plain `Error`, the client gets an error. */
   result: McpResult | ((input: Input) => McpResult | Promise<McpResult>);
 }
 
@@ -28,16 +34,29 @@ export interface McpFixture {
   [Symbol.asyncDispose](): Promise<void>;
 }
 
+function asResult(made: McpResult, tool: string): unknown {
+  if (typeof made === "string") return { content: [{ type: "text", text: made }] };
+  const what = `the result of the MCP tool \`${tool}\``;
+  requireKeys(made, { content: true, structuredContent: true, isError: true }, what);
+  if (!Array.isArray(made.content)) throw invalid(`${what} needs a list as its \`content\``);
+  return encodeData(made, what);
+}
+
 /** Starts an MCP server for an extension to connect to. */
-export function createMcpFixture({ name = "fixture", tools }: McpFixtureOptions): Promise<McpFixture> {
+export function createMcpFixture(options: McpFixtureOptions): Promise<McpFixture> {
   return new CallSite(createMcpFixture).runAsync(async () => {
-    const listings = Object.entries(tools).map(
-      ([tool, { description = tool, inputSchema = { type: "object" }, result }]) => {
-        if (result === undefined)
-          throw new HarnessFailure("invalid", `invalid: the MCP tool \`${tool}\` needs a \`result\``);
-        return [tool, { description, inputSchema }];
-      },
-    );
+    requireKeys(options, { name: true, tools: true }, "the options of `createMcpFixture`");
+    const { name = "fixture", tools } = options;
+    if (Array.isArray(tools)) throw invalid("`tools` maps names to tools: a list is for `pi-harness/abdwhb`");
+    requireObject(tools, "`tools`");
+    const listings = Object.entries(tools).map(([tool, keys]) => {
+      requireKeys(keys, { description: true, inputSchema: true, result: true }, `the MCP tool \`${tool}\``);
+      const { description = tool, inputSchema = { type: "object" }, result } = keys;
+      if (result === undefined) throw invalid(`the MCP tool \`${tool}\` needs a \`result\``);
+      if (typeof result !== "function") asResult(result, tool);
+      return [tool, { description, inputSchema: encodeData(inputSchema, `tools.${tool}.inputSchema`) }];
+    });
+    watchThisTest();
     const server = engine();
     const fixture = server.newId();
     const calls: McpFixture["calls"] = [];
@@ -46,8 +65,13 @@ export function createMcpFixture({ name = "fixture", tools }: McpFixtureOptions)
       calls.push({ tool, input });
       const result = Object.hasOwn(tools, tool) ? tools[tool]?.result : undefined;
       if (result === undefined) throw new Error(`this server has no tool ${tool}`);
-      const made = typeof result === "function" ? await result(input) : result;
-      return typeof made === "string" ? { content: [{ type: "text", text: made }] } : made;
+      try {
+        const made = typeof result === "function" ? await actingAsTool(() => result(input)) : result;
+        return typeof made === "object" && made !== null && "throws" in made ? made : asResult(made, tool);
+      } catch (error) {
+        keepStray(error);
+        throw error;
+      }
     });
     const url = await server.call("serveMcp", {
       fixture,
@@ -58,6 +82,7 @@ export function createMcpFixture({ name = "fixture", tools }: McpFixtureOptions)
     const close = async () => {
       server.functions.delete(fixture);
       await server.call("release", { id: fixture });
+      throwStrays();
     };
     return { url, calls, close, [Symbol.asyncDispose]: close };
   });

@@ -1,7 +1,9 @@
 // `createMockPi`: a fake `pi` on this process's PATH.
 import { delimiter } from "node:path";
+import { encodeData } from "./encode.js";
 import { engine } from "./engine.js";
 import { CallSite } from "./failure.js";
+import { refuseMore } from "./options.js";
 
 /** What the fake does on one call. */
 export interface MockPiCall {
@@ -32,7 +34,8 @@ export interface MockPi {
 }
 
 /** Makes a fake `pi`, for an extension that starts child agents. */
-export function createMockPi(): MockPi {
+export function createMockPi(...extra: never[]): MockPi {
+  refuseMore(extra, "createMockPi");
   const server = engine();
   const fixture = server.newId();
   const make = () => server.callBlocking("fakePi", { fixture });
@@ -48,7 +51,9 @@ export function createMockPi(): MockPi {
   };
   const onCall = (response: MockPiCall): void => {
     revive();
-    new CallSite(onCall).run(() => server.callBlocking("queueReply", { fixture, reply: { ...response } }));
+    new CallSite(onCall).run(() =>
+      server.callBlocking("queueReply", { fixture, reply: encodeData(response, "onCall") as Record<string, unknown> }),
+    );
   };
   return {
     get dir() {

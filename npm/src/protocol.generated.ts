@@ -63,7 +63,7 @@ export type FromClient = {
   };
 };
 
-/** One HTTP request, made while HTTP was mocked. */
+/** One HTTP request. */
 export type HttpRequest = {
   /** The method, in capitals. */
   method: string;
@@ -100,6 +100,8 @@ export type Leak = {
   what: string;
   /** The file and the line that started it. */
   at: string | null;
+  /** Whether Pi has not shut down yet, so that the extension may still stop it. */
+  stillRunning?: boolean;
 };
 
 /** One call of a tool of a mock MCP server. */
@@ -162,6 +164,32 @@ export type ModelRequest = {
 /** How a tool call ended. */
 export type Outcome = "ok" | "error" | "threw" | "blocked" | "hookThrew" | "rejected";
 
+/** A record whose `requests` are given apart. */
+export type PackedRecord = {
+  record: RunRecord;
+  requests: Array<PackedRequest>;
+};
+
+/** A request, as what it changes in the one before it. */
+export type PackedRequest = {
+  /** There is none if it is the same. */
+  system: string | null;
+  tools: Array<string>;
+  /** How many of the earlier request's messages it starts with. */
+  keptMessages: number;
+  messages: Array<RequestMessage>;
+  /** How many pieces of the earlier request's body it starts with. */
+  firstPieces: number;
+  /** How many it ends with. */
+  lastPieces: number;
+  /** The pieces between those. */
+  pieces: Array<string>;
+  model: string;
+  headers: {
+    [key: string]: string;
+  };
+};
+
 /** One of Pi's raw events. */
 export type PiEvent = {
   type: string;
@@ -182,6 +210,8 @@ export type Place = {
     pi: string;
     cwd?: string | null;
     strict: boolean;
+    /** Whether a rejected call and a nested call that fails are warnings too. */
+    forgivesFailedCalls: boolean;
   };
 };
 
@@ -202,6 +232,7 @@ export type Prepared = {
 /** How far a script has got. */
 export type Progress = {
   toolCalls: Array<ToolCall>;
+  nestedCalls: Array<ToolCall>;
   /** How many replies Pi has asked for. */
   consumed: number;
 };
@@ -221,8 +252,9 @@ export type Replies = {
   run: null;
   close: null;
   abandon: null;
+  review: null;
   expect: null;
-  record: RunRecord;
+  record: PackedRecord;
   transcript: string;
   snapshot: unknown;
   progress: Progress;
@@ -258,6 +290,11 @@ export type Request = {
   };
 } | {
   abandon: {
+    session: number;
+    lines: number;
+  };
+} | {
+  review: {
     session: number;
     lines: number;
   };
@@ -358,7 +395,7 @@ export type RunRecord = {
   retries: number;
   /** How often the conversation was compacted. */
   compactions: number;
-  /** Calls of the fake `pi` and of stand-ins. */
+  /** Calls of the fake `pi` and of stand-ins. In a run that has none, the real programs that the extensions started. */
   spawns: Array<Spawn>;
   /** Pi's standard output, in `rpc`, `print` and `json` mode. */
   stdout: string;
@@ -372,12 +409,14 @@ export type RunRecord = {
   events: Array<PiEvent>;
   /** The calls that a tool or codemode made, in call order. */
   nestedCalls: Array<ToolCall>;
-  /** The extensions' HTTP requests, if HTTP is mocked. */
+  /** The extensions' HTTP requests. Unless HTTP is mocked, only their methods and URLs are known. */
   http: Array<HttpRequest>;
   /** Calls of the mock MCP servers' tools. */
   mcpCalls: Array<McpCall>;
-  /** What the extensions left running after a shutdown. */
+  /** What the extensions left running after a shutdown, and then what a Pi that goes on has running now. */
   leaks: Array<Leak>;
+  /** In a run that has stand-ins, the real programs that the extensions started beside them. */
+  otherPrograms: Array<Spawn>;
 };
 
 /** One call of the fake `pi` or of a stand-in command. */
@@ -413,7 +452,7 @@ export type ToClient = {
     id: number;
     function: number;
     arguments: Array<unknown>;
-    wanted: boolean;
+    wanted: Wanted;
   };
 } | {
   bridge: {
@@ -463,3 +502,6 @@ export type UiCall = {
   /** What the extension got back. */
   returnValue: unknown;
 };
+
+/** What is wanted of a function. */
+export type Wanted = "nothing" | "value" | "toolResult";

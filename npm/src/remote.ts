@@ -1,11 +1,17 @@
 // One session in the engine, with the functions that the test gave it.
 import { encode, type Part, type TestFunction } from "./encode.js";
 import { engine, type Requests } from "./engine.js";
+import { throwStrays } from "./loose-ends.js";
 import type { Place, Prepared, Replies } from "./protocol.generated.js";
+import { watchThisTest } from "./runners.js";
+import { actingAsTool } from "./thrown.js";
 
 type OfSessions = {
   [Name in keyof Requests as "session" extends keyof Requests[Name] ? Name : never]: Omit<Requests[Name], "session">;
 };
+
+/** The requests whose outcome is a verdict on all that has happened. */
+const VERDICTS = ["run", "close", "abandon", "review"];
 
 export class RemoteSession {
   readonly engine = engine();
@@ -15,11 +21,12 @@ export class RemoteSession {
   #thrown: unknown[] = [];
 
   prepare(options: object, folder: string, place: Place): Promise<Prepared> {
+    watchThisTest();
     return this.call("prepare", { options: this.encode(options, "keys", "options"), folder, place });
   }
 
-  run(entries: unknown[]): Promise<null> {
-    return this.call("run", { entries: this.encode(entries, "keys", "entries") });
+  async run(entries: unknown[]): Promise<void> {
+    await this.call("run", { entries: this.encode(entries, "keys", "entries") }).finally(throwStrays);
   }
 
   encode(value: unknown, part: Part, path: string): unknown {
@@ -38,7 +45,7 @@ export class RemoteSession {
     try {
       return this.engine.callBlocking(name, { ...details, session: this.id } as Requests[Name]);
     } catch (failure) {
-      throw name === "abandon" ? this.#cause(failure) : failure;
+      throw VERDICTS.includes(name) ? this.#cause(failure) : failure;
     }
   }
 
@@ -61,11 +68,12 @@ export class RemoteSession {
   #register(testFunction: TestFunction, returns: Part): number {
     const number = this.engine.newId();
     this.#functions.push(number);
-    this.engine.functions.set(number, async (args, isWanted) => {
+    this.engine.functions.set(number, async (args, wanted) => {
       try {
         // An argument that the extension left out arrives as null.
-        const value = await testFunction(...args.map((arg) => arg ?? undefined));
-        return isWanted ? this.encode(value, returns, "the function's result") : null;
+        const run = () => testFunction(...args.map((arg) => arg ?? undefined));
+        const value = await (wanted === "toolResult" ? actingAsTool(run) : run());
+        return wanted === "nothing" ? null : this.encode(value, returns, "the function's result");
       } catch (error) {
         this.#thrown.push(error);
         throw error;

@@ -364,6 +364,8 @@ export type ToolResult = {
   content?: unknown;
   /** What hooks and renderers see. */
   details?: unknown;
+  /** What a script of codemode, or a client of MCP, gets beside the content. */
+  structuredContent?: unknown;
   /** Marks the result as an error. */
   isError?: boolean;
   /** The tool throws this message instead. */
@@ -376,3 +378,46 @@ export type Usage = {
   cacheRead?: number;
   cacheWrite?: number;
 };
+
+/** The keys that take something other than further keys. */
+export const PARTS = {
+  "data": [
+    "capture",
+    "captureRequest",
+    "confirm",
+    "content",
+    "data",
+    "details",
+    "editor",
+    "env",
+    "files",
+    "flags",
+    "headers",
+    "input",
+    "inputSchema",
+    "json",
+    "select",
+    "settings",
+    "structuredContent",
+    "with",
+    "writeFiles"
+  ],
+  "names": [
+    "mockCommands",
+    "mockMcp",
+    "mockTools",
+    "tools"
+  ],
+  "pattern": [
+    "at",
+    "expect",
+    "if",
+    "match",
+    "sees",
+    "to",
+    "until"
+  ]
+};
+
+/** The settings that `createTestSession` takes. */
+export type GuestKey = "extensions" | "skills" | "flags" | "systemPrompt" | "tools" | "settings" | "model" | "models" | "fixture" | "files" | "mockTools" | "mockUI" | "children" | "propagateErrors" | "timeoutMs";

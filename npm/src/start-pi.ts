@@ -1,11 +1,13 @@
 // `startPi`: a Pi in a process of its own, in any mode.
 import { CallSite } from "./failure.js";
+import { concludeAtTheEnd, throwStrays } from "./loose-ends.js";
+import { refuseMore, requireObject } from "./options.js";
 import type { RecordPattern } from "./pattern.js";
 import type { Turn } from "./playbook.js";
 import type { Mode, Prepared, RunRecord } from "./protocol.generated.js";
+import { unpack } from "./record.js";
 import { RemoteSession } from "./remote.js";
 import type { Entry, StartOptions } from "./script.js";
-import { closeAtTheEnd } from "./unclosed.js";
 
 /** A closed session's record stays in the engine for as long as the test can ask about it. */
 const collected = new FinalizationRegistry<RemoteSession>((remote) => remote.release());
@@ -32,26 +34,34 @@ export class TestPi {
     this.piVersion = prepared.piVersion;
     this.variables = prepared.variables;
     this.#remote = remote;
-    this.#stopWatching = closeAtTheEnd(() => started.runAsync(() => this.#close()));
+    this.#stopWatching = concludeAtTheEnd({
+      review: () => started.run(() => remote.callBlocking("review", { lines: 0 })),
+      conclude: () => started.runAsync(() => this.#close()),
+      concludeAtOnce() {
+        remote.engine.isExiting = true;
+        started.run(() => remote.callBlocking("close", {}));
+      },
+    });
     collected.register(this, remote);
   }
 
   /** All that has happened so far. */
   get record(): RunRecord {
-    return this.#remote.callBlocking("record", {});
+    return unpack(this.#remote.callBlocking("record", {}));
   }
 
   /** Plays entries in order. It returns once Pi has settled after the last, and rejects at a failure. */
   run(...entries: (Turn | Entry)[]): Promise<void> {
-    return new CallSite(this.run).runAsync(async () => void (await this.#remote.run(entries)));
+    return new CallSite(this.run).runAsync(() => this.#remote.run(entries));
   }
 
   /** Throws unless the record so far matches. */
-  expect(pattern: RecordPattern): void {
+  expect(pattern: RecordPattern, ...extra: never[]): void {
     const remote = this.#remote;
-    new CallSite(this.expect).run(() =>
-      remote.callBlocking("expect", { pattern: remote.encode(pattern, "pattern", "pattern") }),
-    );
+    new CallSite(this.expect).run(() => {
+      refuseMore(extra, "expect");
+      remote.callBlocking("expect", { pattern: remote.encode(pattern, "pattern", "pattern") });
+    });
   }
 
   /** The conversation as text, without temporary paths. */
@@ -78,7 +88,7 @@ export class TestPi {
     if (this.#closing) return void (await this.#closing.catch(() => {}));
     this.#stopWatching();
     this.#closing = this.#remote.call("close", {}).finally(() => this.#remote.forgetFunctions());
-    await this.#closing;
+    await this.#closing.finally(throwStrays);
   }
 }
 
@@ -86,6 +96,7 @@ export class TestPi {
 export function startPi(options: StartOptions = {}): Promise<TestPi> {
   const site = new CallSite(startPi);
   return site.runAsync(async () => {
+    requireObject(options, "the options of `startPi`");
     const { mode = "session", pi = process.env.PI_HARNESS_PI || undefined, inspect = false, ...settings } = options;
     const remote = new RemoteSession();
     try {

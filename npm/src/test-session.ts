@@ -5,29 +5,17 @@ import { pathToFileURL } from "node:url";
 import { Collector, type TestEvents } from "./events.js";
 import { CallSite } from "./failure.js";
 import type { AgentSession, ExtensionFactory, Guest, JoinEngine } from "./guest.js";
-import { liveTools, liveUser, type MockToolHandler } from "./live-mocks.js";
+import { liveTools, liveUser, type MockToolHandler, refuseLateMocks } from "./live-mocks.js";
+import { concludeAtTheEnd, throwStrays } from "./loose-ends.js";
+import { requireObject } from "./options.js";
 import { asKeys, REPLIES, type Turn } from "./playbook.js";
 import { findPi, importPi, requireNewEnoughNode, saveCompiled } from "./project.js";
 import type { ToolCall } from "./protocol.generated.js";
 import { RemoteSession } from "./remote.js";
+import type { GuestKey } from "./scenario.generated.js";
 import type { Entry, MockUIConfig, Reply, StartOptions } from "./script.js";
 
-type Shared =
-  | "extensions"
-  | "systemPrompt"
-  | "propagateErrors"
-  | "skills"
-  | "flags"
-  | "tools"
-  | "settings"
-  | "model"
-  | "models"
-  | "files"
-  | "fixture"
-  | "children"
-  | "timeoutMs";
-
-export interface TestSessionOptions extends Pick<StartOptions, Shared> {
+export interface TestSessionOptions extends Pick<StartOptions, Exclude<GuestKey, "mockTools" | "mockUI">> {
   /** Extensions as functions, which load after those in files. */
   extensionFactories?: ExtensionFactory[];
   /** The working directory and the agent folder, which paths start from. The default is a temporary folder. */
@@ -58,10 +46,25 @@ export interface TestSession {
 /** Starts a real Pi session in this process, with a scripted model. */
 export function createTestSession(options: TestSessionOptions = {}): Promise<TestSession> {
   const site = new CallSite(createTestSession);
-  return site.runAsync(() => openSession(options, findPi(site.file)));
+  return site.runAsync(() => openSession(options, site));
 }
 
-export async function openSession(options: TestSessionOptions, piFolder: string): Promise<TestSession> {
+/** What an entry point for another harness's suites does differently. */
+export interface Dialect {
+  /** Nested calls are in `events` beside the model's. */
+  listsNested?: boolean;
+  /** A call that Pi rejects and a nested call that fails are warnings. */
+  forgivesFailedCalls?: boolean;
+}
+
+export async function openSession(
+  options: TestSessionOptions,
+  site: CallSite,
+  dialect: Dialect = {},
+): Promise<TestSession> {
+  const { listsNested = false, forgivesFailedCalls = false } = dialect;
+  requireObject(options, "the options of `createTestSession`");
+  const piFolder = findPi(site.file);
   requireNewEnoughNode();
   const { cwd: given, extensionFactories, strict = false, mockTools, mockUI, systemPrompt, ...others } = options;
   const ownCwd = given ? resolve(given) : undefined;
@@ -73,13 +76,14 @@ export async function openSession(options: TestSessionOptions, piFolder: string)
   let linesRead = 0;
   let consumed = 0;
   let lastRun = { from: 0, replies: 0 };
-  const collector = new Collector(refresh);
+  const collector = new Collector(refresh, listsNested);
+  let stopWatching = () => {};
 
   function refresh(): void {
     const lines = guest?.channel.lines ?? 0;
     if (hasEnded || engine.isLost || lines === linesRead) return;
     const progress = remote.callBlocking("progress", { lines });
-    collector.update(progress.toolCalls);
+    collector.update(progress.toolCalls, progress.nestedCalls);
     consumed = progress.consumed;
     // A reply may yet be served for a request among these lines.
     linesRead = guest?.session()?.isIdle ? lines : 0;
@@ -88,6 +92,7 @@ export async function openSession(options: TestSessionOptions, piFolder: string)
   function end(): void {
     refresh();
     hasEnded = true;
+    stopWatching();
     engine.bridges.delete(id);
     engine.keepAlive(remote, false);
     guest?.dispose();
@@ -103,7 +108,14 @@ export async function openSession(options: TestSessionOptions, piFolder: string)
       mockUI: liveUser(mockUI),
     };
     const place = {
-      guest: { runtime: process.execPath, runtimeVersion: process.versions.node, pi: piFolder, cwd: ownCwd, strict },
+      guest: {
+        runtime: process.execPath,
+        runtimeVersion: process.versions.node,
+        pi: piFolder,
+        cwd: ownCwd,
+        strict,
+        forgivesFailedCalls,
+      },
     };
     const preparing = remote.prepare(settings, ownCwd ?? process.cwd(), place);
     const importing = importPi(piFolder);
@@ -129,6 +141,7 @@ export async function openSession(options: TestSessionOptions, piFolder: string)
 
     const run = (...turns: (Turn | Entry)[]): Promise<void> =>
       new CallSite(run).runAsync(async () => {
+        refuseLateMocks(mockTools, settings.mockTools);
         const entries = turns.map((turn) => withOwnResults(asKeys(turn), collector));
         refresh();
         lastRun = { from: consumed, replies: entries.flatMap((entry) => entry.then ?? []).length };
@@ -142,10 +155,17 @@ export async function openSession(options: TestSessionOptions, piFolder: string)
         } finally {
           end();
         }
+        throwStrays();
       });
     };
     const close = (): Promise<void> =>
-      new CallSite(close).runAsync(async () => void (hasEnded || (await remote.call("close", {}).finally(end))));
+      new CallSite(close).runAsync(async () => {
+        if (!hasEnded) await remote.call("close", {}).finally(end).finally(throwStrays);
+      });
+    // It is left as it is, since a later hook of the test's may still close it.
+    const review = () =>
+      site.run(() => void (engine.isLost || remote.callBlocking("review", { lines: joined.channel.lines })));
+    stopWatching = concludeAtTheEnd({ review, conclude: async () => review(), concludeAtOnce: review });
     return {
       get session() {
         return joined.session() as AgentSession;

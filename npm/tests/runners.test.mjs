@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { BINARY, BUN, exits, folderWith, MODULES, VITEST } from "./support.mjs";
+import { BINARY, BUN, compile, exits, folderWith, MODULES, VITEST } from "./support.mjs";
 
 const GATE = `export default (pi: any) => {
   pi.on("tool_call", ({ input }: any) => {
@@ -102,16 +102,7 @@ test("the types take what is right, and refuse a misspelt key", async () => {
     pi.expect({ toolCalls: { $none: { input: { command: { $contains: "rm" } } } }, messages: { $last: { text: { $matches: "a" } } }, files: { "a": null } });
     (await createTestSession({ extensionFactories: [(api) => void api.on("agent_end", () => {})] })).session.prompt("Hi");
     ${wrong.map((line) => `// @ts-expect-error\n${line};`).join("\n")}`;
-  const compilerOptions = {
-    strict: true,
-    noEmit: true,
-    skipLibCheck: true,
-    module: "nodenext",
-    target: "es2022",
-    types: ["node"],
-  };
-  const folder = folderWith({ "a.ts": source, "tsconfig.json": JSON.stringify({ compilerOptions }) });
-  await exits(0, process.execPath, [join(MODULES, "typescript/bin/tsc")], folder);
+  await compile(0, folderWith({ "a.ts": source }));
 });
 
 test("init writes a passing test for the project's runner", async () => {

@@ -11,7 +11,11 @@ export const MODULES = join(PROJECT, "node_modules");
 export const PI = join(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))), "..");
 export const BINARY = join(MODULES, `pi-harness-${process.platform}-${process.arch}/pi-harness`);
 export const VITEST = join(MODULES, "vitest/vitest.mjs");
-export const BUN = join(MODULES, "@oven", readdirSync(join(MODULES, "@oven"))[0], "bin/bun");
+/** Jest, and the oldest vitest and Bun that the manual names. */
+export const OTHER_RUNNERS = join(PROJECT, "other-runners");
+export const JEST = join(OTHER_RUNNERS, "jest/bin/jest.js");
+const bunIn = (modules) => join(modules, "@oven", readdirSync(join(modules, "@oven"))[0], "bin/bun");
+export const [BUN, OLDEST_BUN] = [MODULES, OTHER_RUNNERS].map(bunIn);
 
 export const example = (name) => join(PI, "examples/extensions", name);
 
@@ -42,6 +46,14 @@ export async function exits(wanted, ...launch) {
   const { code, output } = await start(...launch).ended;
   assert.equal(code, wanted, output);
   return output;
+}
+
+/** Type-checks a folder as a strict project would. */
+export function compile(wanted, folder, files = "**/*") {
+  const strict = { strict: true, noEmit: true, skipLibCheck: true, noErrorTruncation: true };
+  const compilerOptions = { ...strict, module: "nodenext", target: "es2022", types: ["node"] };
+  writeFileSync(join(folder, "tsconfig.json"), JSON.stringify({ compilerOptions, include: [files] }));
+  return exits(wanted, process.execPath, [join(MODULES, "typescript/bin/tsc")], folder);
 }
 
 export const runScript = (code, source, env) =>

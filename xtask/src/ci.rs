@@ -15,6 +15,7 @@ pub(crate) fn run() -> Result<()> {
 }
 
 fn install() -> Result<()> {
+    client::other_runners()?;
     let versions = suites::Versions::default().chosen();
     versions.iter().try_for_each(|pi| client::toolchain(&Selection::new().pi(pi)).map(drop))
 }

@@ -8,8 +8,9 @@ use anyhow::{Context, Result};
 use harness_process::{Scratch, Selection, Toolchain};
 
 use crate::dist;
-use crate::lint::npm_tools;
+use crate::lint::{npm_install, npm_tools};
 use crate::platform::{Platform, executable_of};
+use crate::second_pi::ONE_IS_ENOUGH;
 use crate::shell::{cargo, command, root, run};
 
 pub(crate) fn toolchain(selection: &Selection) -> Result<Toolchain> {
@@ -32,13 +33,18 @@ pub(crate) fn use_pi(project: &Path, toolchain: &Toolchain) -> Result<()> {
     Ok(symlink(toolchain.pi().dir.parent().context("Pi has no scope folder")?, link)?)
 }
 
+pub(crate) fn other_runners() -> Result<PathBuf> {
+    npm_install("xtask/runners")
+}
+
 /// Runs `npm/tests` on each Pi.
 pub(crate) fn test(versions: &[String]) -> Result<()> {
     let project = Scratch::new()?;
     let project = project.path();
     make_project(project, &executable_of(&mut cargo(&["test", "--workspace", "--no-run"]))?)?;
+    symlink(other_runners()?, project.join("other-runners"))?;
     let files = copy_files(&root().join("npm/tests"), project)?;
-    for pi in versions {
+    for (index, pi) in versions.iter().enumerate() {
         eprintln!("# The TypeScript client, on Pi {pi}");
         let toolchain = toolchain(&Selection::new().pi(pi))?;
         use_pi(project, &toolchain)?;
@@ -46,7 +52,11 @@ pub(crate) fn test(versions: &[String]) -> Result<()> {
             &toolchain.node().path,
             &["--test", "--test-concurrency=2", "--test-reporter=spec"],
         );
-        node.args(files.iter().filter(|file| file.to_string_lossy().ends_with(".test.mjs")));
+        for file in files.iter().filter(|file| file.to_string_lossy().ends_with(".test.mjs")) {
+            if index == 0 || !fs::read_to_string(project.join(file))?.contains(ONE_IS_ENOUGH) {
+                node.arg(file);
+            }
+        }
         run(node.current_dir(project).env_remove("PI_HARNESS_PI").env("REPOSITORY", root()))?;
     }
     Ok(())

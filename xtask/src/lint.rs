@@ -54,7 +54,11 @@ pub(crate) fn javascript() -> Result<()> {
 
 /// The `node_modules` with our JavaScript tools, installed unless it is up to date.
 pub(crate) fn npm_tools() -> Result<PathBuf> {
-    let folder = "xtask/js";
+    npm_install("xtask/js")
+}
+
+/// The `node_modules` of a folder of ours that has a lock file.
+pub(crate) fn npm_install(folder: &str) -> Result<PathBuf> {
     let modules = root().join(folder).join("node_modules");
     let (lock, installed) =
         (fs::read(root().join(folder).join("package-lock.json"))?, modules.join(".installed-lock"));

@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::partition::{Target, targets};
 
 /// Begins a line of such a module's comment. The reason follows.
-const ONE_IS_ENOUGH: &str = "//! One Pi is enough: ";
+pub(crate) const ONE_IS_ENOUGH: &str = " One Pi is enough: ";
 
 /// The name and the source of each module of the acceptance tests.
 fn modules() -> Result<Vec<(String, String)>> {

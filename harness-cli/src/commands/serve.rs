@@ -15,6 +15,9 @@ pub(crate) struct Arguments {
     /// Serve several clients, on a socket whose path and token are printed
     #[arg(long)]
     listen: bool,
+    /// Shut down the sessions that the client leaves open, and print their failures
+    #[arg(long, conflicts_with = "coverage")]
+    close_what_is_left: bool,
     /// At the end, write the coverage of the extensions to this lcov file
     #[arg(long, value_name = "FILE")]
     coverage: Option<PathBuf>,
@@ -24,7 +27,10 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
-    let server = Server::new(arguments.coverage.is_some());
+    let server = match arguments.close_what_is_left {
+        true => Server::closing_what_is_left(),
+        false => Server::new(arguments.coverage.is_some()),
+    };
     tokio::select! {
         () = signals::interrupt()? => return Ok(Exit::Interrupted),
         () = server.serve_parent(), if !arguments.listen => {}

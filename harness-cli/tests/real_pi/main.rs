@@ -20,6 +20,7 @@ mod schedule;
 mod snapshots;
 #[cfg(target_os = "linux")]
 mod stopping;
+mod strings;
 mod support;
 mod test_target;
 mod verdicts;

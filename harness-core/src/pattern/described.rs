@@ -9,7 +9,7 @@ impl Node {
     pub(super) fn mentions(&self, field: &str, whole: bool) -> bool {
         let Self::Object(terms) = self else { return whole };
         terms.iter().any(|(key, term)| match term {
-            Term::Field(_) => key == field,
+            Term::Field(..) => key == field,
             Term::Not(inner) => inner.mentions(field, whole),
             Term::All(parts) | Term::Any(parts) => {
                 parts.iter().any(|part| part.mentions(field, whole))
@@ -22,7 +22,7 @@ impl Node {
     pub(super) fn described_in(&self, value: &Value, field: &str, keys: &[&str]) -> Vec<usize> {
         let Self::Object(terms) = self else { return Vec::new() };
         let described = terms.iter().flat_map(|(key, term)| match term {
-            Term::Field(list) if key == field => list.described(&value[field], keys),
+            Term::Field(_, list) if key == field => list.described(&value[field], keys),
             Term::All(parts) => {
                 parts.iter().flat_map(|part| part.described_in(value, field, keys)).collect()
             }
@@ -44,7 +44,7 @@ impl Node {
             Self::List(patterns) => {
                 return (0..items.len()).filter(|&index| counts(&patterns[index])).collect();
             }
-            Self::Scalar(_) => return Vec::new(),
+            Self::Scalar(_) | Self::Name(_) => return Vec::new(),
         };
         let described = terms.iter().flat_map(|(_, term)| match term {
             Term::Contains(item) | Term::Every(item) | Term::Count { filter: item, .. }

@@ -6,7 +6,7 @@ use super::syntax::{Node, Term};
 
 pub(super) fn in_node(node: &Node, key: &str) -> bool {
     match node {
-        Node::Scalar(_) => false,
+        Node::Scalar(_) | Node::Name(_) => false,
         Node::List(items) => items.iter().any(|item| in_node(item, key)),
         Node::Object(terms) => terms.iter().any(|(name, term)| name == key || in_term(term, key)),
     }
@@ -14,7 +14,7 @@ pub(super) fn in_node(node: &Node, key: &str) -> bool {
 
 fn in_term(term: &Term, key: &str) -> bool {
     match term {
-        Term::Field(node)
+        Term::Field(_, node)
         | Term::Contains(node)
         | Term::Every(node)
         | Term::None(node)

@@ -28,6 +28,17 @@ fn compare<'a>(expected: &'a Value, actual: &'a Value) -> Match<'a> {
         .map_err(|miss| miss.of_type(wrong_type))
 }
 
+/// Leaves a match undecided if it would hold but for the letter case.
+fn other_case<'a>(
+    name: &'a Value,
+    actual: &'a Value,
+    holds: fn(&str, &str) -> bool,
+) -> Option<Miss<'a>> {
+    let folded = |value: &Value| value.as_str().map(str::to_lowercase);
+    holds(&folded(name)?, &folded(actual)?)
+        .then(|| Miss::new(actual, Problem::OtherCase(name)).of_type(true))
+}
+
 fn equal(left: &Value, right: &Value) -> bool {
     let field = |object: &'_ Value, key: &str, other: &Value| equal(&object[key], other);
     match (left, right) {
@@ -75,6 +86,9 @@ impl Node {
     pub(super) fn check<'a>(&'a self, value: &'a Value) -> Match<'a> {
         match self {
             Self::Scalar(expected) => compare(expected, value),
+            Self::Name(expected) => compare(expected, value).map_err(|miss| {
+                other_case(expected, value, |name, text| name == text).unwrap_or(miss)
+            }),
             Self::List(patterns) => {
                 let items = value.as_array().ok_or_else(|| Miss::needs(value, "a list"))?;
                 require(items.len() == patterns.len(), value, || Problem::Length(patterns.len()))?;
@@ -86,8 +100,7 @@ impl Node {
             }
             Self::Object(terms) => {
                 let matched = all(terms.iter().map(|(key, term)| {
-                    term.check(key, value)
-                        .map_err(|miss| miss.in_pattern(Segment::Key(key.clone())))
+                    term.check(value).map_err(|miss| miss.in_pattern(Segment::Key(key.clone())))
                 }));
                 if (self.names_keys() || terms.is_empty()) && !value.is_object() {
                     let inapplicable = matched.is_err_and(|miss| miss.inapplicable);
@@ -99,7 +112,7 @@ impl Node {
     }
 
     fn names_keys(&self) -> bool {
-        matches!(self, Self::Object(terms) if terms.iter().any(|(_, term)| matches!(term, Term::Field(_))))
+        matches!(self, Self::Object(terms) if terms.iter().any(|(_, term)| matches!(term, Term::Field(..))))
     }
 
     fn check_item<'a>(&'a self, items: &'a [Value], index: usize) -> Match<'a> {
@@ -109,7 +122,9 @@ impl Node {
     fn survey<'a>(&'a self, items: &'a [Value]) -> Survey<'a> {
         // A list such as a call's `args` holds several types, and a plain value speaks of its own.
         let is_its_type = |item: &Value| match self {
-            Self::Scalar(_) => !item.is_array() && !item.is_object() && !item.is_null(),
+            Self::Scalar(_) | Self::Name(_) => {
+                !item.is_array() && !item.is_object() && !item.is_null()
+            }
             Self::List(_) => item.is_array(),
             Self::Object(_) => self.names_keys() && item.is_object(),
         };
@@ -149,13 +164,13 @@ impl Node {
 }
 
 impl Term {
-    fn check<'a>(&'a self, key: &str, value: &'a Value) -> Match<'a> {
+    fn check<'a>(&'a self, value: &'a Value) -> Match<'a> {
         let items = || value.as_array().ok_or_else(|| inapplicable(value, "a list"));
         let number = || value.as_f64().ok_or_else(|| inapplicable(value, "a number"));
         let empty = || Miss::new(value, Problem::Needs("at least one item"));
         let last = || items()?.len().checked_sub(1).ok_or_else(|| empty().inapplicable(true));
         match self {
-            Self::Field(pattern) => pattern
+            Self::Field(key, pattern) => pattern
                 .check(&value[key])
                 .map_err(|miss| miss.in_value(Segment::Key(key.to_owned()))),
             Self::Contains(pattern) => contains(pattern, value),
@@ -192,7 +207,9 @@ impl Term {
                 Err(miss) if miss.wrong_type => Err(miss.negated()),
                 Err(miss) if miss.inapplicable => Err(miss),
                 // Only a scalar can be compared with nothing.
-                Err(_) if value.is_null() && !matches!(pattern, Node::Scalar(_)) => {
+                Err(_)
+                    if value.is_null() && !matches!(pattern, Node::Scalar(_) | Node::Name(_)) =>
+                {
                     Err(inapplicable(value, "a value"))
                 }
                 Err(_) => Ok(()),
@@ -243,6 +260,11 @@ fn contains<'a>(pattern: &'a Node, value: &'a Value) -> Match<'a> {
         (Value::String(text), Node::Scalar(part @ Value::String(wanted))) => {
             require(text.contains(wanted), value, || Problem::Lacks(part))
         }
+        (Value::String(text), Node::Name(part @ Value::String(wanted))) => {
+            require(text.contains(wanted), value, || Problem::Lacks(part)).map_err(|miss| {
+                other_case(part, value, |part, text| text.contains(part)).unwrap_or(miss)
+            })
+        }
         (Value::Array(items), _) => {
             let survey = pattern.survey(items);
             let wrong_type = survey.undecided > 0;
@@ -253,7 +275,9 @@ fn contains<'a>(pattern: &'a Node, value: &'a Value) -> Match<'a> {
             require(!survey.matching.is_empty(), value, problem)
                 .map_err(|miss| miss.inapplicable(survey.inapplicable).of_type(wrong_type))
         }
-        (_, Node::Scalar(Value::String(_))) => Err(inapplicable(value, "text or a list")),
+        (_, Node::Scalar(Value::String(_)) | Node::Name(_)) => {
+            Err(inapplicable(value, "text or a list"))
+        }
         _ => Err(inapplicable(value, "a list")),
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct Miss<'a> {
 
 pub(super) enum Problem<'a> {
     Differs(&'a Value),
+    /// It differs from this only in letter case.
+    OtherCase(&'a Value),
     Needs(&'static str),
     Length(usize),
     Lacks(&'a Value),
@@ -92,7 +94,12 @@ impl<'a> Miss<'a> {
         let field = self.field();
         let screen = self.actual.as_str().filter(|_| field == "screen");
         let actual = screen.map_or_else(|| show(self.actual), |_| "as below".to_owned());
+        let is_of_wrong_type = self.is_negated && !matches!(self.problem, Problem::OtherCase(_));
         let mut problem = match self.problem {
+            Problem::OtherCase(name) => format!(
+                "was {actual}, which differs from {} only in letter case: write the name as the record has it",
+                show(name)
+            ),
             Problem::Differs(expected) => format!("was {actual}, not {}", show(expected)),
             Problem::Needs(kind) => format!("was {actual}, but the pattern needs {kind}"),
             Problem::Length(expected) => {
@@ -116,7 +123,7 @@ impl<'a> Miss<'a> {
             Problem::Other(text) => format!("{text}: it was {actual}"),
             Problem::Says(text) => format!("{text}: it was {actual}"),
         };
-        if self.is_negated {
+        if is_of_wrong_type {
             problem += &format!(
                 "\na negative pattern does not hold for a value of the wrong type: {}",
                 advice(self.actual)

@@ -11,6 +11,7 @@
 //! # Ok::<(), harness_core::pattern::PatternError>(())
 //! ```
 
+mod claims;
 mod described;
 mod keys;
 mod matching;
@@ -55,6 +56,16 @@ impl Pattern {
     /// Whether `key` is written in the pattern, at any depth.
     pub(crate) fn has_key(&self, key: &str) -> bool {
         keys::in_node(&self.0, key)
+    }
+
+    /// The parts that must each hold and that name the top-level `field`.
+    pub(crate) fn claims_on(&self, field: &str) -> Vec<Self> {
+        self.0
+            .claims(Some(field))
+            .into_iter()
+            .map(Self)
+            .filter(|claim| claim.names(field))
+            .collect()
     }
 
     /// Whether the pattern looks at the top-level `field`, so that the rest need not be built.

@@ -97,6 +97,10 @@ pub(super) fn node(source: &Value, shape: &Shape, stance: Stance) -> Result<Node
             }
             Err(bad_value(format!("this field is never `{word}`: {}", suggest(word, words()))))
         }
+        (Value::String(method), Shape::Method) => Ok(Node::Scalar(method.to_uppercase().into())),
+        (Value::String(_), Shape::Name) if stance != Stance::Asserted => {
+            Ok(Node::Name(source.clone()))
+        }
         _ => Ok(Node::Scalar(source.clone())),
     }
 }
@@ -131,14 +135,17 @@ fn term(key: &str, value: &Value, shape: &Shape, stance: Stance) -> Result<Term,
     };
     // On anything but a list the operator is inapplicable, whatever its operand.
     let item = |stance| {
-        node(value, shape.item(), if shape.admits(&json!([])) { stance } else { Stance::Asserted })
+        let has_parts =
+            shape.admits(&json!([])) || matches!(shape, Shape::Name) && value.is_string();
+        node(value, shape.item(), if has_parts { stance } else { Stance::Asserted })
     };
     let negated = if stance == Stance::Counted { stance } else { Stance::Negated };
     Ok(match key {
         "$contains" => Term::Contains(item(stance)?),
         "$matches" => {
             let source = value.as_str().ok_or_else(|| bad_value("`$matches` takes text"))?;
-            Term::Matches(compile_regex(source).map_err(bad_value)?)
+            let flags = if matches!(shape, Shape::Method) { "(?i)" } else { "" };
+            Term::Matches(compile_regex(&format!("{flags}{source}")).map_err(bad_value)?)
         }
         "$len" => Term::Len(node(value, &Shape::Number, strict(stance))?),
         "$min" => Term::Min(number()?),
@@ -151,14 +158,14 @@ fn term(key: &str, value: &Value, shape: &Shape, stance: Stance) -> Result<Term,
         "$not" => Term::Not(node(value, shape, negated)?),
         "$all" => Term::All(patterns()?),
         "$any" => Term::Any(patterns()?),
-        "$equals" => {
-            literal(value, shape)?;
-            Term::Equals(value.clone())
-        }
+        "$equals" => Term::Equals(literal(value, shape)?),
         _ if key.starts_with('$') => {
             return Err(bad_key(format!("unknown operator `{key}`: {}", suggest(key, OPERATORS))));
         }
-        _ => Term::Field(node(value, shape.field(key).map_err(bad_key)?, stance)?),
+        _ => Term::Field(
+            shape.spelling(key),
+            node(value, shape.field(key).map_err(bad_key)?, stance)?,
+        ),
     })
 }
 
@@ -186,15 +193,22 @@ fn count(value: &Value, item: &Shape, stance: Stance) -> Result<Term, PatternErr
     })
 }
 
-fn literal(value: &Value, shape: &Shape) -> Result<(), PatternError> {
+/// The operand of `$equals`, spelt as the record would have it.
+fn literal(value: &Value, shape: &Shape) -> Result<Value, PatternError> {
     match value {
-        Value::Array(items) => items.iter().enumerate().try_for_each(|(index, item)| {
-            under(Segment::Index(index), literal(item, shape.item()))
-        }),
-        Value::Object(fields) => fields.iter().try_for_each(|(key, value)| {
-            let checked = shape.field(key).map_err(bad_key).and_then(|shape| literal(value, shape));
-            under(Segment::Key(key.clone()), checked)
-        }),
-        _ => node(value, shape, Stance::Asserted).map(drop),
+        Value::Array(items) => (items.iter().enumerate())
+            .map(|(index, item)| under(Segment::Index(index), literal(item, shape.item())))
+            .collect(),
+        Value::Object(fields) => (fields.iter())
+            .map(|(key, value)| {
+                let value =
+                    shape.field(key).map_err(bad_key).and_then(|shape| literal(value, shape));
+                Ok((shape.spelling(key), under(Segment::Key(key.clone()), value)?))
+            })
+            .collect(),
+        _ => match node(value, shape, Stance::Asserted)? {
+            Node::Scalar(spelt) => Ok(spelt),
+            _ => Ok(value.clone()),
+        },
     }
 }

@@ -24,9 +24,19 @@ pub enum Shape {
     Object(&'static [(&'static str, Shape)]),
     /// An object with any keys.
     Map(&'static Shape),
+    /// Text that names something. A negative pattern does not hold for it in another letter case.
+    Name,
+    /// An HTTP method, which the record has in capitals and a pattern may write in any case.
+    Method,
+    /// HTTP headers, whose names the record has in lower case and a pattern may write in any case.
+    Headers,
+    /// An object with these keys, among any others.
+    Open(&'static [(&'static str, Shape)]),
 }
 
-use Shape::{Any, Bool, Like, List, Map, Number, Object, OneOf, Text, Texts};
+use Shape::{
+    Any, Bool, Headers, Like, List, Map, Method, Name, Number, Object, OneOf, Open, Text, Texts,
+};
 
 impl Shape {
     /// The keys of an object's shape.
@@ -39,12 +49,12 @@ impl Shape {
     pub(super) fn noun(&self) -> &'static str {
         match self {
             Any => "anything",
-            Text | OneOf(_) | Like(_) => "text",
+            Text | Name | Method | OneOf(_) | Like(_) => "text",
             Texts => "text or a list",
             Number => "a number",
             Bool => "true or false",
             List(_) => "a list",
-            Object(_) | Map(_) => "an object",
+            Object(_) | Open(_) | Map(_) | Headers => "an object",
         }
     }
 
@@ -53,12 +63,12 @@ impl Shape {
         match self {
             _ if value.is_null() => true,
             Any => true,
-            Text | OneOf(_) | Like(_) => value.is_string(),
+            Text | Name | Method | OneOf(_) | Like(_) => value.is_string(),
             Texts => value.is_string() || value.is_array(),
             Number => value.is_number(),
             Bool => value.is_boolean(),
             List(_) => value.is_array(),
-            Object(_) | Map(_) => value.is_object(),
+            Object(_) | Open(_) | Map(_) | Headers => value.is_object(),
         }
     }
 
@@ -67,14 +77,25 @@ impl Shape {
             List(item) => item,
             // Nothing has items here, so no key can be right either.
             Text | Texts | Number | Bool | OneOf(_) | Like(_) => &Text,
-            Any | Object(_) | Map(_) => &Any,
+            // `$contains` takes a part of the text.
+            Name | Method => self,
+            Any | Object(_) | Open(_) | Map(_) | Headers => &Any,
         }
+    }
+
+    /// A pattern's key as a document of this shape has it.
+    pub(super) fn spelling(&self, key: &str) -> String {
+        if matches!(self, Headers) { key.to_lowercase() } else { key.to_owned() }
     }
 
     pub(super) fn field(&self, key: &str) -> Result<&Shape, String> {
         match self {
             Any => Ok(&Any),
             Map(value) => Ok(value),
+            Headers => Ok(&Text),
+            Open(fields) => {
+                Ok(fields.iter().find(|(name, _)| *name == key).map_or(&Any, |(_, shape)| shape))
+            }
             Object(fields) => {
                 let field = fields.iter().find(|(name, _)| *name == key);
                 field.map(|(_, shape)| shape).ok_or_else(|| {
@@ -84,7 +105,7 @@ impl Shape {
             List(_) => Err(format!(
                 "a list has no field `{key}`: match its items with `$contains`, `$every`, `$first` or `$last`"
             )),
-            Text | Texts | Number | Bool | OneOf(_) | Like(_) => {
+            Text | Texts | Name | Method | Number | Bool | OneOf(_) | Like(_) => {
                 Err(format!("this value has no field `{key}`: operators start with `$`"))
             }
         }

@@ -6,6 +6,8 @@ use serde_json::Value;
 #[derive(Clone, Debug)]
 pub(super) enum Node {
     Scalar(Value),
+    /// Text under a negation, for which the same in another letter case is probably meant.
+    Name(Value),
     List(Vec<Node>),
     /// Keys and operators, each under the name that it was written with.
     Object(Vec<(String, Term)>),
@@ -13,7 +15,8 @@ pub(super) enum Node {
 
 #[derive(Clone, Debug)]
 pub(super) enum Term {
-    Field(Node),
+    /// The key as the document has it, and the pattern on its value.
+    Field(String, Node),
     Contains(Node),
     Matches(Regex),
     Len(Node),
@@ -23,7 +26,10 @@ pub(super) enum Term {
     None(Node),
     First(Node),
     Last(Node),
-    Count { filter: Node, is: Node },
+    Count {
+        filter: Node,
+        is: Node,
+    },
     Not(Node),
     All(Vec<Node>),
     Any(Vec<Node>),

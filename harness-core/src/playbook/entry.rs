@@ -117,11 +117,7 @@ pub fn pause(duration: Duration) -> Entry {
 
 /// Waits until the record so far matches a pattern.
 pub fn wait_for(pattern: Value) -> Entry {
-    let condition = Condition::new(move |record| {
-        let pattern = record.pattern(&pattern)?;
-        let document = record.document(Mark::default(), &pattern);
-        pattern.check(&document).map_err(|mismatch| mismatch.failure("the record"))
-    });
+    let condition = Condition::new(move |record| record.check(&pattern, Mark::default()));
     Action::Wait(condition).into()
 }
 

@@ -56,12 +56,7 @@ impl Meanwhile {
 
     /// What this step adds to the record must match `pattern`.
     pub fn expect(self, pattern: Value) -> Self {
-        self.check(move |record, since| {
-            let pattern = record.pattern(&pattern)?;
-            pattern
-                .check(&record.document(since, &pattern))
-                .map_err(|mismatch| mismatch.failure("the record"))
-        })
+        self.check(move |record, since| record.check(&pattern, since))
     }
 
     /// Shows `check` the record after this step, and where it stood before.

@@ -1,5 +1,7 @@
 //! The record's fields. Each is declared here, and nowhere else.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 
@@ -14,7 +16,7 @@ use super::request::ModelRequest;
 use super::screen::Screen;
 use super::table::{Count, Growth, Items, Latest, Output, record};
 use crate::mode::Mode::{self, Json, Print, Rpc, Session, Tui};
-use crate::pattern::Shape::{self, Any, List, Map, Number, Object, Text, Texts};
+use crate::pattern::Shape::{self, Any, List, Map, Name, Number, Object, Open, Text, Texts};
 
 record! {
     /// What happened in a run, to the parent agent. It only grows: a new session removes nothing.
@@ -39,16 +41,16 @@ record! {
         /// Errors that handlers and renderers threw.
         extension_errors: Vec<ExtensionError> => "extensionErrors", Items, List(&Shape::EXTENSION_ERROR), _;
         /// The tools that the extensions registered.
-        tools: Vec<String> => "tools", Latest, List(&Text), _;
+        tools: Vec<String> => "tools", Latest, List(&Name), _;
         /// The commands that the extensions registered.
-        commands: Vec<String> => "commands", Latest, List(&Text), _;
+        commands: Vec<String> => "commands", Latest, List(&Name), _;
         /// The skills that were loaded.
-        skills: Vec<String> => "skills", Latest, List(&Text), _;
+        skills: Vec<String> => "skills", Latest, List(&Name), _;
         /// How often Pi retried a request.
         retries: usize => "retries", Count, Number, _;
         /// How often the conversation was compacted.
         compactions: usize => "compactions", Count, Number, _;
-        /// Calls of the fake `pi` and of stand-ins.
+        /// Calls of the fake `pi` and of stand-ins. In a run that has none, the real programs that the extensions started.
         spawns: Vec<Spawn> => "spawns", Items, List(&Shape::SPAWN), _;
         /// Pi's standard output, in `rpc`, `print` and `json` mode.
         stdout: String => "stdout", Output, Text, Rpc | Print | Json;
@@ -59,15 +61,17 @@ record! {
         /// The terminal, in `tui` mode.
         screen: Option<Screen> => "screen", Latest, Text, Tui;
         /// Pi's raw events.
-        events: Vec<Event> => "events", Items, Any, _;
+        events: Vec<Event> => "events", Items, List(&Open(&[("type", Name)])), _;
         /// The calls that a tool or codemode made, in call order.
         nested_calls: Vec<ToolCall> => "nestedCalls", Items, List(&Shape::TOOL_CALL), _;
-        /// The extensions' HTTP requests, if HTTP is mocked.
+        /// The extensions' HTTP requests. Unless HTTP is mocked, only their methods and URLs are known.
         http: Vec<HttpRequest> => "http", Items, List(&Shape::HTTP_REQUEST), _;
         /// Calls of the mock MCP servers' tools.
         mcp_calls: Vec<McpCall> => "mcpCalls", Items, List(&Shape::MCP_CALL), _;
-        /// What the extensions left running after a shutdown.
-        leaks: Vec<Leak> => "leaks", Items, List(&Shape::LEAK), _;
+        /// What the extensions left running after a shutdown, and then what a Pi that goes on has running now.
+        leaks: Vec<Leak> => "leaks", Leaks, List(&Shape::LEAK), _;
+        /// In a run that has stand-ins, the real programs that the extensions started beside them.
+        other_programs: Vec<Spawn> => "otherPrograms", Items, List(&Shape::SPAWN), _;
     }
     kept {
         /// Each version of what the extensions' tools and skills tell the model about themselves.
@@ -80,6 +84,25 @@ record! {
         timeline: Vec<Moment>;
         /// The run's temporary paths, which transcripts and snapshots hide.
         redactions: Redactions;
+        /// Of `http`, `spawns` and `mcpCalls`, those that no mock fills in this run.
+        unmocked: BTreeSet<&'static str>;
+    }
+}
+
+/// A list that gains items, and ends with some that the next look replaces.
+struct Leaks;
+
+impl Growth<Vec<Leak>> for Leaks {
+    fn end(leaks: &Vec<Leak>) -> usize {
+        leaks.partition_point(|leak| !leak.still_running)
+    }
+
+    fn rewind(leaks: &mut Vec<Leak>, end: usize) {
+        leaks.truncate(end);
+    }
+
+    fn since(leaks: &Vec<Leak>, start: usize) -> impl Serialize {
+        Items::since(leaks, start)
     }
 }
 

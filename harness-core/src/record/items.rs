@@ -10,7 +10,7 @@ use super::first_format;
 use super::table::item;
 use crate::failure::{Failure, FailureKind};
 use crate::pattern::Pattern;
-use crate::pattern::Shape::{self, Any, Bool, Like, List, Number, OneOf, Text};
+use crate::pattern::Shape::{self, Any, Bool, Like, List, Name, Number, OneOf, Text};
 
 const UI_METHOD: Shape = Like(&[
     "select",
@@ -83,7 +83,7 @@ item! {
         /// The id that pairs the call with its result.
         tool_call_id: String => "toolCallId", Text;
         /// The tool.
-        tool_name: String => "toolName", Text;
+        tool_name: String => "toolName", Name;
         /// The arguments, as the model sent them.
         input: Value => "input", Any;
         /// How it ended; `None` while it runs.
@@ -169,7 +169,7 @@ item! {
         error_message: Option<String> => "errorMessage", Text;
         /// The extension's name for a `custom` message.
         #[serde(skip_serializing_if = "Option::is_none")]
-        custom_type: Option<String> => "customType", Text;
+        custom_type: Option<String> => "customType", Name;
         /// The details of a `custom` message or of a result.
         #[serde(default, skip_serializing_if = "Value::is_null")]
         details: Value => "details", Any;
@@ -182,7 +182,7 @@ item! {
     #[serde(default)]
     CustomEntry as CUSTOM_ENTRY {
         /// The extension's name for this kind of entry.
-        custom_type: String => "customType", Text;
+        custom_type: String => "customType", Name;
         /// Its data.
         data: Value => "data", Any;
     }
@@ -196,7 +196,7 @@ item! {
         /// The extension's path, or `command:NAME`.
         extension: String => "extension", Text;
         /// The event that was being handled.
-        event: String => "event", Text;
+        event: String => "event", Name;
         /// The error's message.
         error: String => "error", Text;
         /// The JavaScript stack, if what was thrown has one.
@@ -226,7 +226,7 @@ item! {
     #[derive(Eq)]
     Spawn as SPAWN {
         /// The command's name.
-        command: String => "command", Text;
+        command: String => "command", Name;
         /// Its arguments.
         args: Vec<String> => "args", List(&Text);
         /// The directory that it ran in.

@@ -6,6 +6,7 @@ mod first_format;
 mod items;
 mod moment;
 mod outside;
+pub(crate) mod packed;
 mod queries;
 mod redactions;
 mod request;
@@ -13,6 +14,7 @@ mod screen;
 mod snapshot;
 mod table;
 mod transcript;
+mod unrecorded;
 
 pub use coverage::{Coverage, FileCoverage};
 pub use fields::{Mark, Record};

@@ -6,17 +6,17 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::table::item;
-use crate::pattern::Shape::{Any, Map, Number, OneOf, Text};
+use crate::pattern::Shape::{Any, Bool, Headers, Method, Name, Number, OneOf, Text};
 
 item! {
-    /// One HTTP request, made while HTTP was mocked.
+    /// One HTTP request.
     HttpRequest as HTTP_REQUEST {
         /// The method, in capitals.
-        method: String => "method", Text;
+        method: String => "method", Method;
         /// The whole URL.
-        url: String => "url", Text;
+        url: String => "url", Name;
         /// The headers, with their names in lower case.
-        headers: BTreeMap<String, String> => "headers", Map(&Text);
+        headers: BTreeMap<String, String> => "headers", Headers;
         /// The body as text.
         body: String => "body", Text;
         /// The body, if it is JSON.
@@ -30,9 +30,9 @@ item! {
     /// One call of a tool of a mock MCP server.
     McpCall as MCP_CALL {
         /// The server.
-        server: String => "server", Text;
+        server: String => "server", Name;
         /// The tool, as the server names it.
-        tool: String => "tool", Text;
+        tool: String => "tool", Name;
         /// The arguments.
         input: Value => "input", Any;
     }
@@ -48,5 +48,8 @@ item! {
         what: String => "what", Text;
         /// The file and the line that started it.
         at: Option<String> => "at", Text;
+        /// Whether Pi has not shut down yet, so that the extension may still stop it.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        still_running: bool => "stillRunning", Bool;
     }
 }

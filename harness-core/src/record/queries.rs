@@ -5,8 +5,11 @@ use serde_json::Value;
 use super::fields::{Mark, Record};
 use super::first_format;
 use super::items::{ToolBlocked, ToolCall, UiCall};
-use crate::failure::Error;
+use crate::failure::{Error, Failure};
 use crate::pattern::{Pattern, Shape};
+
+/// A mismatch shows up to this many requests whole.
+const FEW_REQUESTS: usize = 20;
 
 impl Record {
     /// The names of the tools that were called, in call order.
@@ -41,18 +44,20 @@ impl Record {
 
     /// Matches the record against a pattern, as a scenario's `expect` does.
     pub fn expect(&self, pattern: Value) -> Result<(), Error> {
-        let failure = match self.pattern(&pattern) {
-            Ok(pattern) => {
-                let document = self.document(Mark::default(), &pattern);
-                pattern.check(&document).err().map(|mismatch| mismatch.failure("the record"))
-            }
-            Err(failure) => Some(failure),
-        };
-        self.error_of(Vec::from_iter(failure)).map_or(Ok(()), Err)
+        self.error_of(Vec::from_iter(self.check(&pattern, Mark::default()).err()))
+            .map_or(Ok(()), Err)
+    }
+
+    /// Matches what has been added since a mark.
+    pub(crate) fn check(&self, pattern: &Value, since: Mark) -> Result<(), Failure> {
+        let pattern = &self.pattern(pattern)?;
+        let document = self.document(since, pattern);
+        let verdict = pattern.check(&document).map_err(|mismatch| mismatch.failure("the record"));
+        self.vouch_for(verdict, pattern, (&document, since))
     }
 
     /// Parses a pattern on this record, refusing the fields that it does not hold.
-    pub(crate) fn pattern(&self, source: &Value) -> Result<Pattern, crate::Failure> {
+    fn pattern(&self, source: &Value) -> Result<Pattern, Failure> {
         let pattern = Pattern::for_shape(source, &Shape::RECORD)?;
         let lacks =
             |field: &&str| matches!(*field, "files" | "json") || !self.mode.has_field(field);
@@ -67,7 +72,19 @@ impl Record {
 
     /// The fields that `pattern` reads, with what has been added to them since `mark`.
     pub fn document(&self, since: Mark, pattern: &Pattern) -> Value {
-        let mut document = self.to_value(since, &|field| pattern.reads(field));
+        let mut document =
+            self.to_value(since, &|field| field != "requests" && pattern.reads(field));
+        if pattern.reads("requests") {
+            // Each request repeats the conversation, so all of them whole would take its square.
+            let is_read = |key: &str| {
+                !pattern.names("requests") || pattern.has_key(key) || pattern.has_key("$equals")
+            };
+            let is_shown =
+                |key: &str| self.requests.len() <= since.requests + FEW_REQUESTS || is_read(key);
+            let requests = self.requests.iter().skip(since.requests);
+            document["requests"] =
+                requests.map(|request| request.fields(&is_shown).collect::<Value>()).collect();
+        }
         for (field, items) in document.as_object_mut().into_iter().flatten() {
             for item in items.as_array_mut().into_iter().flatten() {
                 first_format::hide_unnamed_additions(field, item, pattern);

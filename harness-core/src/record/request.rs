@@ -8,21 +8,21 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::Value;
 
 use crate::pattern::Pattern;
-use crate::pattern::Shape::{self, Any, List, Object, OneOf, Text};
+use crate::pattern::Shape::{self, Any, Headers, List, Name, Object, OneOf, Text};
 
 impl Shape {
     /// A [`ModelRequest`].
     pub const REQUEST: Self = Object(&[
         ("system", Text),
-        ("tools", List(&Text)),
+        ("tools", List(&Name)),
         (
             "messages",
             List(&Object(&[("role", OneOf(&["user", "assistant", "toolResult"])), ("text", Text)])),
         ),
         ("text", Text),
         ("payload", Any),
-        ("model", Text),
-        ("headers", Shape::Map(&Text)),
+        ("model", Name),
+        ("headers", Headers),
     ]);
 }
 
@@ -65,7 +65,7 @@ pub struct ModelRequest {
     pub model: String,
     /// The HTTP headers, with their names in lower case.
     pub headers: BTreeMap<String, String>,
-    body: Vec<Arc<str>>,
+    pub(super) body: Vec<Arc<str>>,
 }
 
 impl ModelRequest {

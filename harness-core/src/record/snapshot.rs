@@ -81,12 +81,16 @@ impl Record {
         describe_prompt: fn(&str, &str, &mut Value),
     ) -> Value {
         let wanted = |field: &str| match field {
-            "events" | "leaks" => false,
+            "events" | "leaks" | "otherPrograms" => false,
             "stdout" => self.mode == Mode::Print,
             _ => has_field(field),
         };
         let bare = Self { requests: Vec::new(), events: Vec::new(), ..self.clone() };
         let mut document = bare.to_value(Mark::default(), &wanted);
+        // Stored snapshots have only what the mocks saw.
+        for field in &self.unmocked {
+            document.get_mut(field).into_iter().for_each(|list| *list = json!([]));
+        }
         let request = |request: &ModelRequest| {
             let mut document: Value =
                 request.fields(&|field| !matches!(field, "text" | "payload")).collect();

@@ -111,7 +111,7 @@ macro_rules! record {
         impl Shape {
             /// A [`Record`], with the `files` and `json` that expectations may read.
             pub const RECORD: Self = Object(&[
-                ("toolSequence", List(&Text)),
+                ("toolSequence", List(&Name)),
                 $(($key, $shape),)*
                 ("files", Map(&Texts)),
                 ("json", Map(&Any)),

@@ -105,7 +105,7 @@ export class Run {
         if (held) this.#nextHold.resolve();
         else this.#nextHold = Promise.withResolvers();
       },
-      catchUp: () => this.plugIns.catchUp(),
+      catchUp: () => this.plugIns.catchUp().then(() => this.plugIns.look()),
       windDown: async () => void ((await this.plugIns.each("beforeShutdown")) && (await this.settle())),
       sync: () => this.#reportInventory(),
       settle: async ({ afterEntry }) => {
@@ -150,6 +150,7 @@ export class Run {
       // In the other modes the engine has asked for this, while Pi still took input.
       if (/^(print|json)$/.test(this.config.mode) && (await this.plugIns.each("beforeShutdown"))) await this.settle();
       this.#reportInventory();
+      this.ui.isAbandoned = false;
       this.channel.send("disposing", {});
       await dispose();
       await this.plugIns.each("collect");
@@ -247,6 +248,7 @@ export class Run {
     this.#reportChange("inventory", inventoryOf(session));
     this.#reportChange("sessionFile", { path: session.sessionFile });
     this.#reportDefinitions(session);
+    this.plugIns.look();
   }
 
   /** @param {Session} session */

@@ -33,6 +33,8 @@ export class Ui {
   listener;
   /** How many there have been. */
   opened = 0;
+  /** The test has ended with something still up. What that goes on to ask, nobody has chosen to answer. */
+  isAbandoned = false;
 
   /**
    * @param {import("../channel.mjs").Channel} channel
@@ -54,6 +56,7 @@ export class Ui {
 
   /** Cancels those that are up. The test never answered them, so no answer is recorded. */
   dismiss() {
+    this.isAbandoned ||= this.#cancels.size > 0;
     for (const cancel of this.#cancels) cancel();
   }
 
@@ -100,6 +103,7 @@ export class Ui {
       return value;
     };
     const asDialog = DIALOGS[method];
+    if (asDialog && this.isAbandoned) return Promise.resolve(method === "confirm" ? false : undefined);
     if (asDialog && hasUser && this.#answers && !args[2]?.signal?.aborted) {
       const dialog = asDialog(text(args[0]), args[1]);
       const answer = this.#work.track(() => this.#channel.ask("dialog", dialog));

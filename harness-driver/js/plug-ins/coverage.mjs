@@ -3,7 +3,6 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { Session } from "node:inspector";
 import { fileURLToPath } from "node:url";
-import vm from "node:vm";
 import { isExtensionCode } from "../node/callers.mjs";
 
 /** @typedef {import("./coverage.generated.js").Messages} Messages */
@@ -24,13 +23,13 @@ let profiler;
  * @param {import("../plug-ins.mjs").Context<Messages>} context
  * @returns {import("../plug-ins.mjs").PlugIn<Messages>}
  */
-export function install({ settings: folders, report, around }) {
+export function install({ settings: folders, report, aroundCompiled }) {
   const isCounted = (/** @type {string} */ file) =>
     folders.some((folder) => file.startsWith(`${folder}/`) && !file.includes("/node_modules/", folder.length));
   /** What Pi's compiler made of each file. It keeps every line in its place. @type {Map<string, string>} */
   const compiled = new Map();
-  around(vm, "runInThisContext", (_vm, run, [code, options]) => {
-    if (typeof options?.filename === "string") compiled.set(options.filename, code);
+  aroundCompiled(({ code, file }, run) => {
+    if (file) compiled.set(file, code);
     return run();
   });
   if (!profiler) {

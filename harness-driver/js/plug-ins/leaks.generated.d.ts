@@ -8,6 +8,8 @@ export type Leak = {
   what: string;
   /** The file and the line that started it. */
   at?: string | null;
+  /** Whether Pi has not shut down yet, so that the extension may still stop it. */
+  stillRunning?: boolean;
 };
 
 /** The plug-in, which is all settings. */
@@ -19,6 +21,8 @@ export type Leaks = {
 /** Something that was still there. */
 export type Left = {
   byAnExtension: Leak;
+} | {
+  running: Array<Leak>;
 } | {
   forGood: string;
 };

@@ -13,6 +13,13 @@ const GRACE_MS = 25;
 
 const { getActiveResourcesInfo } = process;
 
+/** @param {Creation} creation */
+const describe = ({ kind, what, places }) => ({
+  kind,
+  what,
+  at: places.find((place) => !place.includes("/node_modules/")) ?? places[0],
+});
+
 /**
  * @param {import("../plug-ins.mjs").Context<Messages>} context
  * @returns {import("../plug-ins.mjs").PlugIn<Messages>}
@@ -36,7 +43,18 @@ export function install({ settings, report, watchCreations }) {
     return seen?.child ? "a child process" : (seen?.what ?? unseen);
   }
 
+  let hadRunning = false;
+  /** @param {Creation[]} running */
+  function reportRunning(running) {
+    if (hadRunning || running.length > 0)
+      report({ running: running.map((creation) => ({ ...describe(creation), stillRunning: true })) });
+    hadRunning = running.length > 0;
+  }
+
+  let hasShutDown = false;
   return {
+    look: () => hasShutDown || reportRunning(ofExtensions()),
+
     async beforeShutdown() {
       const soon = ofExtensions().filter(({ dueAt = Infinity }) => dueAt <= now() + SOON_MS);
       if (soon.length === 0) return false;
@@ -47,15 +65,13 @@ export function install({ settings, report, watchCreations }) {
     },
 
     async collect() {
+      hasShutDown = true;
+      reportRunning([]);
       const start = now();
       const mayStillEnd = (/** @type {Creation} */ { kind }) =>
         now() - start < { process: PROCESS_GRACE_MS, handle: GRACE_MS, timer: 0 }[kind];
       while (ofExtensions().some(mayStillEnd)) await sleep(1);
-      for (const { kind, what, places } of ofExtensions()) {
-        report({
-          byAnExtension: { kind, what, at: places.find((place) => !place.includes("/node_modules/")) ?? places[0] },
-        });
-      }
+      for (const creation of ofExtensions()) report({ byAnExtension: describe(creation) });
     },
 
     async restore() {

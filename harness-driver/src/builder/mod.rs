@@ -289,6 +289,10 @@ pub trait BuilderInternals {
     /// Says that Pi is in the test's process. Unless the run is `strict`, minor failures are warnings.
     #[must_use]
     fn guest(self, strict: bool) -> Self;
+
+    /// Makes a call that Pi rejects, and a nested call that fails, minor failures too.
+    #[must_use]
+    fn forgive_failed_calls(self, forgives: bool) -> Self;
 }
 
 impl<T> BuilderInternals for Builder<T> {
@@ -302,6 +306,10 @@ impl<T> BuilderInternals for Builder<T> {
 
     fn guest(self, strict: bool) -> Self {
         self.with(|setup| (setup.is_guest, setup.is_lenient) = (true, !strict))
+    }
+
+    fn forgive_failed_calls(self, forgives: bool) -> Self {
+        self.with(|setup| setup.forgives_failed_calls = forgives)
     }
 
     fn await_descriptions(self) -> Self {

@@ -27,6 +27,7 @@ use crate::plug_ins::clock::{Clock, parse_time};
 use crate::plug_ins::coverage::LineCoverage;
 use crate::plug_ins::http::HttpMock;
 use crate::plug_ins::leaks::Leaks;
+use crate::plug_ins::unmocked::{Unmocked, Watched};
 use crate::protocol::{Config, PlugInConfig};
 use crate::runner::Runner;
 use crate::scripts::BRIDGE;
@@ -75,6 +76,13 @@ pub(super) async fn prepare(
         ["harness.modelKey", "harness.modelUrl"].map(|name| ports.variables.get(name).cloned());
     let mut record = Record::new(mode);
     record.redactions = redactions(&setup, &plan, &home);
+    let mocks = [
+        ("http", setup.http.is_some()),
+        ("spawns", !setup.overlays.is_empty()),
+        ("mcpCalls", !setup.mcp.is_empty()),
+    ];
+    record.unmocked =
+        mocks.into_iter().filter(|(_, is_mocked)| !is_mocked).map(|(field, _)| field).collect();
     ports.variables.iter().for_each(|(name, value)| record.redactions.add(value, name));
     let link = Link::new(config, Engine::new(record, rules, plug_ins), closures);
     let servers = ports.serve(model_server(&setup, &files), &link);
@@ -124,6 +132,7 @@ fn rules(setup: &Setup) -> Result<Rules, Failure> {
         improvises: setup.improviser.is_some(),
         is_guest: setup.is_guest,
         is_lenient: setup.is_lenient,
+        forgives_failed_calls: setup.forgives_failed_calls,
         flags: setup.flags.clone(),
         given: Vec::new(),
         mocked_tools: setup.tool_mocks.iter().map(|mock| mock.tool().to_owned()).collect(),
@@ -225,6 +234,12 @@ fn plug_ins(
     // The timers and handles of a test's own process are not ours to watch.
     if !setup.is_guest {
         all.push(Box::new(Leaks { process_goes_on }));
+        let watched = Watched {
+            has_requests: setup.http.is_none(),
+            own_ports: ports.numbers(),
+            is_live: setup.live.is_some(),
+        };
+        all.push(Box::new(Unmocked::new(watched, &setup.overlays)));
     }
     if setup.coverage {
         let authorship = Authorship::new(resources.extension_files().collect(), &plan.toolchain);

@@ -73,6 +73,7 @@ pub(super) struct Setup {
     pub(super) awaits_descriptions: bool,
     pub(super) is_guest: bool,
     pub(super) is_lenient: bool,
+    pub(super) forgives_failed_calls: bool,
     pub(super) plug_ins: Vec<Box<dyn AnyPlugIn>>,
     pub(super) inspect: bool,
     pub(super) timeout: Option<Duration>,

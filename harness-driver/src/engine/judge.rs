@@ -39,6 +39,8 @@ pub(crate) struct Rules {
     pub(crate) is_guest: bool,
     /// A missing reply, an unused mock and an option that is not offered are only warnings.
     pub(crate) is_lenient: bool,
+    /// So are a call that Pi rejects and a nested call that fails, in a lenient run.
+    pub(crate) forgives_failed_calls: bool,
     pub(crate) flags: BTreeMap<String, FlagValue>,
     /// The extensions and skills that the test named.
     pub(crate) given: Vec<PathBuf>,
@@ -53,6 +55,8 @@ pub enum Phase {
     StartUp,
     /// The call of `run` with this index.
     Script(usize),
+    /// While a test that hands its entries over part by part does something else.
+    BetweenCalls,
     /// After the last entry.
     Shutdown,
 }
@@ -220,7 +224,10 @@ impl Judge {
     /// Judges a call of the model's that its script did not allow to fail.
     pub(super) fn on_call(&mut self, call: &ToolCall, ending: &CallEnding, place: Place) {
         if let Some(mut failure) = self.tool_error(call, ending) {
-            failure.message += "\nif that is intended, expect the call's `outcome`";
+            failure.message += &format!("\nif that is intended, {}", self.advice_on_tool_errors());
+            if call.outcome == Some(Outcome::Rejected) && self.forgives_failed_calls() {
+                return self.warnings.push(failure.at(place));
+            }
             self.fail(failure.at(place));
         }
     }
@@ -234,7 +241,37 @@ impl Judge {
             .any(|pattern| pattern.matches(&call.document(pattern)))
         {
             failure.message = format!("in a call that a tool made, {}", failure.message);
+            if self.forgives_failed_calls() {
+                return self.warnings.push(failure.at(Place::Step(call.step)));
+            }
             self.fail_unless_described((NESTED_CALLS, index), failure.at(Place::Step(call.step)));
+        }
+    }
+
+    fn forgives_failed_calls(&self) -> bool {
+        self.rules.is_lenient && self.rules.forgives_failed_calls
+    }
+
+    fn advice_on_tool_errors(&self) -> &'static str {
+        match self.rules.awaits_descriptions {
+            _ if self.phase == Phase::BetweenCalls => "set `propagateErrors: false`",
+            true => "expect the call's `outcome`, or set `propagateErrors: false`",
+            false => "expect the call's `outcome`, or set `propagate_errors(false)`",
+        }
+    }
+
+    /// A guest has no pattern on the whole record, so only a turn of its own can describe an error.
+    fn advice_on_describing(&self, field: &str) -> String {
+        match self.phase {
+            Phase::Script(_) if self.rules.is_guest => format!(
+                "describe it in the turn: `when(prompt, replies, {{ expect: {{ {field}: […] }} }})`"
+            ),
+            Phase::BetweenCalls if self.rules.is_guest => {
+                "expect the next `run`, `close` or `dispose` to throw it".to_owned()
+            }
+            _ if self.rules.is_guest => "expect this call to throw".to_owned(),
+            Phase::BetweenCalls => format!("describe it under `{field}` in the option `expect`"),
+            _ => format!("describe it under `{field}` in an `expect`"),
         }
     }
 
@@ -260,7 +297,9 @@ impl Judge {
             .any(|pattern| pattern.matches(&error.document(pattern)))
         {
             let mut failure = error.failure();
-            if self.rules.awaits_descriptions && !matches!(self.phase, Phase::Script(_)) {
+            if self.rules.awaits_descriptions
+                && matches!(self.phase, Phase::StartUp | Phase::Shutdown)
+            {
                 failure = failure.at(Place::Extension(error.extension.clone().into()));
             }
             self.fail_unless_described((EXTENSION_ERRORS, index), failure);
@@ -270,7 +309,7 @@ impl Judge {
     fn fail_unless_described(&mut self, item: (&'static str, usize), mut failure: Failure) {
         if self.rules.awaits_descriptions {
             failure.message +=
-                &format!("\nif that is intended, describe it under `{}` in an `expect`", item.0);
+                &format!("\nif that is intended, {}", self.advice_on_describing(item.0));
             self.held.push(Held { item, phase: self.phase, failure });
         } else {
             self.fail(failure);

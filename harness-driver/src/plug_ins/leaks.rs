@@ -21,6 +21,8 @@ pub struct Leaks {
 pub enum Left {
     /// An extension started it, and it outlived the shutdown.
     ByAnExtension(Leak),
+    /// The extensions have these running now. Each such list replaces the last.
+    Running(Vec<Leak>),
     /// It could not be stopped, whoever started it.
     ForGood(String),
 }
@@ -40,6 +42,10 @@ impl PlugIn for Leaks {
     fn on_fact(&mut self, left: Left, run: &mut Consequences<()>) {
         match left {
             Left::ByAnExtension(leak) => run.record.leaks.push(leak),
+            Left::Running(running) => {
+                run.record.leaks.retain(|leak| !leak.still_running);
+                run.record.leaks.extend(running);
+            }
             // It could run the session's code in the middle of the next.
             Left::ForGood(what) => run.retirement = Some(format!("{what} was left behind")),
         }

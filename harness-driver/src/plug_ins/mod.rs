@@ -4,3 +4,4 @@ pub(crate) mod clock;
 pub(crate) mod coverage;
 pub(crate) mod http;
 pub(crate) mod leaks;
+pub(crate) mod unmocked;

@@ -15,6 +15,8 @@ pub(crate) struct ResultKeys {
     pub content: Option<Node>,
     /// What hooks and renderers see.
     pub details: Option<Node>,
+    /// What a script of codemode, or a client of MCP, gets beside the content.
+    pub structured_content: Option<Node>,
     /// Marks the result as an error.
     #[serde(default)]
     pub is_error: bool,
@@ -44,6 +46,7 @@ pub(crate) struct AnswerKeys {
 pub(crate) struct PiReplyKeys {
     /// A pattern on the spawn; the reply serves only those that match.
     #[serde(rename = "match")]
+    #[schemars(extend("x-pattern" = true))]
     pub pattern: Option<Node>,
     /// The child's answer. The default echoes its task.
     pub output: Option<Text>,
@@ -68,6 +71,7 @@ pub(crate) struct PiReplyKeys {
 pub(crate) struct CommandReplyKeys {
     /// A pattern on the spawn; the reply serves only those that match.
     #[serde(rename = "match")]
+    #[schemars(extend("x-pattern" = true))]
     pub pattern: Option<Node>,
     /// Written to standard output.
     pub stdout: Option<Text>,
@@ -86,6 +90,7 @@ pub(crate) struct CommandReplyKeys {
 pub(crate) struct HttpReplyKeys {
     /// A pattern on the request; the reply serves only those that match.
     #[serde(rename = "match")]
+    #[schemars(extend("x-pattern" = true))]
     pub pattern: Option<Node>,
     /// The default is 200.
     pub status: Option<u16>,

@@ -2,6 +2,9 @@
 //!
 //! A key that takes several forms is kept as a `Node` and told apart when the scenario is lowered,
 //! since an untagged enum would lose the position and the message of an error.
+//!
+//! `x-pattern` marks a key that takes a pattern, and `x-guest` a setting that leaves Pi's process as it is.
+//! The published schema has neither.
 
 mod forms;
 mod mocks;
@@ -48,28 +51,36 @@ pub(crate) struct ScenarioKeys {
     pub modes: Option<At<Vec<Mode>>>,
     /// Extension files, package folders or Pi's own such as `builtin:mcp`, in load order.
     #[serde(default)]
+    #[schemars(extend("x-guest" = true))]
     pub extensions: Vec<Text>,
     /// Skill files or folders.
     #[serde(default)]
+    #[schemars(extend("x-guest" = true))]
     pub skills: Vec<Text>,
     /// Lets Pi find extensions, skills, prompts and context files in the run's own folders.
     #[serde(default)]
     pub discover: bool,
     /// Values of the flags that extensions register.
     #[serde(default)]
+    #[schemars(extend("x-guest" = true))]
     pub flags: Map<Text>,
     /// Replaces Pi's system prompt.
+    #[schemars(extend("x-guest" = true))]
     pub system_prompt: Option<Text>,
     /// The active tools.
+    #[schemars(extend("x-guest" = true))]
     pub tools: Option<Vec<Text>>,
     /// Merged into Pi's `settings.json`.
+    #[schemars(extend("x-guest" = true))]
     pub settings: Option<At<Map<Node>>>,
     /// The scripted model.
     #[serde(default)]
+    #[schemars(extend("x-guest" = true))]
     pub model: ModelKeys,
     /// Further models that the script answers for: `provider/id`, or an object.
     #[serde(default)]
     #[schemars(with = "Vec<FurtherModel>")]
+    #[schemars(extend("x-guest" = true))]
     pub models: Vec<Node>,
     /// Whether Pi trusts the project. `ask` fires `project_trust`.
     #[schemars(schema_with = "trust", default)]
@@ -79,15 +90,19 @@ pub(crate) struct ScenarioKeys {
     /// Added to the clean environment.
     pub env: Option<At<Map<Text>>>,
     /// A folder that is copied into the working directory.
+    #[schemars(extend("x-guest" = true))]
     pub fixture: Option<Text>,
     /// Files to write, by path. `~/` is the isolated home.
+    #[schemars(extend("x-guest" = true))]
     pub files: Option<At<Map<Text>>>,
     /// What tools return in place of running. In a list, the last repeats.
     #[schemars(with = "Option<Map<OneOrMany<MockResult>>>")]
+    #[schemars(extend("x-guest" = true))]
     pub mock_tools: Option<At<Map<Node>>>,
     /// The user's answers to dialogs. In `tui` mode, `false` leaves dialogs on the screen.
     #[serde(rename = "mockUI")]
     #[schemars(with = "Option<MockUi>")]
+    #[schemars(extend("x-guest" = true))]
     pub mock_ui: Option<Node>,
     /// The replies of a fake `pi`. The last repeats.
     #[schemars(with = "Option<OneOrMany<PiReplyKeys>>")]
@@ -102,14 +117,17 @@ pub(crate) struct ScenarioKeys {
     pub mock_mcp: Option<At<Map<McpServerKeys>>>,
     /// Scripts for real child agents.
     #[serde(default)]
+    #[schemars(extend("x-guest" = true))]
     pub children: Vec<At<ChildKeys>>,
     /// Whether a tool that throws or is rejected fails the scenario. The default is true.
+    #[schemars(extend("x-guest" = true))]
     pub propagate_errors: Option<bool>,
     /// `process` gives a `session` scenario a Node process of its own.
     pub isolation: Option<Isolation>,
     /// The size of the terminal in `tui` mode.
     pub terminal: Option<TerminalKeys>,
     /// The limit for the whole scenario.
+    #[schemars(extend("x-guest" = true))]
     pub timeout_ms: Option<std::num::NonZeroU64>,
     /// Compares the normalised record with a `.snap` file.
     pub snapshot: Option<At<bool>>,
@@ -117,6 +135,7 @@ pub(crate) struct ScenarioKeys {
     #[serde(default)]
     pub script: Vec<At<EntryKeys>>,
     /// A pattern on the whole record, after shutdown.
+    #[schemars(extend("x-pattern" = true))]
     pub expect: Option<Node>,
 }
 

@@ -23,6 +23,7 @@ pub(crate) struct EntryKeys {
     #[serde(default)]
     pub then: Vec<At<ReplyKeys>>,
     /// A pattern on the record of this entry alone.
+    #[schemars(extend("x-pattern" = true))]
     pub expect: Option<Node>,
     /// For `emit`: the channel of the event bus.
     pub channel: Option<Text>,
@@ -31,6 +32,7 @@ pub(crate) struct EntryKeys {
     /// For `wait` and `advance`: milliseconds.
     pub ms: Option<u64>,
     /// For `wait`: a pattern on the record so far.
+    #[schemars(extend("x-pattern" = true))]
     pub until: Option<Node>,
     /// For `type`: the text.
     pub text: Option<Text>,
@@ -50,10 +52,12 @@ pub(crate) struct EntryKeys {
     /// For `bash`: how it ends, in place of running.
     pub exit_code: Option<i32>,
     /// For `model`: `provider/id`. For `tree`: a pattern on a message, or on its text.
+    #[schemars(extend("x-pattern" = true))]
     pub to: Option<Node>,
     /// For `tree`: summarises the branch that is left.
     pub summarize: Option<bool>,
     /// For `fork`: a pattern on a prompt, or on its text. The default is the last prompt.
+    #[schemars(extend("x-pattern" = true))]
     pub at: Option<Node>,
     /// For `thinking`: such as `off` or `high`.
     pub level: Option<Text>,
@@ -91,6 +95,7 @@ pub(crate) struct ReplyKeys {
     /// For `calls`: the arguments.
     pub with: Option<At<Map<Node>>>,
     /// For `calls`: a pattern on the call's record.
+    #[schemars(extend("x-pattern" = true))]
     pub expect: Option<Node>,
     /// For `calls`: names for regular expressions on the result's text.
     pub capture: Option<At<Map<Text>>>,
@@ -101,6 +106,7 @@ pub(crate) struct ReplyKeys {
     pub fails: Option<Node>,
     /// A pattern on the request, which chooses between `then` and `else`.
     #[serde(rename = "if")]
+    #[schemars(extend("x-pattern" = true))]
     pub condition: Option<Node>,
     /// For `if`: the reply when it matches.
     pub then: Option<Box<At<ReplyKeys>>>,
@@ -108,6 +114,7 @@ pub(crate) struct ReplyKeys {
     #[serde(rename = "else")]
     pub otherwise: Option<Box<At<ReplyKeys>>>,
     /// A pattern that the request must match.
+    #[schemars(extend("x-pattern" = true))]
     pub sees: Option<Node>,
     /// Names for regular expressions on the request's text; the last match counts.
     pub capture_request: Option<At<Map<Text>>>,
@@ -168,6 +175,7 @@ pub(crate) struct StatusKeys {
 pub(crate) struct ChildKeys {
     /// A pattern on the child's first request. Without one, any child matches.
     #[serde(rename = "match")]
+    #[schemars(extend("x-pattern" = true))]
     pub pattern: Option<Node>,
     /// The model's replies to it.
     pub then: Vec<At<ReplyKeys>>,
@@ -201,6 +209,7 @@ pub(crate) struct StepKeys {
     #[serde(rename = "do")]
     pub operation: Option<StepOperation>,
     /// A pattern on what this step adds to the record.
+    #[schemars(extend("x-pattern" = true))]
     pub expect: Option<Node>,
     /// For `emit`: the channel of the event bus.
     pub channel: Option<Text>,

@@ -1,9 +1,11 @@
 //! What is known while a scenario is lowered, and the lowering of plain text and values.
 
+use std::collections::HashSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use harness_document::{At, Kind, Node, Problem};
+use parking_lot::Mutex;
 
 use super::names::{Expanded, Names, captured_by};
 use super::needs::Needs;
@@ -26,6 +28,10 @@ pub(crate) struct Lowering {
     pub(super) has_clock: bool,
     /// Where the functions are, if the test can have any.
     pub(super) caller: Option<Arc<dyn Caller>>,
+    /// The numbers of those that stand in a place from which they will be called.
+    pub(super) taken_functions: Arc<Mutex<HashSet<u64>>>,
+    /// Whether Pi is in the test's own process, which the harness does not watch.
+    pub(super) is_guest: bool,
     /// Whether braces in text mean nothing.
     pub(super) is_literal: bool,
 }
@@ -44,17 +50,15 @@ impl Lowering {
             needs: Needs::default(),
             has_clock: false,
             caller: None,
+            taken_functions: Arc::default(),
+            is_guest: false,
             is_literal: false,
         }
     }
 
-    /// For a test that can have functions. If it `is_literal`, its text has no variables.
-    pub(crate) fn with_functions(
-        folder: PathBuf,
-        caller: Arc<dyn Caller>,
-        is_literal: bool,
-    ) -> Self {
-        Self { caller: Some(caller), is_literal, ..Self::new(folder) }
+    /// For a test that can have functions. If it `is_guest`, its text has no variables.
+    pub(crate) fn with_functions(folder: PathBuf, caller: Arc<dyn Caller>, is_guest: bool) -> Self {
+        Self { caller: Some(caller), is_guest, is_literal: is_guest, ..Self::new(folder) }
     }
 
     /// Learns the names that `replies` capture, so that a use before the capture can be refused.

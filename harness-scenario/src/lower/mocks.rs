@@ -17,13 +17,19 @@ impl Lowering {
     }
 
     fn mock_result(&self, node: &Node) -> Result<MockResult, Problem> {
-        if let Some(function) = self.function(node, |lowering, result| lowering.mock_result(result))
+        if let Some(function) =
+            self.tool_function(node, |lowering, result| lowering.mock_result(result))
         {
             return Ok(MockResult::Made(function));
         }
         if node.as_text().is_some() {
             let content = ResultContent::Text(self.template(node));
-            return Ok(MockResult::Returns { content, details: None, is_error: false });
+            return Ok(MockResult::Returns {
+                content,
+                details: None,
+                structured_content: None,
+                is_error: false,
+            });
         }
         let keys: ResultKeys = node.read()?;
         if let Some(message) = &keys.throws {
@@ -44,7 +50,8 @@ impl Lowering {
             None => ResultContent::Blocks(Vec::new()),
         };
         let details = keys.details.as_ref().map(|details| self.value(details));
-        Ok(MockResult::Returns { content, details, is_error: keys.is_error })
+        let structured_content = keys.structured_content.as_ref().map(|data| self.value(data));
+        Ok(MockResult::Returns { content, details, structured_content, is_error: keys.is_error })
     }
 
     fn content_block(&self, node: &Node) -> Result<ValueTemplate, Problem> {

@@ -9,6 +9,10 @@ use super::lowering::{Lowering, check_inside_folders};
 use super::names::Expanded;
 use crate::script::{ExpandedPattern, PatternTemplate, observed_paths};
 
+/// The fields of the record that come from watching Pi's process.
+const OF_OWN_PROCESSES: [&str; 6] =
+    ["http", "spawns", "otherPrograms", "mcpCalls", "leaks", "stderr"];
+
 impl Lowering {
     /// A pattern that is matched at this point of the script.
     pub(super) fn pattern(&self, node: &Node, shape: Shape) -> Result<PatternTemplate, Problem> {
@@ -36,6 +40,11 @@ impl Lowering {
         }
         for field in Shape::RECORD.keys().filter(|field| parsed.pattern.names(field)) {
             let place = node.field(field).map_or(node, |(key, _)| key);
+            if self.is_guest && OF_OWN_PROCESSES.contains(&field) {
+                return Err(place.problem(format!(
+                    "`createTestSession` does not watch the test's process, so it has no `{field}`: use `startPi`"
+                )));
+            }
             self.needs.add(place, format!("`{field}`"), |mode| mode.has_field(field));
         }
         Ok(template_of(parsed, Shape::RECORD))

@@ -8,7 +8,7 @@ use harness_core::{Failure, Record};
 use harness_driver::internal::Observer;
 
 use super::folders::Folders;
-use crate::script::{PatternTemplate, Template};
+use crate::script::{PatternTemplate, Template, at};
 use crate::variables::Variables;
 
 /// Matches patterns on the record, and notes which errors they expected. Cloning is cheap.
@@ -34,7 +34,9 @@ impl Expectations {
         self.observer
             .get()
             .inspect(|observer| observer.describe(&placed.pattern, &document, since));
-        placed.check(&document, "the record")
+        let verdict = placed.check(&document, "the record");
+        (record.vouch_for(verdict, &placed.pattern, (&document, since)))
+            .map_err(|failure| at(&placed.written.span, failure))
     }
 
     /// The path of an image, or its `data:` URL.

@@ -70,12 +70,14 @@ pub(super) fn mcp_server(
 }
 
 fn tool_result(result: &MockResult, variables: &Variables) -> Result<ToolResult, Failure> {
-    let (content, details, is_error) = match result {
+    let (content, details, structured, is_error) = match result {
         MockResult::Throws(message) => return message.expand(variables).map(ToolResult::throws),
         MockResult::Made(_) => {
             return Err(FailureKind::Invalid.because("a mock cannot return a function"));
         }
-        MockResult::Returns { content, details, is_error } => (content, details, *is_error),
+        MockResult::Returns { content, details, structured_content, is_error } => {
+            (content, details, structured_content, *is_error)
+        }
     };
     let mut result = match content {
         ResultContent::Text(text) => ToolResult::text(text.expand(variables)?),
@@ -85,6 +87,9 @@ fn tool_result(result: &MockResult, variables: &Variables) -> Result<ToolResult,
     };
     if let Some(details) = details {
         result = result.details(details.expand(variables)?);
+    }
+    if let Some(data) = structured {
+        result = result.structured_content(data.expand(variables)?);
     }
     Ok(if is_error { result.error() } else { result })
 }

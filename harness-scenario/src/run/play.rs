@@ -131,7 +131,7 @@ impl Play {
             Phase::Script(entry) => {
                 self.played.get(entry).into_iter().fold(failure, |failure, span| at(span, failure))
             }
-            Phase::StartUp | Phase::Shutdown => failure,
+            Phase::StartUp | Phase::BetweenCalls | Phase::Shutdown => failure,
         };
         early.into_iter().map(placed).chain(failures).chain(late.into_iter().map(placed)).collect()
     }

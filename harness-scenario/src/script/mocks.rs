@@ -33,6 +33,7 @@ pub(crate) enum MockResult {
     Returns {
         content: ResultContent,
         details: Option<ValueTemplate>,
+        structured_content: Option<ValueTemplate>,
         is_error: bool,
     },
     Throws(Template),

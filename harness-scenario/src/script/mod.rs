@@ -17,8 +17,8 @@ use std::sync::Arc;
 
 pub(crate) use action::Action;
 pub(crate) use entry::Entry;
-pub use function::Caller;
 pub(crate) use function::Function;
+pub use function::{Caller, Wanted};
 pub(crate) use mocks::{
     Answers, CommandReply, HttpReply, McpServer, McpTool, MockResult, Mocks, Named, OptionChoice,
     PiOutput, PiReply, ProgramReply, ResultContent, User,

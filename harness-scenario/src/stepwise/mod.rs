@@ -93,6 +93,7 @@ impl Stepwise {
     /// Starts Pi.
     pub async fn launch(&mut self) -> Result<(), Error> {
         let failures = self.play.launch().await;
+        self.play.pi.leave_script();
         self.verdict_so_far(failures)
     }
 
@@ -105,6 +106,7 @@ impl Stepwise {
             .captures()
             .for_each(|name| self.play.expectations.variables.declare(name));
         let failures = self.play.entries(&entries).await;
+        self.play.pi.leave_script();
         self.begun.extend(entries);
         self.begun.truncate(self.play.played.len());
         self.verdict_so_far(failures)
@@ -121,6 +123,12 @@ impl Stepwise {
         let failures = failures_of(self.play.pi.abandon());
         let failures = self.play.with_undescribed(failures, false);
         self.verdict(failures)
+    }
+
+    /// Gives those verdicts, and lets Pi go on.
+    pub fn review(&mut self) -> Result<(), Error> {
+        let failures = failures_of(self.play.pi.review());
+        self.verdict_so_far(failures)
     }
 
     /// An error that no pattern has described is a failure now, unless the last pattern may yet do so.

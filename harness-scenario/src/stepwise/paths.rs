@@ -37,6 +37,7 @@ impl Paths {
                 });
                 Kind::Object(fields.collect::<Result<_, Problem>>()?)
             }
+            Value::String(text) => Kind::Text(text.clone()),
             scalar => Node::from_value(scalar)?.kind().clone(),
         };
         Node::new(index..index, kind)

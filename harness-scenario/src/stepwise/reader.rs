@@ -1,5 +1,7 @@
 //! Lowers the parts of a test as it hands them over.
 
+use std::sync::LazyLock;
+
 use harness_core::internal::suggest;
 use harness_core::{Failure, Mode};
 use harness_document::{At, Node, Problem};
@@ -8,6 +10,7 @@ use serde_json::Value;
 use super::paths::Paths;
 use crate::format::{EntryKeys, ScenarioKeys};
 use crate::lower::Lowering;
+use crate::schema::guest_keys;
 use crate::script::{Entry, PatternTemplate, Settings};
 
 /// The keys that only a file has, each with what a test does instead.
@@ -18,24 +21,7 @@ const OF_FILES: [(&str, &str); 4] = [
     ("snapshot", "give `snapshot()` or `transcript()` to the test runner's own snapshots"),
 ];
 
-/// The settings that leave Pi's process as it is.
-const OF_GUESTS: [&str; 15] = [
-    "extensions",
-    "mockTools",
-    "mockUI",
-    "systemPrompt",
-    "propagateErrors",
-    "skills",
-    "flags",
-    "tools",
-    "settings",
-    "model",
-    "models",
-    "files",
-    "fixture",
-    "children",
-    "timeoutMs",
-];
+static OF_GUESTS: LazyLock<Vec<String>> = LazyLock::new(guest_keys);
 
 pub(super) struct Reader {
     pub(super) lowering: Lowering,
@@ -82,7 +68,10 @@ impl Reader {
         lower: impl FnOnce(&mut Lowering, &Node) -> Result<T, Problem>,
     ) -> Result<T, Failure> {
         let mut lowering = self.lowering.clone();
-        let lowered = self.paths.node(name, value).and_then(|node| lower(&mut lowering, &node));
+        let lowered = self
+            .paths
+            .node(name, value)
+            .and_then(|node| lowering.taking_every_function(&node, lower));
         let lowered =
             lowered.and_then(|lowered| lowering.needs().check(self.mode).map(|()| lowered));
         lowered
@@ -94,9 +83,13 @@ impl Reader {
 fn refuse_keys(options: &Node, is_guest: bool) -> Result<(), Problem> {
     for (key, _) in options.fields() {
         let name = key.as_text().unwrap_or_default();
-        if is_guest && !OF_GUESTS.contains(&name) {
-            let hint =
-                suggest(name, ["cwd", "extensionFactories", "strict"].into_iter().chain(OF_GUESTS));
+        if is_guest && !OF_GUESTS.iter().any(|key| key == name) {
+            let hint = suggest(
+                name,
+                ["cwd", "extensionFactories", "strict"]
+                    .into_iter()
+                    .chain(OF_GUESTS.iter().map(String::as_str)),
+            );
             return Err(key.problem(format!("`createTestSession` has no option `{name}`: {hint}")));
         }
         if let Some((_, instead)) = OF_FILES.iter().find(|(of_files, _)| *of_files == name) {

@@ -1,4 +1,5 @@
-// Runs before each test file under the plug-in. Vitest ends its workers with no `beforeExit`.
-import { afterAll } from "vitest";
+// Runs before each test file under the plug-in.
+import * as vitest from "vitest";
+import { joinVitest } from "./hooks.js";
 
-afterAll(() => Reflect.get(globalThis, Symbol.for("pi-harness.closeAll"))?.());
+joinVitest(vitest);

@@ -1,10 +1,11 @@
 //! The TypeScript declarations that are generated from Rust's types.
 
+mod parts;
 mod typescript;
 
 use harness_driver::internal::commands::Replies;
 use harness_driver::internal::{
-    Answers, Clock, FromBridge, HttpMock, Leaks, LineCoverage, Messages, PlugIn, ToBridge,
+    Answers, Clock, FromBridge, HttpMock, Leaks, LineCoverage, Messages, PlugIn, ToBridge, Unmocked,
 };
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
@@ -24,7 +25,12 @@ fn read<T: JsonSchema>() -> Schema {
 /// Fails if the file is not what the schemas give. `UPDATE_GENERATED=1` rewrites it instead.
 #[track_caller]
 fn assert_current(path: &str, schemas: &[Schema]) {
-    let (file, wanted) = (repository(path), typescript::declarations(schemas));
+    assert_holds(path, typescript::declarations(schemas));
+}
+
+#[track_caller]
+fn assert_holds(path: &str, wanted: String) {
+    let file = repository(path);
     if std::env::var_os("UPDATE_GENERATED").is_some() {
         std::fs::write(&file, &wanted).unwrap();
     }
@@ -48,7 +54,11 @@ fn the_clients_types_are_current() {
         &[written::<ToClient>(), written::<Replies>(), read::<FromClient>()],
     );
     let scenario = harness_scenario::internal::schema_with(SchemaSettings::default());
-    assert_current("npm/src/scenario.generated.ts", &[scenario]);
+    let constants = parts::constants(&scenario);
+    assert_holds(
+        "npm/src/scenario.generated.ts",
+        typescript::declarations(&[scenario]) + &constants,
+    );
 }
 
 #[track_caller]
@@ -66,5 +76,6 @@ fn the_messages_of_the_plug_ins_are_current() {
     assert_plug_in_is_current::<HttpMock>(folder);
     assert_plug_in_is_current::<Leaks>(folder);
     assert_plug_in_is_current::<LineCoverage>(folder);
+    assert_plug_in_is_current::<Unmocked>(folder);
     assert_plug_in_is_current::<harness_sandbox::internal::Probe>("harness-sandbox/js");
 }
