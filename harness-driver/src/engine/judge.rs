@@ -39,7 +39,7 @@ pub(crate) struct Rules {
     pub(crate) is_guest: bool,
     /// A missing reply, an unused mock and an option that is not offered are only warnings.
     pub(crate) is_lenient: bool,
-    /// So are a call that Pi rejects and a nested call that fails, in a lenient run.
+    /// In a lenient run, so are a call that Pi rejects, an MCP server's error and a nested call that fails.
     pub(crate) forgives_failed_calls: bool,
     pub(crate) flags: BTreeMap<String, FlagValue>,
     /// The extensions and skills that the test named.
@@ -225,7 +225,9 @@ impl Judge {
     pub(super) fn on_call(&mut self, call: &ToolCall, ending: &CallEnding, place: Place) {
         if let Some(mut failure) = self.tool_error(call, ending) {
             failure.message += &format!("\nif that is intended, {}", self.advice_on_tool_errors());
-            if call.outcome == Some(Outcome::Rejected) && self.forgives_failed_calls() {
+            let is_not_the_extensions = call.outcome == Some(Outcome::Rejected)
+                || call.outcome == Some(Outcome::Threw) && call.tool_name.starts_with("mcp__");
+            if is_not_the_extensions && self.forgives_failed_calls() {
                 return self.warnings.push(failure.at(place));
             }
             self.fail(failure.at(place));

@@ -1,8 +1,8 @@
 //! Writes a line of Rust for each thing that a user can do with a public item.
 
 use rustdoc_types::{
-    Attribute, Enum, Function, Generics, Id, Item, ItemEnum, Struct, StructKind, Trait, Type,
-    VariantKind,
+    Attribute, Enum, Function, GenericParamDefKind, Generics, Id, Item, ItemEnum, Struct,
+    StructKind, Trait, Type, VariantKind,
 };
 
 use super::index::Index;
@@ -64,7 +64,14 @@ fn call(
     let passed = list((0..inputs.len()).map(|at| Some(format!("a{at}"))), ", ")?;
     let (start, end) = if function.header.is_async { ("async ", ".await") } else { ("", "") };
     let signature = format!("fn f<'this, {parameters}>({declared}) -> {output} where {predicates}");
-    Some(format!("{start}{signature} {{ {path}({passed}){end} }}"))
+    // With no argument, nothing else would say which types are meant.
+    let types = match function.generics.params.as_slice() {
+        [only] if inputs.is_empty() && matches!(only.kind, GenericParamDefKind::Type { .. }) => {
+            format!("::<{}>", only.name)
+        }
+        _ => String::new(),
+    };
+    Some(format!("{start}{signature} {{ {path}{types}({passed}){end} }}"))
 }
 
 fn output(syntax: Syntax, function: &Function) -> Option<String> {
