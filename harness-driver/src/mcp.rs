@@ -3,7 +3,7 @@
 use std::future::ready;
 
 use harness_core::{Failure, ToolMock, ToolResult};
-use harness_mcp::Listing;
+use harness_mcp::{Declaration, Listing};
 use serde_json::{Map, Value};
 
 /// A real MCP server on loopback, whose tools the test answers.
@@ -23,7 +23,7 @@ pub struct McpServer {
 /// A tool of an [`McpServer`].
 #[must_use]
 pub struct McpTool {
-    pub(crate) listing: Listing,
+    pub(crate) listing: Declaration,
     pub(crate) mock: ToolMock,
 }
 
@@ -56,14 +56,31 @@ impl McpTool {
 
     /// Sets its description.
     pub fn description(mut self, description: impl Into<String>) -> Self {
-        self.listing.description = description.into();
+        self.listing.listing.description = description.into();
         self
     }
 
-    /// Sets the JSON Schema of its arguments.
+    /// Sets the JSON Schema of its arguments. A call that breaks it gets an error, and does not reach the mock.
     pub fn input_schema(mut self, schema: Map<String, Value>) -> Self {
-        self.listing.input_schema = schema;
+        self.listing.listing.input_schema = schema;
         self
+    }
+
+    /// Sets the JSON Schema of its structured content. A result that breaks it fails the test.
+    pub fn output_schema(mut self, schema: Map<String, Value>) -> Self {
+        self.listing.output_schema = Some(schema);
+        self
+    }
+
+    /// Sets its `title` and its hints, such as `readOnlyHint`.
+    pub fn annotations(mut self, annotations: Map<String, Value>) -> Self {
+        self.listing.annotations = Some(annotations);
+        self
+    }
+
+    /// Why no server could list it or check its calls, if none could.
+    pub fn validate(&self) -> Result<(), Failure> {
+        self.listing.validate()
     }
 }
 
@@ -76,7 +93,8 @@ impl From<ToolMock> for McpTool {
                 name: mock.tool().to_owned(),
                 description: mock.tool().to_owned(),
                 input_schema,
-            },
+            }
+            .into(),
             mock,
         }
     }

@@ -59,6 +59,21 @@ fn bad_settings_are_refused_where_they_stand() {
         ("files: { '{{dir}}/x': y }", "'{{dir", "outside the working directory"),
         ("mockPi: [{ writeFiles: { /etc/x: y } }]", "/etc", "outside the working directory"),
         ("mockPi: [{ ouptut: x }]", "ouptut", "did you mean `output`?"),
+        (
+            "mockMcp: { a: { tools: { b: { result: x, inputSchema: { type: int } } } } }",
+            "{ type",
+            "the `inputSchema` of the MCP tool `b` is no valid JSON Schema: at /type",
+        ),
+        (
+            "mockMcp: { a: { tools: { b: { result: x, annotations: { readonly: true } } } } }",
+            "{ readonly",
+            "cannot have `readonly`: MCP has title, readOnlyHint",
+        ),
+        (
+            "mockMcp: { a: { tools: { b: { result: x, annotations: { readOnlyHint: 1 } } } } }",
+            "{ readOnly",
+            "need true or false for `readOnlyHint`",
+        ),
         ("mockTools: { bash: [] }", "[]", "at least one item"),
         ("mockTools: { bash: { throws: a, isError: true } }", "{ throws", "takes no other key"),
         ("mockTools: { bash: {{input.command}} }", "{input", "put quotes around"),

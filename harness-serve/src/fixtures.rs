@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use harness_core::{Failure, FailureKind, ToolResult};
-use harness_mcp::{Answerer, Listing, Port};
+use harness_mcp::{Answerer, Declaration, Listing, Port, Refusal, Watcher};
 use harness_mockpi::PiReply;
 use harness_mockpi::internal::printing;
 use harness_scenario::internal::{Caller, Wanted};
@@ -56,6 +56,17 @@ pub(crate) async fn mcp_server(
     let port = Port::open().await.map_err(|error| {
         FailureKind::Setup.because(format!("cannot listen on a loopback port: {error}"))
     })?;
+    let tools: Vec<_> = tools.into_iter().map(declaration).collect::<Result<_, _>>()?;
+    let listener = client.clone();
+    // The third argument says that the function is only to note the call.
+    let watcher: Watcher = Arc::new(move |refusal| match refusal {
+        Refusal::Call { tool, input } => {
+            let noted =
+                listener.call(function, vec![tool.into(), input, true.into()], Wanted::Nothing);
+            Box::pin(async { drop(noted.await) })
+        }
+        _ => Box::pin(async {}),
+    });
     let answer: Answerer = Arc::new(move |tool, input| {
         let called = client.call(function, vec![tool.into(), input], Wanted::ToolResult);
         Box::pin(async {
@@ -66,13 +77,16 @@ pub(crate) async fn mcp_server(
                 .unwrap_or_else(ToolResult::throws)
         })
     });
-    let tools = tools.into_iter().map(|(name, McpListing { description, input_schema })| Listing {
-        name,
-        description,
-        input_schema,
-    });
     let url = port.url();
-    Ok((port.serve(name, tools.collect(), answer), url))
+    Ok((port.serve_declared(name, &tools, answer, watcher), url))
+}
+
+fn declaration((name, listing): (String, McpListing)) -> Result<Declaration, Failure> {
+    let McpListing { description, input_schema, output_schema, annotations } = listing;
+    let mut declaration = Declaration::from(Listing { name, description, input_schema });
+    (declaration.output_schema, declaration.annotations) = (output_schema, annotations);
+    declaration.validate()?;
+    Ok(declaration)
 }
 
 fn tool_result(returned: Value) -> Result<ToolResult, String> {

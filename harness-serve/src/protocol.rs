@@ -193,6 +193,8 @@ pub(crate) struct Progress {
 pub struct McpListing {
     pub description: String,
     pub input_schema: Map<String, Value>,
+    pub output_schema: Option<Map<String, Value>>,
+    pub annotations: Option<Map<String, Value>>,
 }
 
 /// What a package must bring.

@@ -14,8 +14,14 @@ export type McpResult = string | { content: object[]; structuredContent?: object
 export interface McpFixtureTool {
   /** The default is its name. */
   description?: string;
-  /** The JSON Schema of its arguments. The default takes any object. */
+  /** The JSON Schema of its arguments. The default takes any object. A call that breaks it gets an error. */
   inputSchema?: object;
+  /** The JSON Schema of its `structuredContent`. */
+  outputSchema?: object;
+  /** Its `title`, and hints such as `readOnlyHint`. */
+  annotations?: { title?: string } & Partial<
+    Record<`${"readOnly" | "destructive" | "idempotent" | "openWorld"}Hint`, boolean>
+  >;
   /** What it returns. If a function throws a plain `Error`, the client gets an error. */
   result: McpResult | ((input: Input) => McpResult | Promise<McpResult>);
 }
@@ -50,21 +56,25 @@ export function createMcpFixture(options: McpFixtureOptions): Promise<McpFixture
     if (Array.isArray(tools)) throw invalid("`tools` maps names to tools: a list is for `pi-harness/abdwhb`");
     requireObject(tools, "`tools`");
     const listings = Object.entries(tools).map(([tool, keys]) => {
-      requireKeys(keys, { description: true, inputSchema: true, result: true }, `the MCP tool \`${tool}\``);
-      const { description = tool, inputSchema = { type: "object" }, result } = keys;
+      requireKeys(
+        keys,
+        { description: true, inputSchema: true, outputSchema: true, annotations: true, result: true },
+        `the MCP tool \`${tool}\``,
+      );
+      const { description = tool, inputSchema = { type: "object" }, outputSchema, annotations, result } = keys;
       if (result === undefined) throw invalid(`the MCP tool \`${tool}\` needs a \`result\``);
       if (typeof result !== "function") asResult(result, tool);
-      return [tool, { description, inputSchema: encodeData(inputSchema, `tools.${tool}.inputSchema`) }];
+      return [tool, encodeData({ description, inputSchema, outputSchema, annotations }, `tools.${tool}`)];
     });
     watchThisTest();
     const server = engine();
     const fixture = server.newId();
     const calls: McpFixture["calls"] = [];
     server.functions.set(fixture, async (args) => {
-      const [tool, input] = args as [string, Input];
+      const [tool, input, wasRefused] = args as [string, Input, true?];
       calls.push({ tool, input });
-      const result = Object.hasOwn(tools, tool) ? tools[tool]?.result : undefined;
-      if (result === undefined) throw new Error(`this server has no tool ${tool}`);
+      const result = tools[tool]?.result;
+      if (wasRefused || result === undefined) return null;
       try {
         const made = typeof result === "function" ? await actingAsTool(() => result(input)) : result;
         return typeof made === "object" && made !== null && "throws" in made ? made : asResult(made, tool);

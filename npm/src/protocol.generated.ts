@@ -120,6 +120,12 @@ export type McpListing = {
   inputSchema: {
     [key: string]: unknown;
   };
+  outputSchema?: {
+    [key: string]: unknown;
+  } | null;
+  annotations?: {
+    [key: string]: unknown;
+  } | null;
 };
 
 /** One message of the conversation. */

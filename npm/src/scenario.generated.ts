@@ -143,6 +143,14 @@ export type McpTool = {
   inputSchema?: {
     [key: string]: unknown;
   };
+  /** The JSON Schema of its structured content. A result that breaks it fails the test. */
+  outputSchema?: {
+    [key: string]: unknown;
+  };
+  /** Its `title`, `readOnlyHint`, `destructiveHint`, `idempotentHint` and `openWorldHint`. */
+  annotations?: {
+    [key: string]: unknown;
+  };
   /** What it returns, as in `mockTools`. */
   result: MockResult | Array<MockResult>;
 };
@@ -382,6 +390,7 @@ export type Usage = {
 /** The keys that take something other than further keys. */
 export const PARTS = {
   "data": [
+    "annotations",
     "capture",
     "captureRequest",
     "confirm",
@@ -396,6 +405,7 @@ export const PARTS = {
     "input",
     "inputSchema",
     "json",
+    "outputSchema",
     "select",
     "settings",
     "structuredContent",

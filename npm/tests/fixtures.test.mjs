@@ -34,7 +34,14 @@ test("the fake pi serves a caller that blocks, and leaves PATH as it was", () =>
 
 test("the MCP fixture lists its tools, answers and records calls, and stops", async () => {
   const mcp = await createMcpFixture({
-    tools: { add: { result: async ({ a, b }) => `${a + b}` }, bad: { result: () => assert.fail("no luck") } },
+    tools: {
+      add: {
+        inputSchema: { type: "object", required: ["a", "b"] },
+        annotations: { readOnlyHint: true },
+        result: async ({ a, b }) => `${a + b}`,
+      },
+      bad: { result: () => assert.fail("no luck") },
+    },
   });
   const ask = async (method, params) => {
     const headers = { "content-type": "application/json", accept: "application/json, text/event-stream" };
@@ -43,12 +50,21 @@ test("the MCP fixture lists its tools, answers and records calls, and stops", as
     ).json();
   };
   assert.deepEqual(
-    (await ask("tools/list", {})).result.tools.map(({ name }) => name),
-    ["add", "bad"],
+    (await ask("tools/list", {})).result.tools.map(({ name, annotations }) => [name, annotations]),
+    [
+      ["add", { readOnlyHint: true }],
+      ["bad", undefined],
+    ],
   );
   assert.equal((await ask("tools/call", { name: "add", arguments: { a: 1, b: 2 } })).result.content[0].text, "3");
   assert.deepEqual(mcp.calls, [{ tool: "add", input: { a: 1, b: 2 } }]);
   assert.match((await ask("tools/call", { name: "bad" })).error.message, /no luck/);
+  assert.equal((await ask("tools/call", { name: "none" })).error.code, -32602);
+  const { result } = await ask("tools/call", { name: "add", arguments: { a: 1 } });
+  assert.deepEqual([result.isError, mcp.calls.at(-1)], [true, { tool: "add", input: { a: 1 } }]);
+  assert.match(result.content[0].text, /break its inputSchema: "b" is a required property/);
+  const misspelt = { tools: { add: { annotations: { readonlyHint: true }, result: "" } } };
+  await assert.rejects(createMcpFixture(misspelt), /the MCP tool `add` cannot have `readonlyHint`/);
   await mcp.close();
   await assert.rejects(ask("tools/list", {}));
 });

@@ -51,6 +51,14 @@ fn a_flood_of_output_or_of_events_fails_at_its_limit() {
 }
 
 #[test]
+fn a_mock_that_breaks_its_own_output_schema_is_invalid() {
+    Project::new()
+        .run(&["test", &cases("output-schema.pi.yaml")])
+        .exits(2)
+        .prints(r#"the mock of count gave breaks its outputSchema: "left" is a required property"#);
+}
+
+#[test]
 fn the_passing_cases_pass() {
     Project::new().run(&["test", &cases("cli"), &cases("children"), &cases("features")]).exits(0);
 }

@@ -91,12 +91,9 @@ impl Callbacks {
         let _ = self.jobs.send(Job::Mock { tool, input, respond: Box::new(respond) });
     }
 
-    /// Records a call of a mock MCP server, and gives its result.
+    /// The result of a call of a mock MCP server.
     pub(crate) async fn call_mcp(&self, call: McpCall) -> ToolResult {
         let (respond, answered) = oneshot::channel();
-        self.engine.update(|engine| {
-            engine.recorder.add(|record| &mut record.mcp_calls, Moment::McpCall, call.clone())
-        });
         let _ = self.jobs.send(Job::Mcp { call, respond });
         answered.await.unwrap_or_else(|_| ToolResult::throws("this server has no such tool"))
     }

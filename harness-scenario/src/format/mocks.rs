@@ -126,6 +126,10 @@ pub(crate) struct McpToolKeys {
     pub description: Option<Text>,
     /// The JSON Schema of its arguments. The default takes any object.
     pub input_schema: Option<At<Map<Node>>>,
+    /// The JSON Schema of its structured content. A result that breaks it fails the test.
+    pub output_schema: Option<At<Map<Node>>>,
+    /// Its `title`, `readOnlyHint`, `destructiveHint`, `idempotentHint` and `openWorldHint`.
+    pub annotations: Option<At<Map<Node>>>,
     /// What it returns, as in `mockTools`.
     #[schemars(with = "OneOrMany<MockResult>")]
     pub result: Node,

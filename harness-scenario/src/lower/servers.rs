@@ -84,16 +84,30 @@ impl Lowering {
     }
 
     fn mcp_tool(&self, name: &str, keys: &At<McpToolKeys>) -> Result<McpTool, Problem> {
-        for (_, value) in
-            ["description", "inputSchema"].iter().filter_map(|key| keys.node.field(key))
+        for (_, value) in ["description", "inputSchema", "outputSchema", "annotations"]
+            .iter()
+            .filter_map(|key| keys.node.field(key))
         {
             self.check_names(value, Expanded::BeforeTheServers)?;
         }
         let results = self.tool_mock(&(keys.node.clone(), keys.result.clone()))?;
-        Ok(McpTool {
+        let [input_schema, output_schema, annotations] =
+            [&keys.input_schema, &keys.output_schema, &keys.annotations]
+                .map(|part| part.as_ref().map(|part| self.value(&part.node)));
+        let is_known = [&input_schema, &output_schema, &annotations]
+            .into_iter()
+            .flatten()
+            .all(|part| part.is_constant());
+        let tool = McpTool {
             description: self.optional_text(&keys.description),
-            input_schema: keys.input_schema.as_ref().map(|schema| self.value(&schema.node)),
+            input_schema,
+            output_schema,
+            annotations,
             results: Named { name: name.to_owned(), ..results },
-        })
+        };
+        if is_known {
+            drop(tool.declare(harness_driver::McpTool::new(name, |_| ""), &self.placeholders)?);
+        }
+        Ok(tool)
     }
 }

@@ -7,10 +7,10 @@ use harness_core::internal::at_once;
 use harness_core::{Choice, Dialog, Failure, FailureKind, MockUi, ToolMock, ToolResult};
 use harness_mockpi::{MockPi, StandIn};
 use harness_process::Home;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::script::{
-    Answers, CommandReply, McpServer, McpTool, MockResult, Named, OptionChoice, PiOutput, PiReply,
+    Answers, CommandReply, McpServer, MockResult, Named, OptionChoice, PiOutput, PiReply,
     ResultContent, Template,
 };
 use crate::variables::Variables;
@@ -54,17 +54,8 @@ pub(super) fn mcp_server(
     if let Some(exposure) = &server.exposure {
         made = made.exposure(exposure.expand(variables)?);
     }
-    for McpTool { description, input_schema, results } in &server.tools {
-        let mut mock = harness_driver::McpTool::from(tool(results, variables));
-        if let Some(description) = description {
-            mock = mock.description(description.expand(variables)?);
-        }
-        if let Some(Value::Object(schema)) =
-            input_schema.as_ref().map(|schema| schema.expand(variables)).transpose()?
-        {
-            mock = mock.input_schema(schema);
-        }
-        made = made.tool(mock);
+    for declared in &server.tools {
+        made = made.tool(declared.declare(tool(&declared.results, variables).into(), variables)?);
     }
     Ok(made)
 }

@@ -138,5 +138,33 @@ pub(crate) struct McpServer {
 pub(crate) struct McpTool {
     pub(crate) description: Option<Template>,
     pub(crate) input_schema: Option<ValueTemplate>,
+    pub(crate) output_schema: Option<ValueTemplate>,
+    pub(crate) annotations: Option<ValueTemplate>,
     pub(crate) results: Named<MockResult>,
+}
+
+impl McpTool {
+    /// Gives `mock` what this tool says about itself, unless no server could honour that.
+    pub(crate) fn declare(
+        &self,
+        mut mock: harness_driver::McpTool,
+        variables: &Variables,
+    ) -> Result<harness_driver::McpTool, Failure> {
+        type Setter =
+            fn(harness_driver::McpTool, serde_json::Map<String, Value>) -> harness_driver::McpTool;
+        let parts: [(_, Setter); 3] = [
+            (&self.input_schema, harness_driver::McpTool::input_schema),
+            (&self.output_schema, harness_driver::McpTool::output_schema),
+            (&self.annotations, harness_driver::McpTool::annotations),
+        ];
+        for (part, set) in parts {
+            let Some(part) = part else { continue };
+            if let Value::Object(object) = part.expand(variables)? {
+                mock = set(mock, object);
+            }
+            mock.validate().map_err(|failure| at(&part.span, failure))?;
+        }
+        let description = self.description.as_ref().map(|text| text.expand(variables));
+        Ok(description.transpose()?.into_iter().fold(mock, harness_driver::McpTool::description))
+    }
 }
