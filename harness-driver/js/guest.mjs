@@ -3,12 +3,12 @@ import { readFileSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { Channel } from "./channel.mjs";
+import { avoidTimers } from "./node/waiting.mjs";
 import { around } from "./node/wrap.mjs";
 import { closeRun, openRun } from "./pi/bridge.mjs";
 import { RUNTIME_METHODS, scriptedRuntime } from "./pi/guest-models.mjs";
 import { isUnderTest } from "./pi/inventory.mjs";
 import { openSession, SESSION_EXPORTS } from "./pi/session.mjs";
-import { avoidTimers } from "./pi/work.mjs";
 
 /** @typedef {import("./pi/bridge.mjs").Pi} Pi */
 

@@ -3,8 +3,8 @@ import { dirname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { addOwnFolder } from "./node/callers.mjs";
 import { openLayer } from "./node/layer.mjs";
+import { isDiskBusy, whatWasPutOff } from "./node/waiting.mjs";
 import { updateImports } from "./node/wrap.mjs";
-import { isDiskBusy, whatWasPutOff } from "./pi/work.mjs";
 import { Threads } from "./threads.mjs";
 
 /**

@@ -1,7 +1,7 @@
 // `t.events`. Pi's own objects are kept here, and how each call ended comes from the engine.
 import type { AgentSessionEvent, UiListener } from "./guest.js";
-import type { ToolResultRecord } from "./playbook.js";
 import type { ToolCall } from "./protocol.generated.js";
+import type { ToolResultRecord } from "./script.js";
 
 type AgentMessage = Extract<AgentSessionEvent, { type: "message_end" }>["message"];
 

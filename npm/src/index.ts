@@ -8,9 +8,7 @@ export type { Pattern, RecordPattern } from "./pattern.js";
 export {
   type CallAction,
   calls,
-  type PlaybookAction,
   says,
-  type ToolResultRecord,
   type Turn,
   when,
 } from "./playbook.js";
@@ -23,6 +21,6 @@ export {
   type SandboxResult as SandboxInstallResult,
   verifySandboxInstall,
 } from "./sandbox.js";
-export type { Entry, MockUIConfig, Reply, StartOptions, ToolMock } from "./script.js";
+export type { Entry, MockUIConfig, PlaybookAction, Reply, StartOptions, ToolMock, ToolResultRecord } from "./script.js";
 export { startPi, type TestPi } from "./start-pi.js";
 export { createTestSession, type TestSession, type TestSessionOptions } from "./test-session.js";

@@ -1,43 +1,9 @@
 // Short ways to write a turn and its replies. Their results have the shapes that pi-test-harness gave them.
 import { invalid, refuseMore, requireObject } from "./options.js";
 import type { ToolCall } from "./protocol.generated.js";
-import type { Arguments, Entry, Reply } from "./script.js";
+import type { AnyReply, Arguments, Delivery, Entry, PlaybookAction, ResultCallback } from "./script.js";
 
-type Delivery = Omit<Reply, "calls" | "with" | "parallel" | "fails" | "if" | "then" | "else" | "replyWith">;
 type TurnKeys = Pick<Entry, "images" | "expect">;
-
-/** A finished call, as a callback and `events.toolResults` have it. */
-export interface ToolResultRecord {
-  /** The index in the script of the reply that made the call. */
-  step: number;
-  toolName: string;
-  toolCallId: string;
-  /** The text blocks, joined by newlines. */
-  text: string;
-  content: Array<{ type: string; text?: string }>;
-  isError: boolean;
-  details?: unknown;
-  /** What a script of codemode gets beside the content. */
-  structuredContent?: unknown;
-  /** For a nested call, the id of the call that made it. */
-  parentToolCallId?: string;
-  /** Whether a mock ran in the tool's place. */
-  mocked: boolean;
-}
-
-type ResultCallback = (result: ToolResultRecord & Omit<ToolCall, keyof ToolResultRecord>) => unknown;
-
-/** One reply of the model, from `says` or `calls`. */
-export interface PlaybookAction {
-  type: "call" | "say";
-  toolName?: string;
-  params?: Arguments;
-  text?: string;
-  thenCallback?: ResultCallback;
-  more?: Delivery;
-}
-
-export type AnyReply = PlaybookAction | CallAction | Reply | NonNullable<Reply["replyWith"]>;
 
 /** A prompt and the model's replies to it, from `when`. */
 export interface Turn {

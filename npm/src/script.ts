@@ -1,6 +1,5 @@
 // A scenario's keys, with the functions that a test may have in place of values.
 import type { Pattern, RecordPattern } from "./pattern.js";
-import type { AnyReply } from "./playbook.js";
 import type { HttpRequest, Mode, ModelRequest, Spawn, ToolCall } from "./protocol.generated.js";
 import type * as File from "./scenario.generated.js";
 
@@ -35,6 +34,41 @@ export type Reply = Replacing<
     onResult?: (call: ToolCall) => unknown;
   }
 >;
+
+export type Delivery = Omit<Reply, "calls" | "with" | "parallel" | "fails" | "if" | "then" | "else" | "replyWith">;
+
+/** A finished call, as a callback and `events.toolResults` have it. */
+export interface ToolResultRecord {
+  /** The index in the script of the reply that made the call. */
+  step: number;
+  toolName: string;
+  toolCallId: string;
+  /** The text blocks, joined by newlines. */
+  text: string;
+  content: Array<{ type: string; text?: string }>;
+  isError: boolean;
+  details?: unknown;
+  /** What a script of codemode gets beside the content. */
+  structuredContent?: unknown;
+  /** For a nested call, the id of the call that made it. */
+  parentToolCallId?: string;
+  /** Whether a mock ran in the tool's place. */
+  mocked: boolean;
+}
+
+export type ResultCallback = (result: ToolResultRecord & Omit<ToolCall, keyof ToolResultRecord>) => unknown;
+
+/** One reply of the model, from `says` or `calls`. */
+export interface PlaybookAction {
+  type: "call" | "say";
+  toolName?: string;
+  params?: Arguments;
+  text?: string;
+  thenCallback?: ResultCallback;
+  more?: Delivery;
+}
+
+export type AnyReply = PlaybookAction | { readonly action: PlaybookAction } | Reply | NonNullable<Reply["replyWith"]>;
 
 /** A turn (`when`) or an operation (`do`). */
 export type Entry = Replacing<File.Entry, { then?: AnyReply[]; expect?: RecordPattern; until?: RecordPattern }>;

@@ -1,9 +1,10 @@
-//! Guards the layout: no two modules of one folder depend on each other, directly or through others.
+//! Guards the layout of the Rust, the JavaScript and the TypeScript: no two modules of one folder depend on each other, directly or through others.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
+use regex::Regex;
 use syn::visit::Visit;
 
 type ModulePath = Vec<String>;
@@ -54,8 +55,46 @@ fn add_file(graph: &mut Graph, module: &[String], source: &str) {
             Some("super") => [&module[..module.len() - ups], &path[ups..]].concat(),
             _ => continue,
         };
-        if let Some(fork) = module.iter().zip(&target).position(|(own, other)| own != other) {
-            graph.entry(module[..=fork].to_vec()).or_default().insert(target[..=fork].to_vec());
+        add_edge(graph, module, &target);
+    }
+}
+
+fn add_edge(graph: &mut Graph, module: &[String], target: &[String]) {
+    if let Some(fork) = module.iter().zip(target).position(|(own, other)| own != other) {
+        graph.entry(module[..=fork].to_vec()).or_default().insert(target[..=fork].to_vec());
+    }
+}
+
+/// Follows imports, also of types, but not what a comment names. Biome puts each path in double quotes.
+fn add_script(graph: &mut Graph, module: &[String], source: &str) {
+    let import =
+        r#"(?m)^(?:(?:import|export) (?:[^;"]* from )?|[^*\n]*\bawait import\()"(\.[^"]*)""#;
+    let import = Regex::new(import).unwrap();
+    for found in import.captures_iter(source) {
+        let mut target = module[..module.len() - 1].to_vec();
+        for part in found[1].split('/').filter(|part| *part != ".") {
+            match part {
+                ".." => drop(target.pop()),
+                _ => target.push(script_name(part)),
+            }
+        }
+        add_edge(graph, module, &target);
+    }
+}
+
+/// Without its ending, since TypeScript imports `a.ts` as `a.js`.
+fn script_name(file: &str) -> String {
+    file.rsplit_once('.').map_or(file, |(name, _)| name).to_owned()
+}
+
+fn add_scripts(graph: &mut Graph, module: &[String], folder: &Path) {
+    for path in fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()) {
+        let inner = [module, &[script_name(path.file_name().unwrap().to_str().unwrap())]].concat();
+        match path.is_dir() {
+            // A warm host proves on this circle that it can load one.
+            true if path.ends_with("harness-session/js/proof") => {}
+            true => add_scripts(graph, &inner, &path),
+            false => add_script(graph, &inner, &fs::read_to_string(&path).unwrap()),
         }
     }
 }
@@ -105,6 +144,34 @@ fn no_crate_has_a_circle_between_sibling_modules() {
         found.extend(circles(graph).iter().map(|edge| format!("{}: {edge}", folder.display())));
     }
     assert!(found.is_empty(), "{}", found.join("\n"));
+}
+
+#[test]
+fn no_scripts_have_a_circle_between_sibling_modules() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
+    let embedded = fs::read_dir(&root).unwrap().map(|entry| entry.unwrap().path().join("js"));
+    let mut found = Vec::new();
+    let own = embedded.filter(|folder| folder.exists() && !folder.ends_with("xtask/js"));
+    for folder in own.chain([root.join("npm/src")]) {
+        let mut graph = Graph::new();
+        add_scripts(&mut graph, &[], &folder);
+        found.extend(circles(graph).iter().map(|edge| format!("{}: {edge}", folder.display())));
+    }
+    assert!(found.is_empty(), "{}", found.join("\n"));
+}
+
+#[test]
+fn the_guard_finds_a_circle_of_scripts_and_passes_over_comments() {
+    let mut graph = Graph::new();
+    let module = |path: &str| path.split('/').map(str::to_owned).collect::<Vec<_>>();
+    add_script(
+        &mut graph,
+        &module("a/inner"),
+        "import {\n  b,\n} from \"../b.js\";\nimport \"../c.mjs\";",
+    );
+    add_script(&mut graph, &module("b"), "export type { A } from \"./a/other.mjs\";");
+    add_script(&mut graph, &module("c"), "/** @type {import(\"./a/inner.js\").A} */");
+    assert_eq!(circles(graph), ["a -> b", "b -> a"]);
 }
 
 #[test]

@@ -67,6 +67,11 @@ fn the_mock_of_http_is_like_a_real_server() {
 }
 
 #[test]
+fn programs_start_as_they_do_on_node() {
+    compare(&on_node_alone("programs"), &under_the_harness("programs", json!({}), Value::Null));
+}
+
+#[test]
 fn each_session_of_a_host_finds_what_a_new_process_would() {
     for table in ["fresh", "required"] {
         let keys = json!({ "tests": [{ "name": "first" }, { "name": "second" }] });
@@ -77,14 +82,16 @@ fn each_session_of_a_host_finds_what_a_new_process_would() {
 #[test]
 fn a_session_has_the_fetch_of_pis_command_line() {
     let keys = json!({
-        "modes": ["rpc", "session"],
+        "tests": [{ "name": "oracle", "modes": ["rpc"] }, { "name": "first" }, { "name": "second" }],
         "settings": { "httpIdleTimeoutMs": 45_000 },
     });
     let runs = under_the_harness("fetch", keys, Value::Null);
-    compare(&json!({ "outputs": runs[0].1 }), &runs[1..]);
+    let (oracle, sessions): (Vec<_>, _) =
+        runs.into_iter().partition(|(label, _)| label.contains("oracle"));
+    compare(&json!({ "outputs": oracle[0].1 }), &sessions);
     assert_ne!(
         on_node_alone("fetch")["outputs"],
-        runs[0].1,
+        oracle[0].1,
         "the table cannot tell Node's from Pi's"
     );
 }

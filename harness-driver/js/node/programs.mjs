@@ -32,18 +32,22 @@ function aroundSpawn(subscriber) {
   return around(/** @type {any} */ (childProcess.ChildProcess.prototype), "spawn", (child, spawn, args) => {
     const [options] = args;
     if (typeof options?.file !== "string") return spawn();
-    const { file, cwd, stdio, detached, envPairs = [] } = options;
+    const { file, stdio, detached, envPairs = [] } = options;
+    const cwd = folderIn(options);
     const env = Object.fromEntries(envPairs.map((/** @type {string} */ pair) => pair.split(/=(.*)/s, 2)));
     const given = { file, args: options.args?.slice(1) ?? [], cwd, env, stdio, isDetached: detached === true, child };
     const start = { ...given };
     return subscriber(start, () => {
-      args[0] = { ...options, cwd: start.cwd, stdio: start.stdio };
+      args[0] = { ...options, stdio: start.stdio, ...(start.cwd !== cwd && { cwd: start.cwd }) };
       if (isAnother(start, given)) Object.assign(args[0], { file: start.file, args: [start.file, ...start.args] });
       if (start.env !== env) args[0].envPairs = Object.entries(start.env).map((pair) => pair.join("="));
       return spawn();
     });
   });
 }
+
+/** `exec` gives `null` for the present folder, and Node takes empty text for it too. @param {any} options */
+const folderIn = ({ cwd }) => (cwd && (typeof cwd === "string" || cwd instanceof URL) ? cwd : undefined);
 
 /** @type {(start: Start, given: Start) => boolean} */
 const isAnother = (start, given) => start.file !== given.file || start.args !== given.args;
@@ -66,7 +70,7 @@ function aroundBlocking(name, subscriber) {
     /** @type {Start} */
     const given = {
       ...(shell ? { file: shell, args: ["-c", [command, ...words].join(" ")] } : { file: command, args: words }),
-      cwd: options.cwd,
+      cwd: folderIn(options),
       env: options.env ?? process.env,
       stdio: options.stdio,
       isDetached: options.detached === true,

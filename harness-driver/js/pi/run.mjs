@@ -1,6 +1,7 @@
 // Follows the parent agent through one test, and does what the test asks of it.
 
 import { stackBehind } from "../node/thrown.mjs";
+import { nextTurnOfTheLoop } from "../node/waiting.mjs";
 import { around } from "../node/wrap.mjs";
 import { serialise } from "../plain.mjs";
 import { PlugIns } from "../plug-ins.mjs";
@@ -10,7 +11,7 @@ import { Renderers } from "./renderers.mjs";
 import { Terminal } from "./terminal.mjs";
 import { Tools } from "./tools.mjs";
 import { Ui } from "./ui.mjs";
-import { nextTurnOfTheLoop, Work } from "./work.mjs";
+import { Work } from "./work.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */

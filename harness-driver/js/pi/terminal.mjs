@@ -3,8 +3,8 @@ import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { format } from "node:util";
 import { messageOf, stackOf } from "../node/thrown.mjs";
+import { nextTurnOfTheLoop } from "../node/waiting.mjs";
 import { around } from "../node/wrap.mjs";
-import { nextTurnOfTheLoop } from "./work.mjs";
 
 /** @typedef {import("./run.mjs").Run} Run */
 /** @typedef {import("./run.mjs").Bindings} Bindings */

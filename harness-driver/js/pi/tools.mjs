@@ -1,8 +1,8 @@
 // Puts mocks in place of tools, and reports how each call really ended.
 
 import { stackOf } from "../node/thrown.mjs";
+import { nextTurnOfTheLoop } from "../node/waiting.mjs";
 import { isUnderTest } from "./inventory.mjs";
-import { nextTurnOfTheLoop } from "./work.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").ToolDefinition} Definition */

@@ -1,7 +1,7 @@
 // Stops the time for the extensions, and leaves Pi's running. Each call is told apart by its caller.
 
 import timers from "node:timers";
-import { nextTurnOfTheLoop, now, sleep } from "../pi/work.mjs";
+import { nextTurnOfTheLoop, now, sleep } from "../node/waiting.mjs";
 import { LONGEST_MS, StoppedClock } from "./stopped-clock.mjs";
 import { ToolsAtWork } from "./tools-at-work.mjs";
 

@@ -3,7 +3,7 @@
 import http from "node:http";
 import net from "node:net";
 import tls from "node:tls";
-import { now, sleep } from "../pi/work.mjs";
+import { now, sleep } from "../node/waiting.mjs";
 import { answerLookups } from "./names.mjs";
 import { Network, OUR_ADDRESS } from "./network.mjs";
 import { pass, play, refuse, tunnel } from "./replies.mjs";

@@ -1,6 +1,6 @@
 // Reports what the extensions leave running, and stops it in a process that will serve another run.
 
-import { nextTurnOfTheLoop, now, sleep, whatWasPutOff } from "../pi/work.mjs";
+import { nextTurnOfTheLoop, now, sleep, whatWasPutOff } from "../node/waiting.mjs";
 
 /** @typedef {import("./leaks.generated.js").Messages} Messages */
 /** @typedef {import("../node/creations.mjs").Creation} Creation */

@@ -2,8 +2,8 @@
 
 import http from "node:http";
 import { Readable } from "node:stream";
+import { now, sleep } from "../node/waiting.mjs";
 import { around } from "../node/wrap.mjs";
-import { now, sleep } from "../pi/work.mjs";
 import { connectDirectly } from "./network.mjs";
 
 /** @typedef {import("./network.mjs").Destination} Destination */

@@ -1,6 +1,6 @@
 // Says when the tools of a reply have got as far as they can without the clock.
 
-import { now, sleep } from "../pi/work.mjs";
+import { now, sleep } from "../node/waiting.mjs";
 
 /** How long a tool gets to reach its first timer, or its next. After that it is taken to wait for something else. */
 const TIMER_PATIENCE_MS = 3000;
