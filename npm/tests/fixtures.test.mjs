@@ -40,7 +40,7 @@ test("the MCP fixture lists its tools, answers and records calls, and stops", as
         annotations: { readOnlyHint: true },
         result: async ({ a, b }) => `${a + b}`,
       },
-      bad: { result: () => assert.fail("no luck") },
+      bad: { result: () => Promise.reject(new Error("no luck")) },
     },
   });
   const ask = async (method, params) => {
