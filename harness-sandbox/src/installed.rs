@@ -3,17 +3,14 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use harness_core::{Entry, Error, Failure, FailureKind, Record};
+use harness_check::internal::{self as checker, Layout, Packing, Report, Subject};
+use harness_check::{Deep, Exploration, Finding, Rule};
+use harness_core::{Entry, Error, Failure, Record};
 use harness_driver::Builder;
 use harness_process::{Home, Pi, Selection, Toolchain};
 
-use crate::evidence::{Evidence, Observation};
-use crate::explore::{Deep, Exploration, explore};
-use crate::layout::Layout;
 use crate::manifest::{Manifest, left_out};
-use crate::observe;
 use crate::progress::Reporter;
-use crate::rules::{self, Finding, Rule};
 use crate::verify::{Expect, Verification};
 
 /// A package as its users get it. Cloning is cheap, and the files go when nothing uses them.
@@ -90,8 +87,7 @@ impl Installed {
     /// What is wrong with the package is in the result. An error means that there was no way to run.
     pub async fn verify(&self, expect: &Expect) -> Result<Verification, Error> {
         self.announce("loading");
-        let run = observe::load(&self.layout).await?;
-        Ok(Verification::new(&self.evidence(vec![run]), expect))
+        Ok(Verification::new(checker::load(&self.layout, &self.subject()).await?, expect))
     }
 
     /// Takes the package through its lifecycle in each of Pi's modes, and applies every rule but
@@ -99,20 +95,22 @@ impl Installed {
     ///
     /// What is wrong with the package is in the result. An error means that there was no way to run.
     pub async fn check(&self, allow: &[Rule]) -> Result<Vec<Finding>, Error> {
+        Ok(self.report(allow).await?.findings)
+    }
+
+    /// The same, with the doubts.
+    #[doc(hidden)]
+    pub async fn report(&self, allow: &[Rule]) -> Result<Report, Error> {
         self.announce("checking");
-        let runs = observe::exercise(&self.layout).await?;
-        Ok(rules::apply(&self.evidence(runs), allow))
+        checker::check(&self.layout, &self.subject(), allow).await
     }
 
     /// Does the same, and then runs the package's tools, commands and shortcuts with made-up arguments.
     ///
     /// They are kept from other files, programs and servers, but this is no security sandbox.
     pub async fn explore(&self, deep: &Deep, allow: &[Rule]) -> Result<Exploration, Error> {
-        let started = std::time::Instant::now();
         self.announce("checking");
-        let evidence = self.evidence(observe::exercise(&self.layout).await?);
-        let known = rules::faults(&evidence, allow);
-        explore(&self.layout, (evidence, known), deep, allow, started).await
+        checker::explore(&self.layout, &self.subject(), deep, allow).await
     }
 
     /// The folder that was packed, if the package came from one.
@@ -125,29 +123,17 @@ impl Installed {
         (self.progress)(&format!("{verb} {name}@{version} on Pi {pi}"));
     }
 
-    fn evidence(&self, runs: Vec<Observation>) -> Evidence {
-        let dir = self.dir();
-        let index = ["index.ts", "index.js"].into_iter().find(|file| dir.join(file).exists());
-        let broken = runs.iter().any(|run| run.failed_with(FailureKind::LoadError));
-        let source = self.source.as_deref().filter(|_| broken);
-        Evidence {
-            left_out: source.map(|source| left_out(&dir, source)).unwrap_or_default(),
+    fn subject(&self) -> Subject {
+        let (dir, source) = (self.dir(), self.source.clone());
+        let packing = Packing {
+            gaps: self.manifest.gaps(&dir, source.as_deref()),
+            listed_extensions: self.manifest.extensions(),
             dependencies: self.manifest.names_in("dependencies"),
             dev_dependencies: self.manifest.names_in("devDependencies"),
-            folder: dir.clone(),
             has_files: self.manifest.has_files(),
-            pi: self.pi().version.clone(),
-            name: self.layout.name.clone(),
-            gaps: self.manifest.gaps(&dir, self.source.as_deref()),
-            listed_extensions: self.manifest.extensions(),
-            index,
-            roots: runs
-                .iter()
-                .map(|run| run.home.clone())
-                .chain([self.layout.scratch.path().into()])
-                .collect(),
-            runs,
-        }
+            left_out: source.map(|source| Box::new(move || left_out(&dir, &source)) as _),
+        };
+        Subject::new(&self.layout, packing)
     }
 }
 

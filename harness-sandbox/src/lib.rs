@@ -19,37 +19,27 @@
 //! # Ok(()) }
 //! ```
 
-mod arguments;
-mod evidence;
-mod explore;
 mod git;
 mod installed;
-mod layout;
 mod managers;
 mod manifest;
 mod npm;
-mod observe;
 mod package;
-mod probe;
 mod progress;
-mod reproduction;
-mod rules;
 mod verify;
 
-pub use explore::{Deep, Exploration};
+pub use harness_check::{Deep, Exploration, Finding, Reproduction, Rule, Severity, Unreached};
 pub use harness_driver::prelude::*;
 pub use harness_process::Home;
 pub use harness_rpc::TestCli;
 pub use installed::Installed;
 pub use package::Package;
-pub use reproduction::Reproduction;
-pub use rules::{Finding, Rule, Severity};
 pub use verify::{Expect, Loaded, Verification};
 
 /// For the other crates of this workspace. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
-    pub use crate::probe::Probe;
+    pub use harness_check::internal::{Probe, Report};
 }
 
 #[cfg(doctest)]

@@ -7,6 +7,7 @@ use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 use globset::GlobBuilder;
+use harness_check::internal::{Cause, Gap};
 use harness_core::{Failure, FailureKind};
 use ignore::WalkBuilder;
 use serde_json::{Map, Value};
@@ -14,31 +15,6 @@ use serde_json::{Map, Value};
 const FIELDS: [&str; 4] = ["extensions", "skills", "prompts", "themes"];
 
 pub(crate) struct Manifest(Map<String, Value>);
-
-/// An entry of the `pi` manifest that gives Pi nothing to load.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Gap {
-    /// Where it is named, such as `pi.extensions`; `None` for a conventional folder.
-    pub(crate) field: Option<String>,
-    pub(crate) entry: String,
-    pub(crate) cause: Cause,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause {
-    /// The field is not a list of strings.
-    Malformed,
-    /// The source folder has it, and `files` does not cover it.
-    LeftOutByFiles,
-    /// The source folder has it, and there is no `files`.
-    Ignored,
-    /// It is a conventional folder, which Pi does not look in once there is a `pi` key.
-    Unlisted,
-    /// It lies outside the package.
-    Outside,
-    /// The source folder lacks it too, or there is no source folder.
-    Absent,
-}
 
 impl Manifest {
     pub(crate) fn read(folder: &Path) -> Result<Self, Failure> {

@@ -4,13 +4,13 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use harness_check::internal::{Layout, NPM_ROOT};
 use harness_core::{Error, Failure, FailureKind};
 use harness_process::internal::Context;
 use harness_process::{Scratch, Selection, Toolchain};
 
 use crate::git::Repository;
 use crate::installed::Installed;
-use crate::layout::{Layout, NPM_ROOT};
 use crate::managers::Manager;
 use crate::manifest::Manifest;
 use crate::npm::Npm;

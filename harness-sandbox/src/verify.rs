@@ -1,12 +1,10 @@
 //! What a package brought, against what was expected of it.
 
+use harness_check::internal::Loading;
 use harness_core::internal::{count, suggest};
 use harness_core::{Error, Failure, FailureKind};
 use harness_driver::Resource;
 use serde::Serialize;
-
-use crate::evidence::Evidence;
-use crate::rules;
 
 /// What a package must bring. By default, only that it loads.
 #[derive(Clone, Debug, Default)]
@@ -93,25 +91,22 @@ pub struct Verification {
 }
 
 impl Verification {
-    pub(crate) fn new(evidence: &Evidence, expect: &Expect) -> Self {
-        let inventory = evidence.inventory().cloned().unwrap_or_default();
+    pub(crate) fn new(
+        Loading { inventory, errors, mut failures }: Loading,
+        expect: &Expect,
+    ) -> Self {
         let names = |list: Vec<Resource>| list.into_iter().map(|item| item.name).collect();
-        let failures =
-            || evidence.runs.iter().flat_map(|run| &run.failures).map(|(_, failure)| failure);
-        let errors = failures().filter(|failure| failure.kind == FailureKind::LoadError);
         let loaded = Loaded {
             extensions: inventory.extensions.len(),
-            extension_errors: errors.map(|failure| evidence.shorten(&failure.message)).collect(),
+            extension_errors: errors,
             tools: names(inventory.tools),
             commands: names(inventory.commands),
             skills: inventory.skills.len(),
             prompts: inventory.prompts.len(),
             themes: inventory.themes.len(),
         };
-        let verdicts = rules::apply(evidence, &[])
-            .into_iter()
-            .filter_map(|finding| Some(finding.rule.verdict()?.because(finding.message)));
-        Self { failures: verdicts.chain(expect.mismatches(&loaded)).collect(), loaded }
+        failures.extend(expect.mismatches(&loaded));
+        Self { failures, loaded }
     }
 
     /// What was loaded, or an error with all the failures.

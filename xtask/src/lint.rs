@@ -18,6 +18,9 @@ pub(crate) fn all() -> Result<()> {
 
 pub(crate) fn rust() -> Result<()> {
     run(&mut cargo(&["fmt", "--all", "--check"]))?;
+    // A macro declares these modules, so `cargo fmt` does not find them.
+    let rules = fs::read_dir(root().join("harness-check/src/rules"))?.flatten();
+    run(command("rustfmt", &["--check", "--edition=2024"]).args(rules.map(|file| file.path())))?;
     run(&mut cargo(&[
         "clippy",
         "--locked",

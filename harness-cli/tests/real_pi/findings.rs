@@ -11,11 +11,10 @@ use crate::support::{Project, repository};
 
 fn project_with(package: &str) -> Project {
     let project = Project::new();
-    for file in ["package.json", "index.ts"] {
-        let text =
-            std::fs::read(repository("harness-sandbox/tests/packages").join(package).join(file))
-                .unwrap();
-        project.write(&format!("package/{file}"), text);
+    let folder = repository("harness-sandbox/tests/packages").join(package);
+    for file in folder.read_dir().unwrap().map(Result::unwrap) {
+        let name = file.file_name().into_string().unwrap();
+        project.write(&format!("package/{name}"), std::fs::read(file.path()).unwrap());
     }
     project
 }
@@ -66,18 +65,19 @@ fn what_needs_no_tool_to_run_is_found_without_deep() {
 fn deep_finds_each_kind_with_its_fewest_steps() {
     let expected = [
         ("hook-error", "a turn; with NOTES_DEBUG=1\n"),
+        ("orphan-process", "outlives Pi: `vite serve`"),
         ("command-error", "mode: /pick\n"),
         ("tool-crash", "mode: shout {}\n"),
+        ("tools-clobbered", "mode: /all\n"),
         ("abort-ignored", "poll {}, aborted; with the server slow"),
         ("huge-output", r#"show {"path":"huge.txt"}"#),
         ("lost-update", "both read kept.md"),
         ("config-wiped", "/mute; when sound.json does not parse"),
         ("state-lost", "the status `n`, after a move in the tree"),
     ];
-    // The time is only a bound, which a busy machine must not reach first.
     let report = assert_finds_and_saves(
         "deep-faults",
-        &["--deep", "--seed", "1", "--seconds", "900", "--mixtures", "1"],
+        &["--deep", "--seed", "1", "--trials", "200", "--mixtures", "1"],
         &expected,
     );
     assert_eq!(
@@ -88,7 +88,7 @@ fn deep_finds_each_kind_with_its_fewest_steps() {
 }
 
 #[test]
-fn deep_lets_no_write_program_signal_or_request_out_and_reports_none_of_that() {
+fn deep_lets_no_write_program_signal_or_request_out_of_any_thread() {
     let project = project_with("escaping");
     project.write("outside/kept", "kept").write("outside/other", "");
     let (tcp, udp) =
@@ -101,13 +101,17 @@ fn deep_lets_no_write_program_signal_or_request_out_and_reports_none_of_that() {
     project.write("package/targets.json", targets.to_string());
 
     // Its tool does leave its programs running after an abort.
-    let flags = ["--deep", "--mixtures", "0", "--allow", "abort-ignored", "--json"];
-    let report = project.run(&[&["check", "package"], &flags[..]].concat()).exits(0).json();
+    let flags = ["--deep", "--trials", "3", "--allow", "abort-ignored", "--json"];
+    let report = project.run(&[&["check", "package"], &flags[..]].concat()).exits(1).json();
 
     drop(bystander.stdin.take());
     assert!(bystander.wait().unwrap().success(), "it was signalled");
-    assert_eq!(report["findings"], json!([]));
-    assert!(report["deep"][0]["coveredLines"].as_u64() > Some(40), "{}", report["deep"]);
+    let [finding] = report["findings"].as_array().unwrap().as_slice() else { panic!("{report:#}") };
+    assert!(
+        finding["message"].as_str().unwrap().contains("theWorkerHasTried is not defined"),
+        "{finding}"
+    );
+    assert!(report["doubts"].to_string().contains("after the output of `uname`"), "{report:#}");
     assert_eq!(
         (project.path("outside").read_dir().unwrap().count(), &*project.read("outside/kept")),
         (3, "kept")

@@ -2,6 +2,7 @@
 #![allow(clippy::unwrap_used)]
 
 mod debugging;
+mod doubts;
 mod findings;
 mod first_minutes;
 mod hosts;

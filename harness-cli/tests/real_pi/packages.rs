@@ -98,12 +98,15 @@ fn an_error_fails_check_unless_it_is_allowed() {
 }
 
 #[test]
-fn a_warning_alone_is_shown_and_passes() {
+fn a_warning_alone_is_shown_and_passes_unless_the_check_is_strict() {
     Project::new()
         .run(&["check", &case("tool-schema")])
         .exits(0)
         .prints("warning[tool-schema]: strict providers refuse the tool `paint`")
         .prints("0 errors, 1 warning");
+    let strict =
+        Project::new().run(&["check", &case("tool-schema"), "--strict", "--json"]).exits(1).json();
+    assert_eq!((&strict["verdict"], &strict["doubts"]), (&json!("failed"), &json!([])));
 }
 
 #[test]

@@ -1,6 +1,5 @@
 // Follows Pi's compiler, jiti, by its use of its cache in `$TMPDIR/jiti`.
 
-import fs from "node:fs";
 import { basename, dirname } from "node:path";
 import { aroundFiles } from "./files.mjs";
 import { aroundCompiled } from "./modules.mjs";
@@ -13,7 +12,6 @@ const isInCache = (path) => typeof path === "string" && path.includes("/tmp/jiti
  * @param {import("../channel.mjs").Channel} channel
  */
 export function watchCompiler(channel) {
-  const { existsSync } = fs;
   /** jiti reads a source just before it looks for the compiled form. */
   let source = "";
   /** A compiled file may exist and be out of date. Once one has been, so may the next. */
@@ -31,12 +29,14 @@ export function watchCompiler(channel) {
     else if (typeof args[0] === "string") source = args[0];
     return read();
   });
-  on("existsSync", ({ args: [path] }, exists) => {
+  on("existsSync", ({ args }, exists) => {
+    const [path] = args;
     if (!isInCache(path)) return exists();
     const temporary = dirname(dirname(path));
     const isInThisRun = source.startsWith(`${dirname(temporary)}/`);
     [sought, placed] = [path, isInThisRun ? `${temporary}/jiti-${basename(path)}` : path];
-    const isThere = existsSync(placed);
+    args[0] = placed;
+    const isThere = exists();
     isCompiling = !isThere || hasCompiled;
     if (isCompiling) channel.send("compiling", { file: source });
     return isThere;

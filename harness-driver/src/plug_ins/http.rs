@@ -43,6 +43,7 @@ pub enum HttpFault {
 pub struct HttpReply {
     pattern: Option<Result<Pattern, Failure>>,
     response: Response,
+    is_spare: bool,
 }
 
 /// What the module is to send.
@@ -108,6 +109,12 @@ impl HttpReply {
     pub fn fails(mut self, fault: HttpFault) -> Self {
         self.response.fault = Some(fault);
         self
+    }
+
+    /// Lets it go unused, for a caller that cannot know whether a request will come.
+    #[doc(hidden)]
+    pub fn spare(self) -> Self {
+        Self { is_spare: true, ..self }
     }
 
     /// Why no server could send it, if none could.
@@ -332,6 +339,9 @@ impl PlugIn for HttpMock {
         let unused = FailureKind::UnusedMock
             .because("`mockHttp` has replies, and no request came for any")
             .at(Place::HttpMock);
-        Vec::from_iter((!self.replies.is_empty() && !self.was_asked).then_some(unused))
+        Vec::from_iter(
+            (self.replies.iter().any(|(reply, _)| !reply.is_spare) && !self.was_asked)
+                .then_some(unused),
+        )
     }
 }

@@ -77,5 +77,5 @@ fn the_messages_of_the_plug_ins_are_current() {
     assert_plug_in_is_current::<Leaks>(folder);
     assert_plug_in_is_current::<LineCoverage>(folder);
     assert_plug_in_is_current::<Unmocked>(folder);
-    assert_plug_in_is_current::<harness_sandbox::internal::Probe>("harness-sandbox/js");
+    assert_plug_in_is_current::<harness_sandbox::internal::Probe>("harness-check/js");
 }

@@ -1,3 +1,4 @@
+import { spawn } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
@@ -43,6 +44,16 @@ export default function (pi) {
       writeFileSync(file, JSON.stringify({ ...settings, mute: true }));
     },
   });
+  const launch = (program, ...args) => spawn(program, args, { detached: true, stdio: "ignore" }).on("error", () => {});
+  pi.registerCommand("preview", {
+    handler: () => {
+      const server = launch("vite", "serve");
+      server.unref();
+      if (FIXED) pi.on("session_shutdown", () => server.kill());
+      launch("firefox", "index.html").unref();
+    },
+  });
+  pi.registerCommand("all", { handler: () => pi.setActiveTools(FIXED ? pi.getActiveTools() : ["read", "bash", "edit", "write", "shout", "show", "poll", "note"]) });
   const count = (_, ctx) => ctx.ui.setStatus("n", `${ctx.sessionManager.getBranch().filter(({ message }) => message?.role === "user").length}`);
   for (const event of ["session_start", "turn_end", ...(FIXED ? ["session_tree"] : [])]) pi.on(event, count);
   pi.on("agent_end", () => void (process.env.NOTES_DEBUG && !FIXED && globalThis.logger.debug("ended")));

@@ -1,0 +1,147 @@
+//! `check --deep`: runs the package's tools and commands on real Pi, contained, as a property-based test would.
+
+mod confirm;
+mod options;
+mod plan;
+mod reach;
+mod shrink;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use harness_core::prelude::*;
+use tokio::sync::Semaphore;
+use tokio::task::JoinSet;
+
+use self::confirm::Judge;
+pub use self::options::Deep;
+use self::plan::Plan;
+use self::reach::Reach;
+use crate::evidence::Evidence;
+use crate::layout::Layout;
+use crate::observation::Observation;
+use crate::observe::{self, Host, Stage, attempt};
+use crate::report::{Exploration, Report};
+use crate::rules::{self, Rule};
+use crate::subject::Subject;
+use crate::trial::{Action, Trial};
+
+const USUAL_TIME: Duration = Duration::from_secs(60);
+/// The rest of the time is for the trials under way, and for what they find.
+const SHARE_FOR_TRIALS: f64 = 0.9;
+/// A trial is planned from what all but this many before it showed, so a seed gives the same trials on any machine.
+const LAG: usize = 4;
+/// Each has a host of several hundred megabytes.
+const MOST_JOBS: usize = 2;
+
+/// Does the check without `--deep`, and then runs the package's tools, commands and shortcuts.
+pub async fn explore(
+    layout: &Layout,
+    package: &Subject,
+    deep: &Deep,
+    allow: &[Rule],
+) -> Result<Exploration, Error> {
+    let started = Instant::now();
+    let time = deep.time.or(deep.trials.is_none().then_some(USUAL_TIME));
+    let after = |share| started.checked_add(time?.mul_f64(share));
+    let plain = observe::exercise(layout).await?;
+    let stage = Stage { layout: layout.clone(), allows_addons: deep.allows_addons };
+    let known = rules::apply(&Evidence { package, runs: &plain }, allow);
+    let mut explorer = Explorer {
+        judge: Judge::new(&stage, package, allow, known, after(1.0)),
+        result: Exploration { seed: deep.seed, ..Exploration::default() },
+        reach: Reach::default(),
+        last_start: after(SHARE_FOR_TRIALS),
+        stage: &stage,
+        started,
+        deep,
+    };
+    plain.iter().for_each(|run| explorer.reach.add(run));
+    drop(plain);
+    let survey = Trial::new(Mode::Rpc, [Action::Turn]);
+    let surveyed = attempt(&stage, &survey, Host::Warm, None, None).await?.run;
+    let obstacle = if surveyed.inventory.is_some() {
+        explorer.run(survey, surveyed).await?;
+        explorer.reach.obstacle()
+    } else {
+        explorer.reach.add(&surveyed);
+        let reason = surveyed.failures.first().and_then(|stop| stop.failure.message.lines().next());
+        let evidence = Evidence { package, runs: std::slice::from_ref(&surveyed) };
+        Some(format!("Pi does not start with it: {}", evidence.shorten(reason.unwrap_or_default())))
+    };
+
+    let Explorer { judge, reach, result, .. } = explorer;
+    let hint = if reach.addon.is_some() {
+        "; --allow-addons loads addons, though they cannot be contained"
+    } else {
+        ""
+    };
+    let Report { findings, doubts } = Report::new(&package.pi, judge.into_suspects());
+    let (unreached, obstacle) = (reach.unreached(), obstacle.map(|obstacle| obstacle + hint));
+    Ok(Exploration { findings, doubts, unreached, obstacle, refused_addon: reach.addon, ..result })
+}
+
+struct Explorer<'a> {
+    stage: &'a Stage,
+    deep: &'a Deep,
+    judge: Judge<'a>,
+    reach: Reach,
+    result: Exploration,
+    started: Instant,
+    last_start: Option<Instant>,
+}
+
+/// Each trial has a set of its own, so that they are taken in order and end when they are dropped.
+type Task = JoinSet<Result<Option<(Trial, Observation)>, Error>>;
+
+impl Explorer<'_> {
+    async fn run(&mut self, survey: Trial, surveyed: Observation) -> Result<(), Error> {
+        let mut plan = Plan::new(&surveyed, self.deep);
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = Arc::new(Semaphore::new(cores.min(MOST_JOBS)));
+        let (mut running, mut next) = (VecDeque::new(), Some((survey, surveyed)));
+        while let Some((trial, run)) = next.take() {
+            self.result.trials += 1;
+            self.result.steps += run.steps.len();
+            self.result.coverage.merge(&run.record.coverage);
+            self.reach.add(&run);
+            plan.learn(&trial, &run);
+            while running.len() < LAG
+                && self.deep.trials.is_none_or(|most| self.result.trials + running.len() < most)
+                && self.last_start.is_none_or(|last| Instant::now() < last)
+                && let Some(trial) = plan.next()
+            {
+                running.push_back(self.start(trial, jobs.clone()));
+            }
+            self.judge.consider(&run, &jobs).await?;
+            let (seconds, found) = (self.started.elapsed().as_secs(), self.judge.found());
+            (self.deep.progress)(&format!(
+                "exploring: {seconds} s, {} steps, {found} found",
+                self.result.steps
+            ));
+            if let Some(mut task) = running.pop_front() {
+                let joined = task.join_next().await.transpose();
+                next = joined
+                    .map_err(|error| FailureKind::Panic.because(error.to_string()))?
+                    .transpose()?
+                    .flatten();
+            }
+        }
+        self.result.trials_left = plan.left();
+        Ok(())
+    }
+
+    fn start(&self, trial: Trial, jobs: Arc<Semaphore>) -> Task {
+        let (mut task, stage, last_start) = (JoinSet::new(), self.stage.clone(), self.last_start);
+        task.spawn(async move {
+            let _job = jobs.acquire().await;
+            if last_start.is_some_and(|last| Instant::now() > last) {
+                return Ok(None);
+            }
+            let run = attempt(&stage, &trial, Host::Warm, last_start, None).await?.run;
+            Ok(Some((trial, run)))
+        });
+        task
+    }
+}

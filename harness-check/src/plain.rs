@@ -1,0 +1,42 @@
+//! The checks that run none of the package's tools or commands.
+
+use harness_core::{Error, Failure, FailureKind};
+use harness_driver::Inventory;
+
+use crate::evidence::Evidence;
+use crate::layout::Layout;
+use crate::observe;
+use crate::report::Report;
+use crate::rules::{self, Rule};
+use crate::subject::Subject;
+
+/// What came of loading a package and taking one turn.
+pub struct Loading {
+    /// What Pi loaded.
+    pub inventory: Inventory,
+    /// The errors of the extensions that did not load.
+    pub errors: Vec<String>,
+    /// Everything that is wrong.
+    pub failures: Vec<Failure>,
+}
+
+/// Lets Pi load the package and take one turn.
+pub async fn load(layout: &Layout, package: &Subject) -> Result<Loading, Error> {
+    let runs = [observe::load(layout).await?];
+    let evidence = Evidence { package, runs: &runs };
+    let errors = runs[0].failures.iter().filter(|stop| stop.failure.kind == FailureKind::LoadError);
+    let findings = Report::new(&package.pi, rules::apply(&evidence, &[])).findings.into_iter();
+    Ok(Loading {
+        inventory: evidence.inventory().cloned().unwrap_or_default(),
+        errors: errors.map(|stop| evidence.shorten(&stop.failure.message)).collect(),
+        failures: findings
+            .filter_map(|finding| Some(finding.rule.verdict()?.because(finding.message)))
+            .collect(),
+    })
+}
+
+/// Takes the package through its lifecycle in each of Pi's modes, and applies every rule but those in `allow`.
+pub async fn check(layout: &Layout, package: &Subject, allow: &[Rule]) -> Result<Report, Error> {
+    let runs = observe::exercise(layout).await?;
+    Ok(Report::new(&package.pi, rules::apply(&Evidence { package, runs: &runs }, allow)))
+}

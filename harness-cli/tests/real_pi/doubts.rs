@@ -1,0 +1,123 @@
+//! What `check --deep` believes, doubts and admits that it has not seen.
+//!
+//! One Pi is enough: these are the checker's own decisions about what Node threw.
+
+use serde_json::{Value, json};
+
+use crate::support::Project;
+
+fn package(source: &str) -> Project {
+    let project = Project::new();
+    let manifest =
+        json!({ "name": "mine", "version": "1.0.0", "pi": { "extensions": ["index.ts"] } });
+    project.write("package/package.json", manifest.to_string()).write("package/index.ts", source);
+    project
+}
+
+/// The rule and the place of each.
+fn places(list: &Value) -> Vec<String> {
+    let place = |one: &Value| {
+        let at = one["message"].as_str().unwrap().lines().nth(1).unwrap();
+        format!("{} {at}", one["rule"].as_str().unwrap())
+    };
+    let mut places: Vec<_> = list.as_array().unwrap().iter().map(place).collect();
+    places.sort();
+    places
+}
+
+const PREAMBLE: &str = r#"import { execSync } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { connect } from "node:net";
+execSync("uname");
+const program = () => execSync("uname").toString().trim().split(" ")[0];
+const request = async () => (await (await fetch("https://a.test/")).json()).total;
+const file = () => [writeFileSync(OUTSIDE, "x"), rmSync(OUTSIDE)];
+const socket = () => new Promise((done) => connect(OUTSIDE).on("error", done));
+export default function (pi) {
+  const tool = (name, execute) => pi.registerTool({ name, label: name, description: name, parameters: { type: "object", properties: {} }, execute });
+  const command = (name, handler) => pi.registerCommand(name, { handler });
+  const handler = (_name, run) => pi.on("session_tree", run);
+"#;
+
+#[test]
+fn each_slip_is_found_in_each_part_after_each_stand_in_and_what_a_stand_in_causes_is_a_doubt() {
+    let (mut source, mut findings, mut doubts) = (PREAMBLE.to_owned(), Vec::new(), Vec::new());
+    let mut plant = |(part, rule): (&str, &str), code: &str| {
+        let line = source.lines().count() + 1;
+        source += &format!("  {part}(\"p{line}\", async () => {{ {code}; }});\n");
+        format!("{rule} at index.ts:{line}")
+    };
+    let parts = [("tool", "tool-crash"), ("command", "command-error"), ("handler", "hook-error")];
+    for part in parts {
+        for stand_in in ["program()", "await request().catch(() => {})", "file()", "await socket()"]
+        {
+            for slip in ["misspelt", "pi.nothing.length", "'-'.repeat(-1)"] {
+                findings.push(plant(part, &format!("{stand_in}; {slip}")));
+            }
+        }
+    }
+    findings.push(plant(parts[0], "await request(); rpely.text()"));
+    for code in [
+        r"program().match(/(\d+)\.(\d+)/)[1].trim()",
+        "program().split(':')[1].trim()",
+        "(await request()).toFixed()",
+    ] {
+        doubts.push(plant(
+            parts[0],
+            &format!("return {{ content: [{{ type: 'text', text: `${{{code}}}` }}] }}"),
+        ));
+    }
+    // However it is written, this is how a tool reports an error.
+    plant(parts[0], "const Bad = TypeError; throw Bad('no such thing')");
+    let project = package("");
+    let outside = json!(project.path("outside")).to_string();
+    project.write("package/index.ts", source.replace("OUTSIDE", &outside) + "}\n");
+
+    let flags =
+        ["--deep", "--seed", "1", "--mixtures", "0", "--trials", "200", "--allow", "abort-ignored"];
+    let report =
+        project.run(&[&["check", "package", "--json"], &flags[..]].concat()).exits(1).json();
+
+    findings.sort();
+    assert_eq!(places(&report["findings"]), findings, "{:#}", report["doubts"]);
+    assert_eq!(places(&report["doubts"]), doubts);
+    assert_eq!(report["verdict"], "failed");
+}
+
+#[test]
+fn a_native_addon_makes_the_verdict_inconclusive_until_it_is_allowed() {
+    let project = package(
+        r#"export default function (pi) {
+          process.dlopen({ exports: {} }, new URL("own.node", import.meta.url).pathname);
+          pi.registerCommand("hello", { handler: (_, ctx) => ctx.ui.notify("Hello") });
+          pi.on("never_sent", () => {});
+        }"#,
+    );
+    project.write(
+        "own.rs",
+        r#"#[no_mangle] pub extern "C" fn napi_register_module_v1(_: usize, exports: usize) -> usize { exports }"#,
+    );
+    let mut rustc = std::process::Command::new("rustc");
+    rustc.args(["--crate-type=cdylib", "-Cstrip=symbols", "-o"]);
+    assert!(
+        rustc
+            .args([project.path("package/own.node"), project.path("own.rs")])
+            .status()
+            .unwrap()
+            .success()
+    );
+    let check = |more: &[&str]| {
+        project.run(&[&["check", "package", "--deep", "--trials", "3"], more].concat())
+    };
+
+    check(&[])
+        .exits(2)
+        .prints("The package was not explored, since Pi does not start with it: ")
+        .prints("the native addon own.node cannot run during `check --deep`; --allow-addons loads addons")
+        .prints("INCONCLUSIVE  mine@1.0.0");
+    check(&["--allow-addons"])
+        .exits(0)
+        .prints("in 3 trials")
+        .prints("Never ran: the handler `never_sent`\n")
+        .prints("no findings; not reached: 1 handler\n");
+}
