@@ -1,10 +1,12 @@
 //! The checks that run none of the package's tools or commands.
 
+use harness_compat::internal::Survey;
 use harness_core::{Error, Failure, FailureKind};
 use harness_driver::Inventory;
 
 use crate::evidence::Evidence;
 use crate::layout::Layout;
+use crate::observation::Observation;
 use crate::observe;
 use crate::report::Report;
 use crate::rules::{self, Rule};
@@ -37,6 +39,21 @@ pub async fn load(layout: &Layout, package: &Subject) -> Result<Loading, Error> 
 
 /// Takes the package through its lifecycle in each of Pi's modes, and applies every rule but those in `allow`.
 pub async fn check(layout: &Layout, package: &Subject, allow: &[Rule]) -> Result<Report, Error> {
-    let runs = observe::exercise(layout).await?;
+    let runs = exercise(layout, package, allow).await?;
     Ok(Report::new(&package.pi, rules::apply(&Evidence { package, runs: &runs }, allow)))
+}
+
+/// The runs in each mode. The compiler reads the package beside them.
+pub(crate) async fn exercise(
+    layout: &Layout,
+    package: &Subject,
+    allow: &[Rule],
+) -> Result<Vec<Observation>, Error> {
+    let survey = async {
+        if !allow.contains(&rules::PI_API) {
+            let survey = Survey::of(&package.folder, &layout.toolchain).await;
+            package.survey.get_or_init(|| survey.map_err(|error| error.to_string()));
+        }
+    };
+    tokio::join!(observe::exercise(layout), survey).0
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use harness_compat::internal::Survey;
+
 /// The package under check.
 #[derive(Default)]
 pub struct Subject {
@@ -14,6 +16,8 @@ pub struct Subject {
     /// The folder that holds the install.
     pub(crate) root: PathBuf,
     pub(crate) packing: Packing,
+    /// What the compiler saw, or why it could not run. It is unset if nobody has asked.
+    pub(crate) survey: OnceLock<Result<Survey, String>>,
     sources: OnceLock<Vec<(PathBuf, String)>>,
 }
 
@@ -71,6 +75,7 @@ impl Subject {
             folder: layout.package_dir(),
             root: layout.scratch.path().into(),
             packing,
+            survey: OnceLock::new(),
             sources: OnceLock::new(),
         }
     }

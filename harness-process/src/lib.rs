@@ -35,7 +35,7 @@ pub mod internal {
     pub use crate::files::write_file;
     pub use crate::home::ISOLATION_FLAGS;
     pub use crate::platform::fits_on_path;
-    pub use crate::toolchain::{Conda, has_default_pi, running_toolchain};
+    pub use crate::toolchain::{Conda, cached_package, has_default_pi, running_toolchain};
 
     pub mod jsonl {
         pub use crate::jsonl::*;

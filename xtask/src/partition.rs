@@ -11,6 +11,7 @@ use crate::shell::{cargo, read};
 /// The acceptance tests, as package and target. Every other test target is in the unit suite.
 pub(crate) const ACCEPTANCE: &[(&str, &str)] = &[
     ("harness-cli", "real_pi"),
+    ("harness-compat", "real_pi"),
     ("harness-mockpi", "real_pi"),
     ("harness-repro", "real_pi"),
     ("harness-rpc", "real_pi"),

@@ -21,7 +21,7 @@ use self::reach::Reach;
 use crate::evidence::Evidence;
 use crate::layout::Layout;
 use crate::observation::Observation;
-use crate::observe::{self, Host, Stage, attempt};
+use crate::observe::{Host, Stage, attempt};
 use crate::report::{Exploration, Report};
 use crate::rules::{self, Rule};
 use crate::subject::Subject;
@@ -45,7 +45,7 @@ pub async fn explore(
     let started = Instant::now();
     let time = deep.time.or(deep.trials.is_none().then_some(USUAL_TIME));
     let after = |share| started.checked_add(time?.mul_f64(share));
-    let plain = observe::exercise(layout).await?;
+    let plain = crate::plain::exercise(layout, package, allow).await?;
     let stage = Stage { layout: layout.clone(), allows_addons: deep.allows_addons };
     let known = rules::apply(&Evidence { package, runs: &plain }, allow);
     let mut explorer = Explorer {

@@ -14,6 +14,7 @@ use harness_core::{Failure, FailureKind};
 
 pub(crate) use self::belief::Belief;
 pub(crate) use self::fault::Fault;
+pub(crate) use self::pi_api::RULE as PI_API;
 pub use self::rule::{Rule, Severity};
 use crate::evidence::Evidence;
 
@@ -49,6 +50,7 @@ rules! {
     unstable_prompt,
     tool_schema,
     pi_warning,
+    pi_api,
     compaction_discarded,
     tools_clobbered,
     process_cwd,
@@ -87,6 +89,15 @@ pub(crate) fn apply(evidence: &Evidence, allow: &[Rule]) -> Vec<Suspect> {
                 true => known.fault.repeats(&new.fault),
                 false => known.fault.cause.is_some() && known.fault.cause == new.fault.cause,
             };
+            let threw_there = |known: &&mut Suspect| {
+                let has_thrown = known.fault.nature.is_some() && known.belief == Belief::Sure;
+                rule == PI_API && has_thrown && known.fault.site == new.fault.site
+            };
+            // The line has run, so what Pi lacks explains an error and is no second fault.
+            if let Some(known) = found.iter_mut().find(threw_there) {
+                known.fault.details.extend([new.fault.what].into_iter().chain(new.fault.details));
+                continue;
+            }
             match found.iter_mut().find(is_same) {
                 Some(known) if new.belief.is_firmer_than(&known.belief) => *known = new,
                 Some(known) if known.rule == rule => {}

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use harness_compat::internal::{TYPESCRIPT, install_compiler};
 use harness_process::{Cache, DEFAULT_PI, OLDEST_PI};
 use harness_scenario::report::explain;
 use harness_scenario::{Mode, RunOptions, Scenario, Selection, Status, Toolchain};
@@ -33,7 +34,17 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let toolchain = Toolchain::resolve(&selection).await?;
     let (node, pi) = (toolchain.node(), toolchain.pi());
     print(format!("Node   {} at {}\n       {}\n", node.version, node.path.display(), node.reason))?;
-    print(format!("Pi     {} at {}\n       {}\n\n", pi.version, pi.dir.display(), pi.reason))?;
+    print(format!("Pi     {} at {}\n       {}\n", pi.version, pi.dir.display(), pi.reason))?;
+    // Only one rule needs it, so its absence is no failure.
+    print(match install_compiler(&toolchain).await {
+        Ok(folder) => format!(
+            "tsc    {TYPESCRIPT} at {}\n       for the rule `pi-api` of `check`\n\n",
+            folder.display()
+        ),
+        Err(error) => {
+            format!("tsc    is missing, so `check` cannot apply the rule `pi-api`: {error}\n\n")
+        }
+    })?;
 
     for scenario in Scenario::parse(Path::new("doctor.pi.yaml"), TRIAL.as_bytes())? {
         let result = scenario.run(Mode::Session, &toolchain, &RunOptions::new()).await;

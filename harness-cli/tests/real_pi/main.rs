@@ -10,6 +10,7 @@ mod launcher;
 mod like_node;
 mod manual;
 mod packages;
+mod pi_api;
 mod reach;
 mod record;
 mod reduce;

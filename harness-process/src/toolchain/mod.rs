@@ -18,7 +18,7 @@ pub use pi::{DEFAULT_PI, OLDEST_PI, Pi};
 
 use parking_lot::Mutex;
 
-use crate::cache::{Cache, digest};
+use crate::cache::{Cache, announce, digest};
 use crate::error::{Context, SetupError};
 use crate::platform::fits_on_path;
 use crate::process::{Finished, Launch};
@@ -129,6 +129,28 @@ impl Toolchain {
 /// Whether the Pi that is used when none is named is on this machine already.
 pub fn has_default_pi() -> bool {
     Cache::locate().is_ok_and(|cache| pi::Source::choose(&Selection::new()).is_at_hand(&cache))
+}
+
+/// The folder in the cache whose `node_modules` holds one version of a tool from npm, which is installed if it is missing.
+///
+/// The caller can do without the tool, so npm gives up at once where there is no network.
+pub async fn cached_package(
+    toolchain: &Toolchain,
+    name: &str,
+    version: &str,
+) -> Result<PathBuf, SetupError> {
+    let (entry, package) = (format!("{name}-{version}"), format!("{name}@{version}"));
+    let (toolchain, witness) = (toolchain.clone(), format!("node_modules/{name}/package.json"));
+    let installing = tokio::task::spawn_blocking(move || {
+        toolchain.cache().ensure(&entry, &witness, |folder| {
+            announce(&format!("installing {package} with npm into {}", folder.display()));
+            let npm = toolchain.node().npm()?.env("npm_config_fetch_retries", "0");
+            npm_install(npm.env("npm_config_include", "optional"), &package, folder)
+        })
+    });
+    installing
+        .await
+        .map_err(|error| SetupError::new(format!("installing {name} failed: {error}")))?
 }
 
 /// The toolchain of a process that has the Pi in the folder `pi`, and runs on the program `runtime`.

@@ -222,11 +222,17 @@ impl Bench {
         let mut cold = self.node(&pi.cli(), &["--mode", "rpc"], &folder);
         cold.args(ISOLATION_FLAGS).arg("-e").arg(todo).arg("-e").arg(gate);
         let check = self.harness(&["check"], &workload::package(&folder)?);
-        let [cold, check] = self.medians([
+        let (name, version) = packages::PACKAGES[0];
+        let largest = packages::install(name, version, self.home.toolchain())?;
+        let mut survey = self.node(&root().join("harness-compat/js/survey.mjs"), &[], &folder);
+        survey.args([crate::lint::npm_tools()?, pi.dir.clone(), largest, pi.sdk()]);
+        let [cold, check, survey] = self.medians([
             ("a cold start of Pi", cold),
             ("pi-harness check on a sound package", check),
+            (&format!("the rule pi-api on {name}"), survey),
         ])?;
         self.target("check / cold start", check / cold, '<', 8.0);
+        self.target("pi-api / cold start", survey / cold, '<', 8.0);
 
         let (watched, source) =
             (folder.join("watched"), fs::read_to_string(root().join("examples/gate/gate.ts"))?);
