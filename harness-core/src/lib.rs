@@ -34,9 +34,9 @@ pub mod prelude {
         thinking_level, type_text, user_bash, wait_for, wait_until, when,
     };
     pub use crate::record::{
-        Colour, Coverage, CustomEntry, Event, ExtensionError, HttpRequest, Leak, McpCall, Message,
-        ModelRequest, Outcome, Record, RequestMessage, Screen, Spawn, Style, ToolBlocked, ToolCall,
-        UiCall,
+        BusMessage, Colour, Coverage, CustomEntry, Event, ExtensionError, HttpRequest, Leak,
+        McpCall, Message, ModelRequest, Outcome, Record, RequestMessage, Screen, Spawn, Style,
+        ToolBlocked, ToolCall, UiCall,
     };
     pub use crate::{
         Api, Choice, Error, Failure, FailureKind, Fault, MockUi, Mode, Pattern, ToolResult,

@@ -12,10 +12,24 @@ use crate::failure::{Failure, FailureKind, Place};
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the fields are the arguments of Pi's `ctx.ui` methods")]
 pub enum Dialog {
-    Confirm { title: Option<String>, message: Option<String> },
-    Select { title: Option<String>, options: Vec<String> },
-    Input { title: Option<String>, placeholder: Option<String> },
-    Editor { title: Option<String>, prefill: Option<String> },
+    Confirm {
+        title: Option<String>,
+        message: Option<String>,
+    },
+    Select {
+        title: Option<String>,
+        options: Vec<String>,
+    },
+    Input {
+        title: Option<String>,
+        placeholder: Option<String>,
+    },
+    Editor {
+        title: Option<String>,
+        prefill: Option<String>,
+    },
+    /// `ctx.ui.custom`, which is asked only of a mock that has an answer for it.
+    Custom,
 }
 
 /// An answer to `select`. An index and an option's text convert into one.
@@ -73,6 +87,7 @@ pub struct MockUi {
     select: Handler<[String], Choice>,
     input: TextHandler,
     editor: TextHandler,
+    custom: Option<Box<dyn FnMut() -> Value + Send>>,
     asynchronous: AsyncHandler,
 }
 
@@ -83,6 +98,7 @@ impl Default for MockUi {
             select: Box::new(|_, options| options.first().cloned().into()),
             input: Box::new(|_, _| Some(String::new())),
             editor: Box::new(|_, _| Some(String::new())),
+            custom: None,
             asynchronous: Box::new(|_| None),
         }
     }
@@ -146,6 +162,21 @@ impl MockUi {
         Self { editor: Box::new(answer), ..self }
     }
 
+    /// Has `ctx.ui.custom` give this value in `session` and `tui` mode, without making its component.
+    pub fn custom(self, value: Value) -> Self {
+        self.custom_with(move || value.clone())
+    }
+
+    /// The same, with a closure that is called each time.
+    pub fn custom_with(self, answer: impl FnMut() -> Value + Send + 'static) -> Self {
+        Self { custom: Some(Box::new(answer)), ..self }
+    }
+
+    /// Whether it has an answer for `ctx.ui.custom`.
+    pub fn answers_custom(&self) -> bool {
+        self.custom.is_some()
+    }
+
     /// Answers the dialogs for which `answer` gives a future, and leaves the rest to the other methods.
     ///
     /// The future gives a boolean, text, an option's index, or null to cancel.
@@ -188,6 +219,7 @@ impl MockUi {
             Dialog::Editor { title, prefill } => {
                 Ok((self.editor)(text(title), prefill.as_deref()).into())
             }
+            Dialog::Custom => Ok(self.custom.as_mut().map(|answer| answer()).unwrap_or_default()),
         })?
     }
 }
@@ -205,6 +237,7 @@ fn fitting(answer: Value, dialog: &Dialog) -> Result<Value, Failure> {
         (Dialog::Confirm { .. }, Value::Null, _) => Ok(false.into()),
         (Dialog::Confirm { .. }, answer @ Value::Bool(_), _)
         | (Dialog::Input { .. } | Dialog::Editor { .. }, answer @ Value::String(_), _)
+        | (Dialog::Custom, answer, _)
         | (_, answer @ Value::Null, _) => Ok(answer),
         (_, answer, _) => Err(FailureKind::Invalid.because(format!(
             "the UI mock answers {answer}, which no user could give to {}",

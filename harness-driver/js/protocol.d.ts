@@ -12,6 +12,14 @@ export type Answers = {
   plugIn: unknown;
 };
 
+/** Something that an extension published with `pi.events.emit`. */
+export type BusMessage = {
+  /** The channel. */
+  channel?: string;
+  /** The data, as it was at that moment. A function shows as `"[function]"`. */
+  data?: unknown;
+};
+
 /** How a call ended, as the bridge saw it. */
 export type CallEnding = {
   id: string;
@@ -224,6 +232,8 @@ export type Config = {
   falseFlags: Array<string>;
   /** Whether dialogs go to the test rather than to Pi's interface. */
   answerDialogs: boolean;
+  /** Whether `ctx.ui.custom` does too. */
+  answerCustom: boolean;
   /** Where the scripted model listens, unless the model is live. */
   modelOrigin: string | null;
   /** The key and the URL of the scripted model, for the providers that extensions bring. */
@@ -271,6 +281,8 @@ export type Dialog = {
   method: "editor";
   title?: string | null;
   prefill?: string | null;
+} | {
+  method: "custom";
 };
 
 /** Pi's editor. */
@@ -357,6 +369,18 @@ export type Fact = {
   uiReturn: {
     id: number;
     value: unknown;
+  };
+} | {
+  bus: BusMessage;
+} | {
+  noBus: Record<string, never>;
+} | {
+  tooWide: {
+    what: string;
+    extension: string;
+    line: string;
+    width: number;
+    columns: number;
   };
 } | {
   extensionError: ExtensionError;

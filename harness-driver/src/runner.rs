@@ -390,6 +390,9 @@ impl Steps {
             }
             self.engine().until(|engine| engine.requests.held_open == 0).await;
         };
+        if self.engine().read(|engine| engine.record().awaits_keys) != needs_keys {
+            self.engine().update(|engine| engine.recorder.record_mut().awaits_keys = needs_keys);
+        }
         self.link.callbacks().checked().await;
         if !needs_keys && self.engine().read(|engine| engine.life.shutdown_requested) {
             self.stop().await?;

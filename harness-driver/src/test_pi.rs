@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use harness_core::internal::printable;
 use harness_core::playbook::{Action, Progress};
 use harness_core::record::Mark;
 use harness_core::{Entry, Error, Failure, FailureKind, Record, Reply};
@@ -52,6 +53,8 @@ pub struct TestPi {
     /// The entry after those of the next run is a wait with replies.
     then_waits: bool,
     verify_on_drop: bool,
+    /// Whoever drives it shows the warnings.
+    keeps_warnings: bool,
     has_failed: bool,
     /// Stays set if the caller drops a future of ours, which leaves Pi in no known state.
     busy: bool,
@@ -71,6 +74,7 @@ impl TestPi {
             record,
             before_run: Default::default(),
             verify_on_drop: false,
+            keeps_warnings: false,
             has_failed: false,
             busy: false,
             closed: false,
@@ -292,6 +296,11 @@ impl TestPi {
         let (record, failures) =
             self.engine().update(|engine| (engine.record().clone(), engine.judge.take_failures()));
         self.record = record;
+        if !self.keeps_warnings {
+            for warning in self.observer().take_warnings() {
+                eprintln!("pi-harness: warning: {}", printable(&warning.message));
+            }
+        }
         self.report(failures)?;
         value.ok_or_else(|| self.unusable().into())
     }
@@ -336,6 +345,9 @@ pub trait TestPiInternals {
 
     /// Says that what happens from now on belongs to no entry.
     fn leave_script(&self);
+
+    /// Leaves the warnings for the [`Observer`] to take, rather than printing them.
+    fn keep_warnings(&mut self);
 
     /// Whether the last call failed because Pi would not do something.
     fn was_refused(&self) -> bool;
@@ -392,6 +404,10 @@ impl TestPiInternals for TestPi {
         let verdict = self.review();
         self.closed = true;
         verdict
+    }
+
+    fn keep_warnings(&mut self) {
+        self.keeps_warnings = true;
     }
 
     fn leave_script(&self) {

@@ -27,16 +27,20 @@ pub(crate) fn write_inside(
     cwd: &Path,
     home: &Path,
 ) -> Result<(), Failure> {
+    Ok(write_file(&inside("the file", path, cwd, home)?, content)?)
+}
+
+/// Resolves a path of the test's, which must stay in the run's folders.
+pub(crate) fn inside(what: &str, path: &str, cwd: &Path, home: &Path) -> Result<PathBuf, Failure> {
     let target = resolve_path(path, cwd, home);
     let existing = target.ancestors().find(|part| part.symlink_metadata().is_ok());
     let real = existing.and_then(|part| part.canonicalize().ok());
     if !real.is_some_and(|real| real.starts_with(cwd) || real.starts_with(home)) {
-        let message = format!(
-            "the file `{path}` would be outside the working directory and the isolated home"
-        );
+        let message =
+            format!("{what} `{path}` would be outside the working directory and the isolated home");
         return Err(FailureKind::Invalid.because(message));
     }
-    Ok(write_file(&target, content)?)
+    Ok(target)
 }
 
 /// Copies a folder's content. Links stay links, and files become writable.

@@ -36,15 +36,16 @@ pub use scenario::{FILE_ENDINGS, Scenario};
 pub use schema::schema;
 pub use snapshot::Snapshots;
 pub use suite::{
-    Case, Event, Filter, Reporter, Schedule, Shard, Suite, Summary, Tally, Verdict, Watch,
-    discover, is_scenario_file,
+    Case, Event, Exclusion, Filter, Reporter, Schedule, Shard, Suite, Summary, Tally, Verdict,
+    Watch, discover, is_scenario_file,
 };
 
 /// For the other crates of this workspace. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::report::coverage::table as coverage_table;
-    pub use crate::schema::{guest_keys, schema_with};
+    pub use crate::report::html::{TestOutcome, TestPage};
+    pub use crate::schema::{entry_keys, guest_keys, schema_with};
     pub use crate::script::{Caller, Wanted};
     pub use crate::stepwise::{Opening, Stepwise, Venue, View};
     pub use crate::suite::announce_retirements;

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use harness_core::Mode;
 use harness_document::{At, Document, Invalid, Kind, Node, Problem, Source};
 
-use crate::format::ScenarioKeys;
+use crate::format::{ScenarioKeys, SnapshotKeys};
 use crate::lower::{Lowering, Needs};
 use crate::script::{Script, Span};
 
@@ -53,6 +53,7 @@ struct Parts {
     modes: Option<Vec<Mode>>,
     /// The place of `snapshot: true`.
     snapshot: Option<Span>,
+    snapshot_has_bus: bool,
     script: Script,
     needs: Needs,
 }
@@ -110,9 +111,25 @@ impl Scenario {
         let ScenarioKeys { modes, snapshot, .. } = keys.value;
         let modes = modes.map(|modes| modes.value);
         modes.iter().flatten().try_for_each(|&mode| needs.check(mode))?;
-        let snapshot = snapshot.filter(|key| key.value).map(|key| key.node.span());
+        let (is_on, snapshot_has_bus) = match &snapshot {
+            None => (false, false),
+            Some(keys) if matches!(keys.kind(), harness_document::Kind::Object(_)) => {
+                (true, keys.read::<SnapshotKeys>()?.bus)
+            }
+            Some(switch) => (switch.read()?, false),
+        };
+        let snapshot = snapshot.filter(|_| is_on).map(|key| key.span());
         let source = source.clone();
-        Ok(Self(Arc::new(Parts { source, name, node, modes, snapshot, script, needs })))
+        Ok(Self(Arc::new(Parts {
+            source,
+            name,
+            node,
+            modes,
+            snapshot,
+            snapshot_has_bus,
+            script,
+            needs,
+        })))
     }
 
     /// Its name.
@@ -151,6 +168,10 @@ impl Scenario {
     }
 
     /// Where it asks for a snapshot, if it does.
+    pub(crate) fn snapshot_has_bus(&self) -> bool {
+        self.0.snapshot_has_bus
+    }
+
     pub(crate) fn snapshot_key(&self) -> Option<&Span> {
         self.0.snapshot.as_ref()
     }

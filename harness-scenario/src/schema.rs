@@ -3,9 +3,11 @@
 use schemars::Schema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
+use serde::Deserialize;
 use serde_json::Value;
 
-use crate::format::ScenarioKeys;
+use crate::format::{Operation, ScenarioKeys};
+use crate::lower::own_keys;
 
 /// The JSON Schema of scenario files, as text.
 pub fn schema() -> String {
@@ -16,6 +18,19 @@ pub fn schema() -> String {
             .for_each(|keys| keys.retain(|key, _| !key.starts_with("x-")));
     });
     format!("{:#}\n", schema_with(SchemaSettings::draft07().with_transform(unmarked)).as_value())
+}
+
+/// For a turn and for each operation, by its name, the keys that go with it.
+pub fn entry_keys() -> Vec<(Option<String>, &'static [&'static str])> {
+    let schema = schemars::schema_for!(Operation);
+    let names = schema.get("enum").and_then(Value::as_array).into_iter().flatten();
+    let operations = names.filter_map(|name| {
+        Some((
+            name.as_str().map(str::to_owned),
+            own_keys(Some(&Operation::deserialize(name).ok()?)),
+        ))
+    });
+    [(None, own_keys(None))].into_iter().chain(operations).collect()
 }
 
 /// The settings that a session in the test's own process takes.

@@ -67,6 +67,8 @@ pub(crate) fn compare(
     policy: Snapshots,
     settled: &Settled,
 ) -> Result<Option<PathBuf>, Failure> {
+    let with_bus = scenario.snapshot_has_bus().then(|| record.with_bus());
+    let record = with_bus.as_ref().unwrap_or(record);
     let under_ci =
         std::env::var("CI").is_ok_and(|value| !matches!(value.as_str(), "" | "0" | "false"));
     let policy = if under_ci { Snapshots::Keep } else { policy };

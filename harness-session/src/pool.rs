@@ -49,8 +49,9 @@ impl Kind {
             .environment
             .iter()
             .filter_map(|(name, value)| Some((name.to_str()?, value.to_str()?)));
-        let read_once =
-            variables.filter(|(name, _)| PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
+        // Each run has an agent folder of its own, which Pi looks up each time.
+        let read_once = (variables.filter(|(name, _)| *name != "PI_CODING_AGENT_DIR"))
+            .filter(|(name, _)| PREFIXES.iter().any(|prefix| name.starts_with(prefix)));
         Self {
             pi: plan.toolchain.pi().dir.clone(),
             tracks_sources: plan.track_sources,

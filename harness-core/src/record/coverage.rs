@@ -58,6 +58,11 @@ impl Coverage {
         other.0.iter().for_each(|(file, lines)| self.add(file, lines.0.clone()));
     }
 
+    /// Leaves out the files that `keep` does not accept.
+    pub fn retain(&mut self, keep: impl Fn(&Path) -> bool) {
+        self.0.retain(|path, _| keep(path));
+    }
+
     /// Each file that holds code, in the order of their paths.
     pub fn files(&self) -> impl Iterator<Item = (&Path, &FileCoverage)> {
         self.0
@@ -86,6 +91,10 @@ impl Coverage {
         for (path, file) in self.files() {
             let _ =
                 writeln!(text, "TN:\nSF:{}", path.strip_prefix(folder).unwrap_or(path).display());
+            // lcov 2 refuses to merge files with no function, so the module stands as one.
+            let (first, ran) =
+                (file.0.keys().next().unwrap_or(&1), usize::from(file.covered() > 0));
+            let _ = writeln!(text, "FN:{first},(module)\nFNDA:{ran},(module)\nFNF:1\nFNH:{ran}");
             for (line, hits) in &file.0 {
                 let _ = writeln!(text, "DA:{line},{hits}");
             }

@@ -7,7 +7,7 @@ use serde::ser::{Serialize, SerializeMap, Serializer};
 
 use super::coverage::Coverage;
 use super::items::{
-    CustomEntry, Definition, Event, ExtensionError, Message, Spawn, ToolCall, UiCall,
+    BusMessage, CustomEntry, Definition, Event, ExtensionError, Message, Spawn, ToolCall, UiCall,
 };
 use super::moment::Moment;
 use super::outside::{HttpRequest, Leak, McpCall};
@@ -72,6 +72,8 @@ record! {
         leaks: Vec<Leak> => "leaks", Leaks, List(&Shape::LEAK), _;
         /// In a run that has stand-ins, the real programs that the extensions started beside them.
         other_programs: Vec<Spawn> => "otherPrograms", Items, List(&Shape::SPAWN), _;
+        /// What the extensions published on the event bus.
+        bus: Vec<BusMessage> => "bus", Items, List(&Shape::BUS_MESSAGE), _;
     }
     kept {
         /// Each version of what the extensions' tools and skills tell the model about themselves.
@@ -86,6 +88,12 @@ record! {
         redactions: Redactions;
         /// Of `http`, `spawns` and `mcpCalls`, those that no mock fills in this run.
         unmocked: BTreeSet<&'static str>;
+        /// Whether this Pi's event bus is out of reach, so that `bus` says nothing.
+        lacks_bus: bool;
+        /// Whether snapshots and the transcript have `bus`.
+        shows_bus: bool;
+        /// In `tui` mode, whether the last entry left a component or a dialog waiting for keys.
+        awaits_keys: bool;
     }
 }
 

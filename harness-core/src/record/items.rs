@@ -319,3 +319,15 @@ pub struct Definition {
     #[serde(default, skip_serializing_if = "Value::is_null")]
     pub parameters: Value,
 }
+
+item! {
+    /// Something that an extension published with `pi.events.emit`.
+    #[derive(Eq, Deserialize)]
+    #[serde(default)]
+    BusMessage as BUS_MESSAGE {
+        /// The channel.
+        channel: String => "channel", Name;
+        /// The data, as it was at that moment. A function shows as `"[function]"`.
+        data: Value => "data", Any;
+    }
+}

@@ -19,8 +19,8 @@ mod unrecorded;
 pub use coverage::{Coverage, FileCoverage};
 pub use fields::{Mark, Record};
 pub use items::{
-    CustomEntry, Definition, Event, ExtensionError, Message, Outcome, PromptFile, Spawn,
-    ToolBlocked, ToolCall, UiCall,
+    BusMessage, CustomEntry, Definition, Event, ExtensionError, Message, Outcome, PromptFile,
+    Spawn, ToolBlocked, ToolCall, UiCall,
 };
 pub use moment::Moment;
 pub use outside::{HttpRequest, Leak, McpCall};

@@ -34,4 +34,6 @@ pub enum Moment {
     Http(usize),
     /// A mock MCP server was called.
     McpCall(usize),
+    /// An extension published something on the event bus.
+    Bus(usize),
 }

@@ -16,6 +16,12 @@ const PI_PROMPT: &str = "{{Pi's system prompt}}";
 const UNSTABLE_KEYS: [&str; 5] = ["toolCallId", "parentToolCallId", "stack", "headers", "updates"];
 
 impl Record {
+    /// A copy whose snapshots and transcript have what was published on the event bus.
+    #[must_use]
+    pub fn with_bus(&self) -> Self {
+        Self { shows_bus: true, ..self.clone() }
+    }
+
     /// The screen's text as a snapshot holds it: no spinner, clock, duration, size of the context
     /// or temporary path. It is empty outside `tui` mode.
     pub fn normalised_screen(&self) -> String {
@@ -61,7 +67,9 @@ impl Record {
         }
         let mut document = self.snapshot();
         if let Some(fields) = document.as_object_mut() {
-            fields.retain(|field, _| first_format::has_field(field) || stored.get(field).is_some());
+            fields.retain(|field, _| {
+                first_format::has_field(field) || field == "bus" || stored.get(field).is_some()
+            });
             for (field, items) in fields {
                 for (index, item) in items.as_array_mut().into_iter().flatten().enumerate() {
                     let stored = stored[field].get(index);
@@ -82,6 +90,7 @@ impl Record {
     ) -> Value {
         let wanted = |field: &str| match field {
             "events" | "leaks" | "otherPrograms" => false,
+            "bus" => self.shows_bus && has_field(field),
             "stdout" => self.mode == Mode::Print,
             _ => has_field(field),
         };

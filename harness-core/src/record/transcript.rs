@@ -16,13 +16,20 @@ impl Record {
     /// The conversation, with no ids, times or temporary paths, for snapshots.
     pub fn transcript(&self) -> String {
         // Stored transcripts have no nested calls, and must go on matching.
-        let steps = self.steps().filter(|step| !matches!(step, Moment::NestedCall(_)));
+        let steps = self.steps().filter(|step| match step {
+            Moment::Bus(_) => self.shows_bus,
+            step => !matches!(step, Moment::NestedCall(_)),
+        });
         self.lines(steps, usize::MAX).join("\n")
     }
 
     /// The end of the transcript with long texts cut, for failure messages.
     pub fn recent_transcript(&self) -> String {
-        let steps: Vec<_> = self.steps().collect();
+        let mut steps: Vec<_> = self.steps().collect();
+        // A busy event bus must not crowd out the conversation.
+        if steps.len() > RECENT_MOMENTS {
+            steps.retain(|step| !matches!(step, Moment::Bus(_)));
+        }
         let earlier =
             (steps.len() + self.unfinished_calls().count()).saturating_sub(RECENT_MOMENTS);
         let mut lines = self.lines(steps.into_iter().skip(earlier), RECENT_CHARACTERS);
@@ -44,7 +51,9 @@ impl Record {
         let lines = &lines[lines.len().saturating_sub(RECENT_LOG_LINES)..];
         let logged = (!lines.is_empty()).then(|| self.line("log", &lines.join("\n"), usize::MAX));
         let transcript = Some(self.recent_transcript()).filter(|text| !text.is_empty());
-        transcript.into_iter().chain(logged).collect::<Vec<_>>().join("\n")
+        let waiting = "a component or a dialog is still waiting for keys";
+        let waiting = self.awaits_keys.then(|| self.line("waits", waiting, usize::MAX));
+        transcript.into_iter().chain(waiting).chain(logged).collect::<Vec<_>>().join("\n")
     }
 
     /// An error made of `failures` and their context, or `None` if there is none.
@@ -142,6 +151,11 @@ impl Record {
             Moment::McpCall(index) => {
                 let call = &self.mcp_calls[*index];
                 ("mcp", format!("{} {} {}", call.server, call.tool, call.input))
+            }
+            Moment::Bus(index) => {
+                let mut message = self.bus[*index].clone();
+                self.redactions.apply_to(&mut message.data);
+                ("bus", format!("{} {}", message.channel, message.data))
             }
             Moment::Compaction => ("pi", "compacted the conversation".to_owned()),
             Moment::Request(_) | Moment::Screen(_) => return None,

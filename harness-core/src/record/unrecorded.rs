@@ -32,6 +32,10 @@ impl Record {
         pattern: &Pattern,
         (document, since): (&Value, Mark),
     ) -> Result<(), Failure> {
+        if self.lacks_bus && pattern.names("bus") {
+            return Err(FailureKind::Setup
+                .because("this Pi's event bus is out of reach in this mode: use `session` mode"));
+        }
         if let Err(mut failure) = verdict {
             failure
                 .message

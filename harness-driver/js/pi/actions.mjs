@@ -66,7 +66,7 @@ export function actionsOf(run) {
     },
     emit: ({ channel, data }) => {
       if (!run.api) throw new Refusal("the event bus is out of reach");
-      run.api.events.emit(channel, data);
+      run.bus.emit(run.api.events, channel, data);
     },
   };
 }

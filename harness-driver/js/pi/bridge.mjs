@@ -3,6 +3,7 @@
 import { setPiCode } from "../node/callers.mjs";
 import { forgetCaughtErrors, messageOf, rememberCaughtErrors, stackOf } from "../node/thrown.mjs";
 import { around } from "../node/wrap.mjs";
+import { isOurs } from "./inventory.mjs";
 import { Run, WRAPPED_BY_RUNS } from "./run.mjs";
 import { answerTrustDialog, watchTrustHandlers } from "./trust.mjs";
 
@@ -35,6 +36,8 @@ const USED = [
 const runs = new Map();
 /** A run whose runtime Pi's command line has yet to make. @type {Run | undefined} */
 let awaitingCommandLine;
+/** The run of a process that is Pi's command line. @type {Run | undefined} */
+let commandLine;
 /** @type {WeakSet<object>} */
 const wrapped = new WeakSet();
 
@@ -78,7 +81,7 @@ export function adopt(run, runtime) {
  * @param {Run} run
  */
 export function adoptCommandLine(run) {
-  awaitingCommandLine = run;
+  awaitingCommandLine = commandLine = run;
 }
 
 /**
@@ -125,6 +128,7 @@ const ownerOf = (runner) => runOf((session) => session.extensionRunner === runne
 function wrapStartUp(wrap, pi) {
   wrap("DefaultResourceLoader", "reload", async (loader, reload, args) => {
     const [run, resolve] = [awaitingCommandLine, args[0]?.resolveProjectTrust];
+    commandLine?.bus.watchLoader(loader, isOurs);
     if (run && resolve) {
       const resolveProjectTrust = (/** @type {any} */ input) => {
         watchTrustHandlers(run, input.extensionsResult);

@@ -4,20 +4,23 @@ import { fileURLToPath } from "node:url";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 
-const HANDLE = fileURLToPath(new URL("../handle.mjs", import.meta.url));
+const OURS = ["../handle.mjs", "../text-width.mjs"].map((path) => fileURLToPath(new URL(path, import.meta.url)));
+
+/** @param {string} path */
+export const isOurs = (path) => OURS.includes(path);
 
 /**
  * Pi's built-in extensions have a label in place of a path.
  * @param {{ path: string }} item
  */
-export const isUnderTest = ({ path }) => isAbsolute(path) && path !== HANDLE;
+export const isUnderTest = ({ path }) => isAbsolute(path) && !isOurs(path);
 
 /**
- * Keeps our own extension out of the lists that Pi shows.
+ * Keeps our own extensions out of the lists that Pi shows.
  * @param {import("@earendil-works/pi-coding-agent").Extension[]} extensions
  */
 export function hideHandle(extensions) {
-  for (const extension of extensions) if (extension.path === HANDLE) extension.hidden = true;
+  for (const extension of extensions) if (isOurs(extension.path)) extension.hidden = true;
 }
 
 /** @param {Session} session */

@@ -1,5 +1,8 @@
 // Reports what an extension's renderers and components throw. Pi draws a fallback or dies, and says nothing.
+// It also reports a line that they draw too wide, which Pi's full-screen mode clips in silence.
 import { dirname } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import { extensionCallers } from "../node/callers.mjs";
 import { messageOf, stackOf } from "../node/thrown.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").Extension} Extension */
@@ -19,18 +22,26 @@ const FACTORIES = /** @type {Record<string, [number, string] | undefined>} */ ({
 export class Renderers {
   #report;
   #extensions;
+  #reportTooWide;
+  /** The regular mode crashes on a wide line by itself. */
+  #isFullScreen;
   /** @type {WeakSet<object>} */
   #watched = new WeakSet();
   /** How often a thing is drawn depends on timing, so each error counts once. @type {Set<string>} */
   #reported = new Set();
   /** An error passes through every wrapper on its way out. @type {unknown} */
   #lastError;
+  /** Where each kind of component was last handed to Pi. @type {Map<string, string>} */
+  #madeAt = new Map();
 
   /**
    * @param {(error: import("@earendil-works/pi-coding-agent").ExtensionError) => void} report
    * @param {() => Extension[]} extensions
+   * @param {{ isFullScreen: () => boolean, report: (fact: import("../channel.mjs").Facts["tooWide"]) => void }} [widths]
    */
-  constructor(report, extensions) {
+  constructor(report, extensions, widths = { isFullScreen: () => false, report() {} }) {
+    this.#isFullScreen = widths.isFullScreen;
+    this.#reportTooWide = widths.report;
     this.#report = report;
     this.#extensions = extensions;
   }
@@ -75,10 +86,11 @@ export class Renderers {
     const [at, kind] = FACTORIES[method] ?? [];
     if (at === undefined || typeof args[at] !== "function" || this.#watched.has(args[at])) return args;
     const what = method === "setWidget" ? `${kind}:${args[0]}` : String(kind);
+    this.#madeAt.set(what, extensionCallers().join("\n"));
     const factory = new Proxy(args[at], {
       apply: (make, self, given) => {
         const made = Reflect.apply(make, self, given);
-        const watch = (/** @type {unknown} */ component) => this.#component(what, component);
+        const watch = (/** @type {unknown} */ component) => this.#component(what, component, !args[1]?.overlay);
         return made instanceof Promise ? made.then(watch) : watch(made);
       },
     });
@@ -89,21 +101,44 @@ export class Renderers {
   /**
    * @param {string} what
    * @param {any} component
+   * @param {boolean} [mustFit] An overlay is clipped in every mode.
    */
-  #component(what, component) {
+  #component(what, component, mustFit = true) {
     if (typeof component !== "object" || component === null || this.#watched.has(component)) return component;
     this.#watched.add(component);
     for (const name of METHODS) {
-      if (typeof component[name] === "function") Reflect.set(component, name, this.#guarded(what, component[name]));
+      /** @type {(lines: unknown, args: unknown[]) => void} */
+      const measure = (lines, [width]) =>
+        void (name === "render" && mustFit && this.#measure(what, lines, Number(width)));
+      if (typeof component[name] === "function")
+        Reflect.set(component, name, this.#guarded(what, component[name], measure));
     }
     return component;
+  }
+
+  /**
+   * @param {string} what
+   * @param {unknown} lines
+   * @param {number} given The width that it had to draw in.
+   */
+  #measure(what, lines, given) {
+    const visibleWidth = Reflect.get(globalThis, Symbol.for("pi-harness.visibleWidth"));
+    if (!Array.isArray(lines) || !visibleWidth || this.#reported.has(what) || !this.#isFullScreen()) return;
+    const { columns } = process.stdout;
+    // Pi's boxes pad both sides alike, and only the left padding moves a line.
+    const margin = Math.floor((columns - given) / 2);
+    const line = lines.find((line) => typeof line === "string" && margin + visibleWidth(line) > columns);
+    if (line === undefined) return;
+    this.#reported.add(what);
+    const [extension, width] = [this.#ownerOf(what, this.#madeAt.get(what) ?? ""), margin + visibleWidth(line)];
+    this.#reportTooWide({ what, extension, line: stripVTControlCharacters(line), width, columns });
   }
 
   /**
    * What is thrown still reaches Pi, which does what it would without us.
    * @param {string} what
    * @param {Function} original
-   * @param {(result: any) => void} [onResult]
+   * @param {(result: any, args: unknown[]) => void} [onResult]
    */
   #guarded(what, original, onResult) {
     const rethrow = (/** @type {unknown} */ error) => {
@@ -115,7 +150,7 @@ export class Renderers {
       apply: (target, self, args) => {
         try {
           const result = Reflect.apply(target, self, args);
-          onResult?.(result);
+          onResult?.(result, args);
           return result instanceof Promise ? result.catch(rethrow) : result;
         } catch (error) {
           return rethrow(error);

@@ -6,6 +6,7 @@ import { around } from "../node/wrap.mjs";
 import { serialise } from "../plain.mjs";
 import { PlugIns } from "../plug-ins.mjs";
 import { actionsOf } from "./actions.mjs";
+import { Bus } from "./bus.mjs";
 import { commandsOf, definitionsOf, hideHandle, inventoryOf, stateOf, toolsOf } from "./inventory.mjs";
 import { Renderers } from "./renderers.mjs";
 import { Terminal } from "./terminal.mjs";
@@ -65,6 +66,7 @@ export class Run {
     const onTerminal = config.mode === "tui";
     this.channel = channel;
     this.config = config;
+    this.bus = new Bus(channel);
     this.plugIns = new PlugIns();
     /** @type {Work} */
     this.work = new Work(() => this.ui.opened);
@@ -73,12 +75,16 @@ export class Run {
       ? new Renderers(
           (error) => this.reportError(error),
           () => this.session.resourceLoader.getExtensions().extensions,
+          {
+            isFullScreen: () => this.session.settingsManager.getTuiMode() === "fullscreen",
+            report: (fact) => channel.send("tooWide", fact),
+          },
         )
       : undefined;
     // On a terminal, Escape aborts too.
     const userAborted = () => this.#aborted || (onTerminal && this.session.agent.signal?.aborted === true);
     this.tools = new Tools(channel, config.mocks, userAborted, this.renderers);
-    this.ui = new Ui(channel, config.answerDialogs, this.work, this.renderers);
+    this.ui = new Ui(channel, config, this.work, this.renderers);
     /** @type {Terminal | undefined} */
     this.terminal = onTerminal ? new Terminal(this) : undefined;
     this.stopServing = channel.serve({ ...actionsOf(this), ...this.#handlers(), ...this.terminal?.handlers() });

@@ -25,6 +25,7 @@ export const SESSION_EXPORTS = [
   "createAgentSessionRuntime",
   "createAgentSessionServices",
   "createAgentSessionFromServices",
+  "createEventBus",
   "getAgentDir",
   "parseArgs",
   "resolveCliModel",
@@ -93,6 +94,7 @@ async function createSession(pi, run, args, options, { cwd, agentDir, sessionMan
       systemPrompt: args.systemPrompt,
       extensionFactories: builtIns(pi),
       ...own?.resourceLoaderOptions,
+      eventBus: run.bus.watch(own?.resourceLoaderOptions?.eventBus ?? pi.createEventBus()),
     },
   });
   if (!run.runtime) run.loaded(services.resourceLoader);

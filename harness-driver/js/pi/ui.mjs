@@ -14,12 +14,19 @@ const DIALOGS = {
   editor: (title, prefill) => ({ method: "editor", title, prefill: text(prefill) }),
 };
 
+/** @type {() => import("../protocol.js").Dialog} */
+const CUSTOM = () => ({ method: "custom" });
+
+/** @param {string} method */
+const unanswered = (method) => (method === "confirm" ? false : undefined);
+
 /** @type {WeakSet<object>} */
 const watched = new WeakSet();
 
 export class Ui {
   #calls = 0;
   #answers;
+  #answersCustom;
   #channel;
   #work;
   #renderers;
@@ -38,13 +45,14 @@ export class Ui {
 
   /**
    * @param {import("../channel.mjs").Channel} channel
-   * @param {boolean} answers Whether dialogs go to the test rather than to Pi's interface.
+   * @param {import("../protocol.js").Config} config
    * @param {import("./work.mjs").Work} work
    * @param {import("./renderers.mjs").Renderers} [renderers]
    */
-  constructor(channel, answers, work, renderers) {
+  constructor(channel, { answerDialogs, answerCustom }, work, renderers) {
     this.#channel = channel;
-    this.#answers = answers;
+    this.#answers = answerDialogs;
+    this.#answersCustom = answerCustom;
     this.#work = work;
     this.#renderers = renderers;
   }
@@ -102,16 +110,16 @@ export class Ui {
       if (value !== undefined || method in DIALOGS) this.#channel.send("uiReturn", { id, value: plain(value) ?? null });
       return value;
     };
-    const asDialog = DIALOGS[method];
-    if (asDialog && this.isAbandoned) return Promise.resolve(method === "confirm" ? false : undefined);
+    const asDialog = method === "custom" && this.#answersCustom ? CUSTOM : DIALOGS[method];
+    if (asDialog && this.isAbandoned) return Promise.resolve(unanswered(method));
     if (asDialog && hasUser && this.#answers && !args[2]?.signal?.aborted) {
       const dialog = asDialog(text(args[0]), args[1]);
       const answer = this.#work.track(() => this.#channel.ask("dialog", dialog));
-      return answer.then((value) => report(value ?? (method === "confirm" ? false : undefined)));
+      return answer.then((value) => report(method === "custom" ? value : (value ?? unanswered(method))));
     }
     if (!asDialog && method !== "custom") return report(real(...args));
     return new Promise((resolve, reject) => {
-      const cancel = () => resolve(method === "confirm" ? false : undefined);
+      const cancel = () => resolve(unanswered(method));
       const shown = this.#show(method, real, args);
       this.#cancels.add(cancel);
       shown

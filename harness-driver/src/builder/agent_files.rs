@@ -26,16 +26,16 @@ pub(super) struct AgentFiles {
 pub(super) fn write(
     setup: &Setup,
     home: &Home,
-    cwd: &Path,
+    (cwd, folder): (&Path, &Path),
     ports: &Ports,
 ) -> Result<AgentFiles, Failure> {
     let scripted: Vec<_> = [ScriptedModel::usual(setup.context_window)]
         .into_iter()
         .chain(setup.models.clone())
         .collect();
-    let listed = write_models(setup, home, &scripted, ports)?;
-    write_mcp(setup, home, ports)?;
-    let own = own_settings(setup, home)?;
+    let listed = write_models(setup, folder, &scripted, ports)?;
+    write_mcp(setup, folder, ports)?;
+    let own = own_settings(setup, folder)?;
     let mut choosing = own.clone();
     let project = cwd.join(".pi/settings.json");
     if setup.trust.map_or(setup.discover, |trust| trust == Trust::Trusted) {
@@ -67,13 +67,13 @@ pub(super) fn write(
     if setup.trust == Some(Trust::Ask) {
         settings["defaultProjectTrust"] = "ask".into();
     }
-    write_file(&home.agent_dir().join("settings.json"), settings.to_string())?;
+    write_file(&folder.join("settings.json"), settings.to_string())?;
     let chosen_is_listed = chosen.as_ref().map(|_| listed["providers"].get(provider).is_some());
     Ok(AgentFiles { settings, model: format!("{provider}/{id}"), chosen_is_listed })
 }
 
-fn own_settings(setup: &Setup, home: &Home) -> Result<Value, Failure> {
-    let mut settings = read_object(&home.agent_dir().join("settings.json"))?;
+fn own_settings(setup: &Setup, folder: &Path) -> Result<Value, Failure> {
+    let mut settings = read_object(&folder.join("settings.json"))?;
     for over in &setup.settings {
         if !over.is_object() {
             return Err(
@@ -87,11 +87,11 @@ fn own_settings(setup: &Setup, home: &Home) -> Result<Value, Failure> {
 
 fn write_models(
     setup: &Setup,
-    home: &Home,
+    folder: &Path,
     scripted: &[ScriptedModel],
     ports: &Ports,
 ) -> Result<Value, Failure> {
-    let path = home.agent_dir().join("models.json");
+    let path = folder.join("models.json");
     let mut file = read_object(&path)?;
     if let Some(live) = &setup.live {
         merge(&mut file, live.models_json()?);
@@ -103,8 +103,8 @@ fn write_models(
     Ok(file)
 }
 
-fn write_mcp(setup: &Setup, home: &Home, ports: &Ports) -> Result<(), Failure> {
-    let path = home.agent_dir().join("mcp.json");
+fn write_mcp(setup: &Setup, folder: &Path, ports: &Ports) -> Result<(), Failure> {
+    let path = folder.join("mcp.json");
     for server in &setup.mcp {
         let mut entry =
             json!({ "url": ports.variables.get(&format!("harness.mcp.{}", server.name)) });

@@ -88,7 +88,7 @@ fn locate(
 
 pub(super) fn arguments(
     setup: &Setup,
-    home: &Home,
+    (home, mode): (&Home, Mode),
     resources: &Resources,
     files: &AgentFiles,
     bridge: &Path,
@@ -108,6 +108,9 @@ pub(super) fn arguments(
     };
     option("--model", &files.model);
     option("--extension", &bridge.join("handle.mjs").display());
+    if mode == Mode::Tui {
+        option("--extension", &bridge.join("text-width.mjs").display());
+    }
     resources.extensions.iter().for_each(|path| option("--extension", &path.display()));
     resources.skills.iter().for_each(|path| option("--skill", &path.display()));
     if let Some(prompt) = &setup.system_prompt {
@@ -133,6 +136,7 @@ pub(super) fn arguments(
 pub(super) fn environment(
     setup: &Setup,
     home: &Home,
+    agent_dir: &Path,
 ) -> Result<BTreeMap<OsString, OsString>, Failure> {
     let prefix: Vec<_> = setup.overlays.iter().map(|overlay| overlay.path_prefix()).collect();
     if let Some(folder) = prefix.iter().find(|folder| !fits_on_path(folder)) {
@@ -144,16 +148,12 @@ pub(super) fn environment(
     }
     let mut environment = home.environment(&prefix);
     // With another HOME, Pi must still find the model and the settings.
-    if setup.env.iter().any(|(name, _)| name == "HOME") {
-        environment.insert(AGENT_DIR.into(), home.agent_dir().into());
+    if setup.agent_dir.is_some() || setup.env.iter().any(|(name, _)| name == "HOME") {
+        environment.insert(AGENT_DIR.into(), agent_dir.into());
     }
-    if setup
-        .env
-        .iter()
-        .any(|(name, value)| name == AGENT_DIR && Path::new(value) != home.agent_dir())
-    {
+    if setup.env.iter().any(|(name, value)| name == AGENT_DIR && Path::new(value) != agent_dir) {
         let message = format!(
-            "{AGENT_DIR} cannot be changed, since the model is set up in ~/.pi/agent: put files there"
+            "{AGENT_DIR} cannot be changed, since the model is set up in the agent folder: move that with `agentDir`"
         );
         return Err(FailureKind::Invalid.because(message));
     }

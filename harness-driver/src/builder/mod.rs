@@ -182,6 +182,12 @@ impl<T> Builder<T> {
         self.with(|setup| setup.clock = Some(time.into()))
     }
 
+    /// Moves Pi's agent folder from `~/.pi/agent`, as `PI_CODING_AGENT_DIR` does for a user. The path is in the
+    /// working directory or, with `~/`, in the isolated home.
+    pub fn agent_dir(self, path: impl Into<String>) -> Self {
+        self.with(|setup| setup.agent_dir = Some(path.into()))
+    }
+
     /// Fills the record's `coverage` when Pi shuts down.
     pub fn coverage(self, measure: bool) -> Self {
         self.with(|setup| setup.coverage = measure)

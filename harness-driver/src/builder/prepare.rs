@@ -35,7 +35,7 @@ use crate::servers::Ports;
 use crate::test_pi::TestPi;
 use crate::time_limit::TimeLimit;
 use crate::trust::Trust;
-use crate::workspace::{copy_into, write_inside};
+use crate::workspace::{copy_into, inside, write_inside};
 
 /// Added to Pi's own idle timeout, so that on a stall Pi gives up before the model does.
 const STALL_MARGIN: Duration = Duration::from_millis(100);
@@ -59,8 +59,12 @@ pub(super) async fn prepare(
     };
     let cwd = fill_folders(&setup, &home)?;
     let resources = Resources::find(&setup, mode, &home)?;
-    let files = agent_files::write(&setup, &home, &cwd, &ports)?;
-    let plan = plan(&setup, mode, &home, &resources, cwd)?;
+    let agent_dir = match &setup.agent_dir {
+        Some(path) => inside("the agent folder", path, &cwd, &home.path())?,
+        None => home.agent_dir(),
+    };
+    let files = agent_files::write(&setup, &home, (&cwd, &agent_dir), &ports)?;
+    let plan = plan(&setup, mode, &home, &resources, (cwd, &agent_dir))?;
     rules.given.clone_from(&plan.given);
     rules.chosen_model = files
         .chosen_is_listed
@@ -70,7 +74,7 @@ pub(super) async fn prepare(
         &setup,
         &plan,
         &plug_ins,
-        launch::arguments(&setup, &home, &resources, &files, &plan.bridge)?,
+        launch::arguments(&setup, (&home, mode), &resources, &files, &plan.bridge)?,
     )?;
     [config.model_key, config.model_url] =
         ["harness.modelKey", "harness.modelUrl"].map(|name| ports.variables.get(name).cloned());
@@ -204,7 +208,7 @@ fn plan(
     mode: Mode,
     home: &Home,
     resources: &Resources,
-    cwd: PathBuf,
+    (cwd, agent_dir): (PathBuf, &Path),
 ) -> Result<Plan, Failure> {
     Ok(Plan {
         terminal: setup.terminal.unwrap_or((80, 24)),
@@ -213,7 +217,7 @@ fn plan(
         measures_coverage: setup.coverage,
         scripted: setup.live.is_none(),
         given: resources.extension_files().chain(resources.skills.clone()).collect(),
-        environment: launch::environment(setup, home)?,
+        environment: launch::environment(setup, home, agent_dir)?,
         bridge: BRIDGE.folder(home.toolchain().cache())?,
         toolchain: home.toolchain().clone(),
         temporary: home.tmp(),

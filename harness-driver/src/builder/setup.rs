@@ -56,6 +56,8 @@ pub(super) struct Setup {
     pub(super) http: Option<Vec<HttpReply>>,
     pub(super) mcp: Vec<McpServer>,
     pub(super) trust: Option<Trust>,
+    /// As the test gave it.
+    pub(super) agent_dir: Option<String>,
     pub(super) clock: Option<String>,
     pub(super) coverage: bool,
     /// Folders whose files count for coverage, beside those of the extensions that are named.

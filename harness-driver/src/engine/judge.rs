@@ -124,6 +124,12 @@ impl Judge {
         is_forgiven
     }
 
+    /// `check` has rules of its own for what is warned of here.
+    pub(super) fn warn(&mut self, message: String) {
+        self.warnings
+            .extend((!self.rules.improvises).then(|| FailureKind::ExtensionError.because(message)));
+    }
+
     pub(crate) fn take_warnings(&mut self) -> Vec<Failure> {
         std::mem::take(&mut self.warnings)
     }

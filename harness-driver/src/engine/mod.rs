@@ -129,6 +129,14 @@ impl Engine {
             Fact::Entry { entry } => self.on_entry(entry)?,
             Fact::Ui { id, method, args } => self.recorder.start_ui_call(id, method, args),
             Fact::UiReturn { id, value } => self.recorder.finish_ui_call(id, value),
+            Fact::Bus(message) => drop(self.recorder.add(|record| &mut record.bus, Moment::Bus, message)),
+            Fact::NoBus {} => self.recorder.record_mut().lacks_bus = true,
+            Fact::TooWide { what, extension, line, width, columns } => self.judge.warn(format!(
+                "`render:{what}` drew a line of {width} columns on a terminal of {columns}: {:?}\nin {extension}\n\
+                 Pi clips it in its full-screen mode, and crashes on it in its regular mode: \
+                 `settings: {{ tuiMode: \"regular\" }}` makes this a failure",
+                harness_core::internal::head(&line, 60)
+            )),
             Fact::ExtensionError(error) => {
                 self.judge.on_extension_error(self.recorder.record.extension_errors.len(), &error);
                 self.recorder.add(
@@ -274,7 +282,11 @@ impl Engine {
 
     /// Ends the turn. Replies that are left, and checks that never got a result, are failures.
     pub(crate) fn end_turn(&mut self) {
-        self.judge.on_turn_end(self.cursor.end_turn());
+        let mut faults = self.cursor.end_turn();
+        for fault in faults.iter_mut().filter(|_| self.recorder.record.awaits_keys) {
+            fault.message += "\nthe turn ended with a component or a dialog still waiting for keys: `press` those that close it";
+        }
+        self.judge.on_turn_end(faults);
     }
 
     /// What Pi was doing and last wrote, as further lines of a message.

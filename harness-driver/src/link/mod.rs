@@ -58,6 +58,7 @@ struct Parts {
 impl Link {
     pub(crate) fn new(mut config: Config, engine: Engine, closures: Closures) -> Self {
         config.mocks = closures.tool_mocks.iter().map(|mock| mock.tool().to_owned()).collect();
+        config.answer_custom = config.answer_dialogs && closures.ui.answers_custom();
         let engine = SharedEngine::new(engine);
         let callbacks = Callbacks::start(closures, engine.clone());
         Self(Arc::new(Parts {

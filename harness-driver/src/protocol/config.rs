@@ -25,6 +25,8 @@ pub struct Config {
     pub false_flags: Vec<String>,
     /// Whether dialogs go to the test rather than to Pi's interface.
     pub answer_dialogs: bool,
+    /// Whether `ctx.ui.custom` does too.
+    pub answer_custom: bool,
     /// Where the scripted model listens, unless the model is live.
     pub model_origin: Option<String>,
     /// The key and the URL of the scripted model, for the providers that extensions bring.
@@ -54,6 +56,7 @@ impl Config {
             mocks: Vec::new(),
             false_flags: Vec::new(),
             answer_dialogs: true,
+            answer_custom: false,
             model_origin: None,
             model_key: None,
             model_url: None,

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use harness_core::record::{Definition, ExtensionError};
+use harness_core::record::{BusMessage, Definition, ExtensionError};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
@@ -54,6 +54,12 @@ pub enum Fact {
     Ui { id: u64, method: String, args: Vec<Value> },
     /// That call returned.
     UiReturn { id: u64, value: Value },
+    /// An extension published something.
+    Bus(BusMessage),
+    /// The event bus cannot be watched.
+    NoBus {},
+    /// A component drew a line that does not fit the terminal.
+    TooWide { what: String, extension: String, line: String, width: usize, columns: usize },
     /// A handler or a renderer threw.
     ExtensionError(ExtensionError),
     /// Something threw with nothing to catch it, which will probably end Pi.

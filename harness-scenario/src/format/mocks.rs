@@ -38,6 +38,8 @@ pub(crate) struct AnswerKeys {
     pub input: Option<Node>,
     /// The default is empty text.
     pub editor: Option<Node>,
+    /// What `ctx.ui.custom` gives in `session` and `tui` mode, in place of showing its component.
+    pub custom: Option<Node>,
 }
 
 #[derive(Deserialize, JsonSchema)]

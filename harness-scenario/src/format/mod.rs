@@ -87,6 +87,8 @@ pub(crate) struct ScenarioKeys {
     pub trust: Option<Node>,
     /// The date and time at which the extensions' clock stands until `do: advance`.
     pub clock: Option<Text>,
+    /// Where Pi's agent folder lies, in the working directory or, with `~/`, in the isolated home.
+    pub agent_dir: Option<Text>,
     /// Added to the clean environment.
     pub env: Option<At<Map<Text>>>,
     /// A folder that is copied into the working directory.
@@ -129,8 +131,9 @@ pub(crate) struct ScenarioKeys {
     /// The limit for the whole scenario.
     #[schemars(extend("x-guest" = true))]
     pub timeout_ms: Option<std::num::NonZeroU64>,
-    /// Compares the normalised record with a `.snap` file.
-    pub snapshot: Option<At<bool>>,
+    /// Compares the normalised record with a `.snap` file. `{ bus: true }` adds the event bus to it.
+    #[schemars(with = "Option<Snapshot>")]
+    pub snapshot: Option<Node>,
     /// What the user does and the model replies.
     #[serde(default)]
     pub script: Vec<At<EntryKeys>>,
@@ -203,6 +206,22 @@ pub(crate) struct CostKeys {
 enum FurtherModel {
     Name(String),
     Keys(FurtherModelKeys),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "SnapshotOptions")]
+pub(crate) struct SnapshotKeys {
+    /// Whether it has what the extensions published on the event bus.
+    pub bus: bool,
+}
+
+#[derive(JsonSchema)]
+#[schemars(untagged, inline)]
+#[expect(dead_code, reason = "it only describes a key's forms to the schema")]
+enum Snapshot {
+    Switch(bool),
+    Keys(SnapshotKeys),
 }
 
 fn trust(_: &mut SchemaGenerator) -> Schema {

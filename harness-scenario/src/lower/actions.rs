@@ -149,7 +149,7 @@ fn known_level(level: Template) -> Result<Template, Problem> {
     ))
 }
 
-fn own_keys(operation: Option<&Operation>) -> &'static [&'static str] {
+pub(crate) fn own_keys(operation: Option<&Operation>) -> &'static [&'static str] {
     match operation {
         None => &["when", "images"],
         Some(Operation::Emit) => &["do", "channel", "data"],

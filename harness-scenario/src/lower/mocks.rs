@@ -101,6 +101,7 @@ impl Lowering {
             select: answers(written("select"), choice)?,
             input: answers(written("input"), text)?,
             editor: answers(written("editor"), text)?,
+            custom: answers(written("custom"), |answer| Ok(self.value(answer)))?,
             made: made.collect(),
         })))
     }

@@ -17,5 +17,6 @@ mod replies;
 mod servers;
 mod settings;
 
+pub(crate) use actions::own_keys;
 pub(crate) use lowering::Lowering;
 pub(crate) use needs::Needs;

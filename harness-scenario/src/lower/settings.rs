@@ -64,6 +64,7 @@ impl Lowering {
             summary: self.optional_text(&keys.model.summary),
             models: keys.models.iter().map(servers::model).collect::<Result<_, _>>()?,
             trust: keys.trust.as_ref().map(trust).transpose()?,
+            agent_dir: self.optional_text(&keys.agent_dir),
             clock: keys.clock.as_ref().map(|time| time.0.value.clone()),
             env,
             fixture,

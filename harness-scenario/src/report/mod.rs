@@ -5,7 +5,7 @@
 pub(crate) mod coverage;
 mod explain;
 mod file;
-mod html;
+pub(crate) mod html;
 mod json;
 mod junit;
 mod matrix;

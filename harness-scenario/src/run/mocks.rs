@@ -7,7 +7,7 @@ use harness_core::internal::at_once;
 use harness_core::{Choice, Dialog, Failure, FailureKind, MockUi, ToolMock, ToolResult};
 use harness_mockpi::{MockPi, StandIn};
 use harness_process::Home;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::script::{
     Answers, CommandReply, McpServer, MockResult, Named, OptionChoice, PiOutput, PiReply,
@@ -88,6 +88,16 @@ fn tool_result(result: &MockResult, variables: &Variables) -> Result<ToolResult,
 /// The mock user. An answer is expanded when it is given, so it can use captures.
 pub(super) fn user(answers: &Answers, variables: &Variables) -> MockUi {
     let mut user = MockUi::new();
+    if let Some(mut values) = answers.custom.as_ref().map(InOrder::of) {
+        let variables = variables.clone();
+        user = user.custom_with(move || {
+            let value = values.next().as_ref().map(|value| value.expand(&variables));
+            value.transpose().unwrap_or_else(|failure| failure.raise()).unwrap_or_default()
+        });
+    } else if answers.made.iter().any(|(kind, _)| kind == "custom") {
+        // Its function is asked first.
+        user = user.custom(Value::Null);
+    }
     let variables = variables.clone();
     let expand =
         move |text: &Template| text.expand(&variables).unwrap_or_else(|failure| failure.raise());
@@ -119,6 +129,7 @@ pub(super) fn user(answers: &Answers, variables: &Variables) -> MockUi {
             Dialog::Select { title, options } => ("select", [json!(title), json!(options)]),
             Dialog::Input { title, placeholder } => ("input", [json!(title), json!(placeholder)]),
             Dialog::Editor { title, prefill } => ("editor", [json!(title), json!(prefill)]),
+            Dialog::Custom => ("custom", [Value::Null, Value::Null]),
             _ => return None,
         };
         let (_, function) = functions.iter().find(|(name, _)| name == kind)?;

@@ -38,6 +38,12 @@ impl RunOptions {
         Self { snapshots, ..self }
     }
 
+    /// Has Pi report the source files that it loads.
+    #[doc(hidden)]
+    pub fn tracking_sources(self, track_sources: bool) -> Self {
+        Self { track_sources, ..self }
+    }
+
     /// The same options, with nothing remembered of an earlier run.
     pub(crate) fn afresh(&self) -> Self {
         Self { settled: snapshot::Settled::default(), ..self.clone() }

@@ -52,6 +52,10 @@ impl Play {
                 .inspect(options.inspect)
                 .coverage(options.coverage);
         if options.installed.is_some() {
+            if let Some(path) = &settings.agent_dir {
+                let why = "the package under test is installed in ~/.pi/agent, so that folder cannot move";
+                return Err(at(&path.span, FailureKind::Invalid.because(why)).into());
+            }
             builder = builder.discover(true);
         }
         if options.coverage && settings.discover {

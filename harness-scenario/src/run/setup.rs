@@ -116,6 +116,9 @@ fn with_options(
     for (name, value) in &settings.env {
         builder = builder.env(text(name)?, text(value)?);
     }
+    if let Some(path) = &settings.agent_dir {
+        builder = builder.agent_dir(text(path)?);
+    }
     if let Some(prompt) = &settings.system_prompt {
         builder = builder.system_prompt(text(prompt)?);
     }

@@ -58,6 +58,7 @@ pub(crate) struct Answers {
     pub(crate) select: Option<Named<Option<OptionChoice>>>,
     pub(crate) input: Option<Named<Option<Template>>>,
     pub(crate) editor: Option<Named<Option<Template>>>,
+    pub(crate) custom: Option<Named<Option<ValueTemplate>>>,
     /// The functions that answer instead, each with the name of its kind of dialog.
     pub(crate) made: Vec<(String, Function<Value>)>,
 }

@@ -25,6 +25,7 @@ pub(crate) struct Settings {
     pub(crate) summary: Option<Template>,
     pub(crate) models: Vec<ScriptedModel>,
     pub(crate) trust: Option<Trust>,
+    pub(crate) agent_dir: Option<Template>,
     pub(crate) clock: Option<String>,
     pub(crate) env: Vec<(Template, Template)>,
     pub(crate) fixture: Option<Template>,

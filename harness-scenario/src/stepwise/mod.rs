@@ -4,12 +4,13 @@ mod paths;
 mod reader;
 mod view;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_core::{Error, Failure, Mode, Place};
 use harness_driver::internal::TestPiInternals;
-use harness_driver::{Builder, TestPi};
+use harness_driver::{Builder, Inventory, TestPi};
 use harness_process::{SetupError, Toolchain, default_timeout};
 use parking_lot::Mutex;
 use serde_json::Value;
@@ -19,7 +20,7 @@ use self::reader::Reader;
 pub use self::view::View;
 use crate::lower::Lowering;
 use crate::run::{Play, RunOptions, builder_for, failures_of, span_of};
-use crate::script::{Caller, Entry, PatternTemplate, Settings};
+use crate::script::{Caller, Entry, PatternTemplate, Settings, Template};
 use crate::variables::Variables;
 
 /// Where Pi runs.
@@ -71,7 +72,9 @@ impl Stepwise {
         reader.lowering.captures().for_each(|name| variables.declare(name));
         // The time between calls is the test's own.
         let builder = builder.timeout(settings.timeout.unwrap_or_else(default_timeout));
-        let play = Play::prepare(builder, &settings, &toolchain.await?, &run, &variables).await?;
+        let mut play =
+            Play::prepare(builder, &settings, &toolchain.await?, &run, &variables).await?;
+        play.pi.keep_warnings();
         let view = View {
             reader: Arc::new(Mutex::new(reader)),
             expectations: play.expectations.clone(),
@@ -83,6 +86,22 @@ impl Stepwise {
     /// The Pi under test.
     pub fn pi(&self) -> &TestPi {
         &self.play.pi
+    }
+
+    /// The files and folders whose change may give another verdict.
+    pub fn sources(&self) -> BTreeSet<PathBuf> {
+        let (pi, Settings { extensions, skills, fixture, folder, .. }) =
+            (self.pi(), &self.settings);
+        let variables = &self.play.expectations.variables;
+        let locate =
+            |path: &Template| Some(variables.locate(&path.expand(variables).ok()?, folder));
+        // Of an extension's folder, only what was loaded counts.
+        let files = extensions.iter().filter_map(locate).filter(|path| !path.is_dir());
+        let Inventory { skills: loaded, prompts, .. } = pi.inventory();
+        (pi.sources().into_iter().chain(files))
+            .chain(skills.iter().chain(fixture).filter_map(locate))
+            .chain(loaded.into_iter().chain(prompts).map(|resource| resource.path))
+            .collect()
     }
 
     /// A view for other tasks.

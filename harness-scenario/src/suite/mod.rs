@@ -2,6 +2,7 @@
 
 mod discover;
 mod event;
+mod exclusion;
 mod schedule;
 mod select;
 mod summary;
@@ -9,6 +10,7 @@ mod watch;
 
 pub use discover::{discover, is_scenario_file};
 pub use event::{Event, Reporter};
+pub use exclusion::Exclusion;
 pub use schedule::Schedule;
 pub use schedule::announce_retirements;
 pub use select::{Case, Filter, Shard, Suite};

@@ -10,6 +10,7 @@ use harness_process::{Selection, SetupError, Toolchain};
 use tokio::task::JoinSet;
 
 use super::event::{Event, Reporter};
+use super::exclusion::Exclusion;
 use super::select::{Case, Suite};
 use super::summary::Summary;
 use crate::result::{CaseResult, Status};
@@ -29,6 +30,8 @@ pub struct Schedule {
     pub options: RunOptions,
     /// The run fails if it covers less than this percentage of the lines.
     pub least_coverage: Option<f64>,
+    /// The files that are left out of the coverage.
+    pub coverage_exclusions: Vec<Exclusion>,
 }
 
 impl Default for Schedule {
@@ -40,6 +43,7 @@ impl Default for Schedule {
             fail_fast: false,
             options: RunOptions::new(),
             least_coverage: None,
+            coverage_exclusions: Vec::new(),
         }
     }
 }
@@ -73,6 +77,10 @@ impl Suite {
         }
         running.shutdown().await;
         progress.summary.duration = started.elapsed();
+        schedule
+            .coverage_exclusions
+            .iter()
+            .for_each(|glob| glob.apply(&mut progress.summary.coverage));
         schedule.least_coverage.inspect(|minimum| progress.summary.require_coverage(*minimum));
         let summary = progress.summary.clone();
         progress.emit(&Event::Finished(&summary));

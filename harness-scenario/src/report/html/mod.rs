@@ -2,6 +2,7 @@
 
 mod screen;
 mod source;
+mod tests_page;
 mod timeline;
 
 use std::io::{self, Write};
@@ -9,6 +10,7 @@ use std::path::Path;
 
 use askama::Template;
 use harness_core::internal::head;
+use harness_core::record::Coverage;
 use harness_process::SetupError;
 
 use super::explain::{describe_failure, one_line, rerun_command, visible};
@@ -18,6 +20,7 @@ use super::spool::Spool;
 use super::text::{counts, flaky};
 use crate::result::{CaseResult, Status};
 use crate::suite::{Event, Reporter, Summary, Verdict};
+pub use tests_page::{TestOutcome, TestPage};
 use timeline::Step;
 
 /// Of any one text.
@@ -81,10 +84,7 @@ impl HtmlReporter {
             while cases.first().is_some() {
                 cases.pop(out)?;
             }
-            for (path, file) in summary.coverage.files() {
-                source::Covered::of(path, file).write_into(out)?;
-            }
-            out.write_all(b"\n</main>\n</body>\n</html>\n")
+            write_end(&summary.coverage, out)
         })
     }
 }
@@ -120,6 +120,13 @@ impl Case {
             steps: result.record.as_ref().map(timeline::steps).unwrap_or_default(),
         }
     }
+}
+
+fn write_end(coverage: &Coverage, out: &mut dyn Write) -> io::Result<()> {
+    for (path, file) in coverage.files() {
+        source::Covered::of(path, file).write_into(out)?;
+    }
+    out.write_all(b"\n</main>\n</body>\n</html>\n")
 }
 
 /// A user's text as the page shows it. The templates escape its markup.
