@@ -24,7 +24,7 @@ impl From<Exit> for ExitCode {
 }
 
 /// What kept a command from doing its job. Anything that displays converts into one.
-pub(crate) struct Fatal(String);
+pub(crate) struct Fatal(pub(crate) String);
 
 impl<E: Display> From<E> for Fatal {
     fn from(error: E) -> Self {

@@ -19,6 +19,7 @@ use tokio::task::JoinSet;
 
 use crate::client::Client;
 use crate::protocol::{Failed, FromClient, Progress, Request, ToClient};
+use crate::screen::ScreenData;
 use crate::session::{Common, Session};
 use crate::{fixtures, packages};
 
@@ -134,6 +135,8 @@ impl Connection {
     async fn perform(&self, request: Request) -> Result<Box<RawValue>, Error> {
         let (session_of, fake) = (|id| self.get::<Session>(id), |id| self.get::<MockPi>(id));
         let record = |id| session_of(id).map(|session| session.observer().record());
+        let shown =
+            |id, bus| record(id).map(|record| if bus { record.with_bus().into() } else { record });
         let value = match request {
             Request::Prepare { session, options, folder, place } => {
                 let (made, prepared) =
@@ -151,8 +154,19 @@ impl Connection {
             Request::Review { session, lines } => session_of(session)?.review(lines).await?.into(),
             Request::Expect { session, pattern } => session_of(session)?.expect(&pattern)?.into(),
             Request::Record { session } => return Ok(raw(&PackedRecord::from(&*record(session)?))),
-            Request::Transcript { session } => record(session)?.transcript().into(),
-            Request::Snapshot { session } => record(session)?.snapshot(),
+            Request::Transcript { session, bus } => shown(session, bus)?.transcript().into(),
+            Request::Snapshot { session, bus } => shown(session, bus)?.snapshot(),
+            Request::Screen { session } => {
+                json!(record(session)?.screen.as_ref().map(ScreenData::from))
+            }
+            Request::Context { session } => session_of(session)?.context().into(),
+            Request::Sources { session } => session_of(session)?.sources().into(),
+            Request::Report { test, sessions } => {
+                // One whose options were refused never came to be.
+                let records: Vec<_> = sessions.into_iter().flat_map(record).collect();
+                self.common.page.iter().for_each(|page| page.lock().add(test.clone(), &records));
+                Value::Null
+            }
             Request::Progress { session, lines } => {
                 let observer = session_of(session)?.observer().clone();
                 observer.catch_up(lines).await;

@@ -12,6 +12,7 @@ mod head_start;
 mod packages;
 #[allow(missing_docs, reason = "a message's own comment covers its plain fields")]
 mod protocol;
+mod screen;
 mod server;
 mod session;
 

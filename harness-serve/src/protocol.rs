@@ -7,11 +7,13 @@ use std::path::PathBuf;
 
 use harness_core::internal::PackedRecord;
 use harness_core::{Mode, ToolCall};
-use harness_scenario::internal::Wanted;
+use harness_scenario::internal::{TestOutcome, Wanted};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Map, Value};
+
+use crate::screen::ScreenData;
 
 /// A line from the client.
 #[derive(Deserialize, JsonSchema)]
@@ -85,9 +87,17 @@ pub enum Request {
     /// Gives the record.
     Record { session: u64 },
     /// Gives the conversation as text.
-    Transcript { session: u64 },
+    Transcript { session: u64, bus: bool },
     /// Gives the record as a snapshot holds it.
-    Snapshot { session: u64 },
+    Snapshot { session: u64, bus: bool },
+    /// Gives the terminal, in `tui` mode.
+    Screen { session: u64 },
+    /// Gives what is shown with a failure: the end of the transcript, the log and the screen.
+    Context { session: u64 },
+    /// Gives the files and folders that Pi has loaded or looked for, if it tracks them.
+    Sources { session: u64 },
+    /// Adds a test that used these sessions to the HTML report.
+    Report { test: TestOutcome, sessions: Vec<u64> },
     /// Gives the tool calls and the script's progress, once this many of the bridge's lines have been read.
     Progress { session: u64, lines: u64 },
     /// Makes a fake `pi`, and gives the folder that it is in.
@@ -135,6 +145,10 @@ pub struct Replies {
     record: PackedRecord<'static>,
     transcript: String,
     snapshot: Value,
+    screen: Option<ScreenData>,
+    context: String,
+    sources: Vec<String>,
+    report: (),
     progress: Progress,
     fake_pi: String,
     queue_reply: (),
@@ -150,7 +164,7 @@ pub struct Replies {
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 pub enum Place {
     /// In a process of the engine's. `pi` is a version, `latest` or a path.
-    Own { mode: String, pi: Option<String>, inspect: bool },
+    Own { mode: String, pi: Option<String>, inspect: bool, track_sources: bool },
     /// In the client's process, which runs on the program `runtime` and imports the Pi in the folder `pi`.
     Guest {
         runtime: PathBuf,

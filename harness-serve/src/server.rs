@@ -1,12 +1,14 @@
 //! The two ways for a client to reach the engine.
 
 use std::io::Write;
+use std::path::Path;
 use std::sync::Arc;
 
 use harness_core::record::Coverage;
 use harness_driver::internal::Socket;
 use harness_process::internal::Context;
 use harness_process::{Scratch, SetupError};
+use harness_scenario::internal::TestPage;
 use serde_json::json;
 use tokio::io::{copy, join, sink, stdin, stdout};
 use tokio::net::UnixListener;
@@ -32,6 +34,19 @@ impl Server {
     #[doc(hidden)]
     pub fn closing_what_is_left() -> Self {
         Self { common: Arc::new(Common { closes_what_is_left: true, ..Common::default() }) }
+    }
+
+    /// A server that measures coverage, and collects the tests that its clients report for an HTML page.
+    #[doc(hidden)]
+    pub fn with_page(path: &Path) -> Result<Self, SetupError> {
+        let (coverage, page) = (Some(Arc::default()), Some(TestPage::create(path)?.into()));
+        Ok(Self { common: Arc::new(Common { coverage, page, ..Common::default() }) })
+    }
+
+    /// Writes that page, if there is one. `problem` is what fails the run besides its tests.
+    #[doc(hidden)]
+    pub fn write_page(&self, coverage: &Coverage, problem: Option<String>) -> std::io::Result<()> {
+        self.common.page.as_ref().map_or(Ok(()), |page| page.lock().finish(coverage, problem))
     }
 
     /// Serves the process that started this one, over standard input and output.

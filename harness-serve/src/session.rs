@@ -1,15 +1,16 @@
 //! One Pi of one client.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use harness_core::record::Coverage;
+use harness_core::record::{Coverage, Screen};
 use harness_core::{Error, Failure, FailureKind, Mode};
 use harness_driver::internal::{BRIDGE, BuilderInternals, Observer, TestPiInternals};
 use harness_process::internal::running_toolchain;
 use harness_process::{Cache, Output, Selection, Toolchain};
 use harness_scenario::RunOptions;
-use harness_scenario::internal::{Opening, Stepwise, Venue, View};
+use harness_scenario::internal::{Opening, Stepwise, TestPage, Venue, View};
 use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::sync::mpsc::UnboundedSender;
@@ -28,6 +29,7 @@ type SharedCoverage = Option<Arc<Mutex<Coverage>>>;
 pub(crate) struct Common {
     pub(crate) coverage: SharedCoverage,
     pub(crate) head_start: HeadStart,
+    pub(crate) page: Option<Mutex<TestPage>>,
     /// Whether sessions that a client leaves open are shut down and judged, rather than killed.
     pub(crate) closes_what_is_left: bool,
 }
@@ -40,6 +42,8 @@ pub(crate) struct Session {
     /// For a Pi in the client's process, where the lines of its bridge go.
     bridge: Option<UnboundedSender<Output>>,
     coverage: SharedCoverage,
+    /// What it had loaded when it was last free to say.
+    sources: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl Session {
@@ -58,14 +62,17 @@ impl Session {
             run,
         };
         let (run, bridge) = match place {
-            Place::Own { mode, pi, inspect } => {
+            Place::Own { mode, pi, inspect, track_sources } => {
                 let mode = parse_mode(&mode)?;
                 if mode == Mode::Session {
                     common.head_start.claim().await;
                 }
                 let selection =
                     pi.into_iter().fold(Selection::new().project(&folder), Selection::pi);
-                let run = RunOptions::new().inspect(inspect).coverage(coverage.is_some());
+                let run = RunOptions::new()
+                    .inspect(inspect)
+                    .coverage(coverage.is_some())
+                    .tracking_sources(track_sources);
                 (
                     Stepwise::prepare(
                         opening(Venue::Own(mode), run),
@@ -103,6 +110,7 @@ impl Session {
             has_ended: watch::Sender::new(false),
             bridge,
             coverage,
+            sources: Mutex::default(),
         };
         Ok((session, prepared))
     }
@@ -134,6 +142,7 @@ impl Session {
         let Some(mut run) = self.run.lock().await.take() else { return Ok(()) };
         let verdict = self.unless_ended(run.close()).await;
         self.has_ended.send_replace(true);
+        *self.sources.lock() = run.sources();
         self.coverage.iter().for_each(|all| all.lock().merge(&run.pi().events().coverage));
         verdict
     }
@@ -157,6 +166,21 @@ impl Session {
         failed.map(|error| self.text_of(&error))
     }
 
+    pub(crate) fn sources(&self) -> Vec<String> {
+        let mut sources = self.sources.lock();
+        sources.extend(self.free().iter().flat_map(|run| run.sources()));
+        sources.iter().map(|path| path.to_string_lossy().into_owned()).collect()
+    }
+
+    pub(crate) fn context(&self) -> String {
+        let parts = [self.observer().record().context_of([]), self.screen()];
+        parts.join("\n").trim_matches('\n').to_owned()
+    }
+
+    fn screen(&self) -> String {
+        self.observer().record().screen.as_ref().map(Screen::framed).unwrap_or_default()
+    }
+
     /// The failure as the client shows it. Suites that were written for pi-test-harness assert these words.
     pub(crate) fn text_of(&self, error: &Error) -> String {
         match error.kind() {
@@ -166,7 +190,12 @@ impl Session {
             FailureKind::LoadError if self.bridge.is_some() => {
                 format!("Extension load errors:\n{error}")
             }
-            _ => error.to_string(),
+            _ => {
+                let (text, screen) = (error.to_string(), self.screen());
+                // Some failures show the screen themselves.
+                let is_shown = text.contains("\n┌─");
+                screen.lines().filter(|_| !is_shown).fold(text, |text, row| text + "\n   " + row)
+            }
         }
     }
 

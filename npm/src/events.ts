@@ -33,7 +33,7 @@ export interface TestEvents {
   readonly ui: UICallRecord[];
   /** With the calls that a tool or codemode made. */
   toolCallsFor(name: string): ToolCallRecord[];
-  toolResultsFor(name: string): ToolResultRecord[];
+  toolResultsFor<Details = unknown>(name: string): ToolResultRecord<Details>[];
   blockedCalls(): ToolCallRecord[];
   uiCallsFor(method: string): UICallRecord[];
   /** The names of the tools that were called, in order. */
@@ -79,7 +79,8 @@ export class Collector {
         return listed.results;
       },
       toolCallsFor: (name) => all("calls").filter(({ toolName }) => toolName === name),
-      toolResultsFor: (name) => all("results").filter(({ toolName }) => toolName === name),
+      toolResultsFor: <Details>(name: string) =>
+        all("results").filter(({ toolName }) => toolName === name) as ToolResultRecord<Details>[],
       blockedCalls: () => all("calls").filter(({ blocked }) => blocked),
       uiCallsFor: (name) => events.ui.filter(({ method }) => method === name),
       toolSequence: () => events.toolCalls.map(({ toolName }) => toolName),

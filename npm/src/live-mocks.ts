@@ -34,13 +34,15 @@ export function refuseLateMocks(mocks: Record<string, MockToolHandler> = {}, liv
 
 export function liveUser(answers: MockUIConfig = {}): object {
   requireObject(answers, "`mockUI`");
-  const live = Object.entries(DEFAULT_ANSWERS).map(([kind, usual]) => {
+  const live: unknown[][][] = Object.entries(DEFAULT_ANSWERS).map(([kind, usual]) => {
     const answerNow = (...question: unknown[]) => {
       const answer: unknown = Reflect.get(answers, kind) ?? usual;
       return typeof answer === "function" ? answer(...question) : answer;
     };
     return Array.isArray(Reflect.get(answers, kind)) ? [] : [[kind, answerNow]];
   });
+  const custom = () => (typeof answers.custom === "function" ? answers.custom() : answers.custom);
+  if (answers.custom !== undefined && !Array.isArray(answers.custom)) live.push([["custom", custom]]);
   // What else is there is left for the engine to take or to refuse.
   return { ...answers, ...Object.fromEntries(live.flat()) };
 }

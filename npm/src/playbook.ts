@@ -12,7 +12,7 @@ export interface Turn {
   more?: TurnKeys;
 }
 
-export class CallAction {
+export class CallAction<Details = unknown> {
   readonly action: PlaybookAction;
 
   constructor(action: PlaybookAction) {
@@ -21,14 +21,14 @@ export class CallAction {
 
   /** Has `callback` called with the result, before the model's next reply. If it throws, the test fails. */
   // biome-ignore lint/suspicious/noThenProperty: existing suites call it by this name.
-  then(callback: ResultCallback, ...whenAwaited: never[]): CallAction {
+  then(callback: ResultCallback<Details>, ...whenAwaited: never[]): CallAction<Details> {
     // An asynchronous function has returned this reply, and so JavaScript takes it for a promise.
     if (whenAwaited.length > 0 && String(callback).includes("[native code]")) {
       (callback as (value: unknown) => void)(this.action);
       return this;
     }
     refuseMore(whenAwaited, "then");
-    this.action.thenCallback = inTurn(this.action.thenCallback, callback);
+    this.action.thenCallback = inTurn(this.action.thenCallback, callback as ResultCallback);
     return this;
   }
 }
@@ -65,7 +65,12 @@ export function when(prompt: string, replies: AnyReply[] = [], more?: TurnKeys, 
 }
 
 /** The model calls a tool. A function gives the arguments only when the reply is due. */
-export function calls(toolName: string, params: Arguments = {}, more?: Delivery, ...extra: never[]): CallAction {
+export function calls<Details = unknown>(
+  toolName: string,
+  params: Arguments = {},
+  more?: Delivery,
+  ...extra: never[]
+): CallAction<Details> {
   return new CallAction({ type: "call", toolName, params, ...further("calls", ["calls", "with"], more, extra) });
 }
 

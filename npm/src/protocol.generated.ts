@@ -1,5 +1,16 @@
 // Generated from Rust's types. To change it, change those and run `UPDATE_GENERATED=1 cargo xtask test`.
 
+/** Something that an extension published with `pi.events.emit`. */
+export type BusMessage = {
+  /** The channel. */
+  channel: string;
+  /** The data, as it was at that moment. A function shows as `"[function]"`. */
+  data: unknown;
+};
+
+/** `"default"` for the terminal's own, a number for one of its palette, or `"#rrggbb"`. */
+export type Colour = string | number;
+
 /** An entry that an extension added to the session. */
 export type CustomEntry = {
   /** The extension's name for this kind of entry. */
@@ -208,6 +219,7 @@ export type Place = {
     mode: string;
     pi?: string | null;
     inspect: boolean;
+    trackSources: boolean;
   };
 } | {
   guest: {
@@ -263,6 +275,10 @@ export type Replies = {
   record: PackedRecord;
   transcript: string;
   snapshot: unknown;
+  screen: ScreenData | null;
+  context: string;
+  sources: Array<string>;
+  report: null;
   progress: Progress;
   fakePi: string;
   queueReply: null;
@@ -316,10 +332,29 @@ export type Request = {
 } | {
   transcript: {
     session: number;
+    bus: boolean;
   };
 } | {
   snapshot: {
     session: number;
+    bus: boolean;
+  };
+} | {
+  screen: {
+    session: number;
+  };
+} | {
+  context: {
+    session: number;
+  };
+} | {
+  sources: {
+    session: number;
+  };
+} | {
+  report: {
+    test: TestOutcome;
+    sessions: Array<number>;
   };
 } | {
   progress: {
@@ -423,6 +458,16 @@ export type RunRecord = {
   leaks: Array<Leak>;
   /** In a run that has stand-ins, the real programs that the extensions started beside them. */
   otherPrograms: Array<Spawn>;
+  /** What the extensions published on the event bus. */
+  bus: Array<BusMessage>;
+};
+
+/** What the terminal shows. */
+export type ScreenData = {
+  text: string;
+  rows: Array<Array<StyledText>>;
+  cursor: Array<number>;
+  cursorVisible: boolean;
 };
 
 /** One call of the fake `pi` or of a stand-in command. */
@@ -439,6 +484,34 @@ export type Spawn = {
   task: string | null;
   /** The prompt files that a fake `pi` was given, as they were at the time of the call. */
   promptFiles: Array<PromptFile>;
+};
+
+/** How text is drawn. */
+export type Style = {
+  foreground: Colour;
+  background: Colour;
+  bold: boolean;
+  dim: boolean;
+  italic: boolean;
+  underline: boolean;
+  inverse: boolean;
+};
+
+/** A stretch of a row with one style. */
+export type StyledText = {
+  text: string;
+  style: Style;
+};
+
+/** How a test that used Pi ended. */
+export type TestOutcome = {
+  /** The runner's id for it, which a retry or a rerun keeps. */
+  id: string;
+  file: string;
+  name: string;
+  durationMs: number;
+  /** Its errors, as text. */
+  failures: Array<string>;
 };
 
 /** A line to the client. */

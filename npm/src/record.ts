@@ -1,5 +1,22 @@
 // Unpacks the record. Each request repeats the conversation, so its large parts are built only when they are read.
-import type { ModelRequest, PackedRecord, PackedRequest, RunRecord } from "./protocol.generated.js";
+import type * as Sent from "./protocol.generated.js";
+import type { ModelRequest, PackedRecord, PackedRequest } from "./protocol.generated.js";
+
+/** One tool call and its result. The type of its `details` is taken on trust. */
+export type ToolCall<Details = unknown> = Omit<Sent.ToolCall, "details"> & { details: Details };
+
+/** What happened in a run, to the parent agent. */
+export type RunRecord<Details = unknown, ScreenText = string | undefined> = Omit<
+  Sent.RunRecord,
+  "toolCalls" | "nestedCalls" | "screen"
+> & {
+  /** The model's tool calls with their results, in call order. */
+  toolCalls: ToolCall<Details>[];
+  /** The calls that a tool or codemode made, in call order. */
+  nestedCalls: ToolCall<Details>[];
+  /** The terminal's text, which only `tui` mode has. */
+  screen: ScreenText;
+};
 
 const { parse } = JSON;
 
@@ -30,7 +47,7 @@ function bodyOf(requests: PackedRequest[]): string {
   return all.join("");
 }
 
-export function unpack({ record, requests }: PackedRecord): RunRecord {
+export function unpack({ record, requests }: PackedRecord): Sent.RunRecord {
   let system = "";
   record.requests = requests.map((packed, index) => {
     system = packed.system ?? system;

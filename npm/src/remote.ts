@@ -2,9 +2,10 @@
 import { encode, type Part, type TestFunction } from "./encode.js";
 import { engine, type Requests } from "./engine.js";
 import { throwStrays } from "./loose-ends.js";
-import type { Place, Prepared, Replies } from "./protocol.generated.js";
+import type { Place, Prepared, Replies, TestOutcome } from "./protocol.generated.js";
 import { watchThisTest } from "./runners.js";
 import { actingAsTool } from "./thrown.js";
+import { afterTheTests, IS_WATCHED, noteLoaded, noteUse, UNKNOWN, type Witness } from "./witnesses.js";
 
 type OfSessions = {
   [Name in keyof Requests as "session" extends keyof Requests[Name] ? Name : never]: Omit<Requests[Name], "session">;
@@ -13,10 +14,11 @@ type OfSessions = {
 /** The requests whose outcome is a verdict on all that has happened. */
 const VERDICTS = ["run", "close", "abandon", "review"];
 
-export class RemoteSession {
+export class RemoteSession implements Witness {
   readonly engine = engine();
   readonly id = this.engine.newId();
   #functions: number[] = [];
+  #isPrepared = false;
   /** What the test's functions have thrown since the last verdict. */
   #thrown: unknown[] = [];
 
@@ -34,14 +36,34 @@ export class RemoteSession {
   }
 
   async call<Name extends keyof OfSessions>(name: Name, details: OfSessions[Name]): Promise<Replies[Name]> {
+    noteUse(this);
     try {
-      return await this.engine.call(name, { ...details, session: this.id } as Requests[Name]);
+      const reply = await this.engine.call(name, { ...details, session: this.id } as Requests[Name]);
+      this.#isPrepared = true;
+      return reply;
     } catch (failure) {
       throw this.#cause(failure);
+    } finally {
+      if (IS_WATCHED in process.env) noteLoaded(this.#ifStarted(() => this.callBlocking("sources", {}), [UNKNOWN]));
     }
   }
 
+  context(): string {
+    return this.#ifStarted(() => this.engine.callBlocking("context", { session: this.id }), "");
+  }
+
+  report(test: TestOutcome, all: Witness[]): void {
+    const ours = all.filter((other) => other instanceof RemoteSession).filter(({ engine }) => engine === this.engine);
+    if (!this.engine.isLost) this.engine.callBlocking("report", { test, sessions: ours.map(({ id }) => id) });
+  }
+
+  /** A session whose options were refused, or whose engine has gone, has nothing to tell. */
+  #ifStarted<Value>(ask: () => Value, otherwise: Value): Value {
+    return this.#isPrepared && !this.engine.isLost ? ask() : otherwise;
+  }
+
   callBlocking<Name extends keyof OfSessions>(name: Name, details: OfSessions[Name]): Replies[Name] {
+    noteUse(this);
     try {
       return this.engine.callBlocking(name, { ...details, session: this.id } as Requests[Name]);
     } catch (failure) {
@@ -56,7 +78,11 @@ export class RemoteSession {
 
   release(): void {
     this.forgetFunctions();
-    this.engine.release(this.id);
+    // A test that fails still shows its transcript.
+    afterTheTests(() => {
+      this.#isPrepared = false;
+      this.engine.release(this.id);
+    });
   }
 
   /** An assertion that threw in one of the test's functions fails the test as itself. */

@@ -10,6 +10,8 @@ export type Answers = {
   input?: unknown;
   /** The default is empty text. */
   editor?: unknown;
+  /** What `ctx.ui.custom` gives in `session` and `tui` mode, in place of showing its component. */
+  custom?: unknown;
 };
 
 /** A number of columns or rows. */
@@ -301,6 +303,8 @@ export type Scenario = {
   trust?: true | false | "ask";
   /** The date and time at which the extensions' clock stands until `do: advance`. */
   clock?: string | number | boolean;
+  /** Where Pi's agent folder lies, in the working directory or, with `~/`, in the isolated home. */
+  agentDir?: string | number | boolean;
   /** Added to the clean environment. */
   env?: {
     [key: string]: string | number | boolean;
@@ -339,12 +343,17 @@ export type Scenario = {
   terminal?: Terminal;
   /** The limit for the whole scenario. */
   timeoutMs?: number;
-  /** Compares the normalised record with a `.snap` file. */
-  snapshot?: boolean;
+  /** Compares the normalised record with a `.snap` file. `{ bus: true }` adds the event bus to it. */
+  snapshot?: boolean | SnapshotOptions;
   /** What the user does and the model replies. */
   script?: Array<Entry>;
   /** A pattern on the whole record, after shutdown. */
   expect?: unknown;
+};
+
+export type SnapshotOptions = {
+  /** Whether it has what the extensions published on the event bus. */
+  bus: boolean;
 };
 
 export type StatusFault = {
@@ -395,6 +404,7 @@ export const PARTS = {
     "captureRequest",
     "confirm",
     "content",
+    "custom",
     "data",
     "details",
     "editor",
@@ -431,3 +441,23 @@ export const PARTS = {
 
 /** The settings that `createTestSession` takes. */
 export type GuestKey = "extensions" | "skills" | "flags" | "systemPrompt" | "tools" | "settings" | "model" | "models" | "fixture" | "files" | "mockTools" | "mockUI" | "children" | "propagateErrors" | "timeoutMs";
+
+/** The keys that go with a turn, and with each operation. */
+export type EntryKeys = {
+  when: "when" | "images";
+  newSession: "do";
+  reload: "do";
+  fork: "do" | "at";
+  compact: "do";
+  restart: "do";
+  emit: "do" | "channel" | "data";
+  wait: "do" | "ms" | "until";
+  type: "do" | "text";
+  press: "do" | "keys";
+  resize: "do" | "cols" | "rows";
+  bash: "do" | "command" | "hidden" | "output" | "exitCode";
+  model: "do" | "to";
+  thinking: "do" | "level";
+  tree: "do" | "to" | "summarize";
+  advance: "do" | "ms";
+};

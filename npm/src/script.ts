@@ -25,7 +25,7 @@ export type Reply = Replacing<
     then?: AnyReply;
     else?: AnyReply;
     parallel?: AnyReply[];
-    meanwhile?: Replacing<File.Meanwhile, { expect?: RecordPattern }>[];
+    meanwhile?: Meanwhile[];
     /** Makes the reply from the request. */
     replyWith?: (request: ModelRequest) => unknown;
     /** Is called with the request, before this reply is sent. */
@@ -38,7 +38,7 @@ export type Reply = Replacing<
 export type Delivery = Omit<Reply, "calls" | "with" | "parallel" | "fails" | "if" | "then" | "else" | "replyWith">;
 
 /** A finished call, as a callback and `events.toolResults` have it. */
-export interface ToolResultRecord {
+export interface ToolResultRecord<Details = unknown> {
   /** The index in the script of the reply that made the call. */
   step: number;
   toolName: string;
@@ -47,7 +47,7 @@ export interface ToolResultRecord {
   text: string;
   content: Array<{ type: string; text?: string }>;
   isError: boolean;
-  details?: unknown;
+  details?: Details;
   /** What a script of codemode gets beside the content. */
   structuredContent?: unknown;
   /** For a nested call, the id of the call that made it. */
@@ -56,7 +56,11 @@ export interface ToolResultRecord {
   mocked: boolean;
 }
 
-export type ResultCallback = (result: ToolResultRecord & Omit<ToolCall, keyof ToolResultRecord>) => unknown;
+export type ResultCallback<Details = unknown> = (
+  result: ToolResultRecord<Details> &
+    Omit<ToolCall, keyof ToolResultRecord> &
+    (unknown extends Details ? unknown : { details: Details }),
+) => unknown;
 
 /** One reply of the model, from `says` or `calls`. */
 export interface PlaybookAction {
@@ -68,10 +72,38 @@ export interface PlaybookAction {
   more?: Delivery;
 }
 
-export type AnyReply = PlaybookAction | { readonly action: PlaybookAction } | Reply | NonNullable<Reply["replyWith"]>;
+/** What `calls` gives. */
+interface Call {
+  readonly action: PlaybookAction;
+  then(callback: ResultCallback): unknown;
+}
 
-/** A turn (`when`) or an operation (`do`). */
-export type Entry = Replacing<File.Entry, { then?: AnyReply[]; expect?: RecordPattern; until?: RecordPattern }>;
+export type AnyReply = PlaybookAction | Call | Reply | NonNullable<Reply["replyWith"]>;
+
+type AnyEntry = Replacing<File.Entry, { then?: AnyReply[]; expect?: RecordPattern; until?: RecordPattern }>;
+
+/** The keys that an entry can do without. A wait needs one of its two. */
+type Optional = "images" | "data" | "until" | "at" | "hidden" | "output" | "exitCode" | "summarize";
+
+type With<Own extends keyof AnyEntry, Needed extends Own> = Pick<AnyEntry, Own | "then" | "expect"> &
+  Required<Pick<AnyEntry, Needed>> & { [Other in Exclude<keyof AnyEntry, Own | "then" | "expect">]?: undefined };
+
+type Operation<Name> = Name extends "wait"
+  ? { do: Name } & (With<"do" | "ms", "ms"> | With<"do" | "until", "until">)
+  : Name extends File.Operation
+    ? { do: Name } & With<File.EntryKeys[Name], Exclude<File.EntryKeys[Name], Optional>>
+    : never;
+
+/** A turn (`when`) or an operation (`do`), each with its own keys. */
+export type Entry = With<File.EntryKeys["when"], "when"> | Operation<File.Operation>;
+
+/** What the user does while a reply is held open. */
+type Meanwhile = { expect?: RecordPattern } & (
+  | (Operation<File.Meanwhile["do"]> & { steer?: undefined; followUp?: undefined })
+  | { steer: Text; followUp?: undefined; do?: undefined }
+  | { followUp: Text; steer?: undefined; do?: undefined }
+);
+type Text = NonNullable<File.Meanwhile["steer"]>;
 
 /** What a tool returns in place of running. In a list, the last repeats. */
 export type ToolMock = OneOrMany<File.MockResult | ((input: Input) => Eventually<File.MockResult>)>;
@@ -89,6 +121,8 @@ export interface MockUIConfig {
   input?: Answer<string, string | undefined>;
   /** The default is empty text. */
   editor?: Answer<string, string | undefined>;
+  /** What `ctx.ui.custom` gives in `session` and `tui` mode: a value, a list of values, or a function. */
+  custom?: unknown;
 }
 
 type McpServer = Replacing<File.McpServer, { tools?: Record<string, Replacing<File.McpTool, { result: ToolMock }>> }>;

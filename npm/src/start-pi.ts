@@ -1,19 +1,32 @@
 // `startPi`: a Pi in a process of its own, in any mode.
 import { CallSite } from "./failure.js";
 import { concludeAtTheEnd, throwStrays } from "./loose-ends.js";
-import { refuseMore, requireObject } from "./options.js";
+import { invalid, refuseMore, requireKeys, requireObject } from "./options.js";
 import type { RecordPattern } from "./pattern.js";
 import type { Turn } from "./playbook.js";
-import type { Mode, Prepared, RunRecord } from "./protocol.generated.js";
-import { unpack } from "./record.js";
+import type { Mode, Prepared } from "./protocol.generated.js";
+import { type RunRecord, unpack } from "./record.js";
 import { RemoteSession } from "./remote.js";
+import { Screen } from "./screen.js";
 import type { Entry, StartOptions } from "./script.js";
+import { IS_WATCHED } from "./witnesses.js";
 
 /** A closed session's record stays in the engine for as long as the test can ask about it. */
 const collected = new FinalizationRegistry<RemoteSession>((remote) => remote.release());
 
+/** What a snapshot or a transcript has only if it is asked for. */
+export interface Additions {
+  /** What the extensions published on the event bus. */
+  bus?: boolean;
+}
+
+function additions(options: Additions): { bus: boolean } {
+  requireKeys(options, { bus: true }, "the options");
+  return { bus: options.bus ?? false };
+}
+
 /** Pi under test. End it with `close`, or declare it with `await using`. */
-export class TestPi {
+export class TestPi<Details = unknown, ScreenText = string | undefined> {
   /** The working directory. */
   readonly cwd: string;
   /** The isolated home. */
@@ -46,8 +59,15 @@ export class TestPi {
   }
 
   /** All that has happened so far. */
-  get record(): RunRecord {
-    return unpack(this.#remote.callBlocking("record", {}));
+  get record(): RunRecord<Details, ScreenText> {
+    return unpack(this.#remote.callBlocking("record", {})) as RunRecord<Details, ScreenText>;
+  }
+
+  /** The terminal, with its colours and its cursor. Only `tui` mode has one. */
+  get screen(): Screen {
+    const shown = this.#remote.callBlocking("screen", {});
+    if (!shown) throw invalid(`${this.mode} mode has no screen: start Pi with \`mode: "tui"\``);
+    return new Screen(shown);
   }
 
   /** Plays entries in order. It returns once Pi has settled after the last, and rejects at a failure. */
@@ -65,17 +85,17 @@ export class TestPi {
   }
 
   /** The conversation as text, without temporary paths. */
-  transcript(): string {
-    return this.#remote.callBlocking("transcript", {});
+  transcript(options: Additions = {}): string {
+    return this.#remote.callBlocking("transcript", additions(options));
   }
 
   /** The record as a scenario's snapshot holds it, without what changes from run to run. */
-  snapshot(): unknown {
-    return this.#remote.callBlocking("snapshot", {});
+  snapshot(options: Additions = {}): unknown {
+    return this.#remote.callBlocking("snapshot", additions(options));
   }
 
   /** Shuts Pi down, gives the last verdicts, removes the folders and returns the record. */
-  close(): Promise<RunRecord> {
+  close(): Promise<RunRecord<Details, ScreenText>> {
     return new CallSite(this.close).runAsync(() => this.#close().then(() => this.record));
   }
 
@@ -93,14 +113,18 @@ export class TestPi {
 }
 
 /** Starts the real Pi with a scripted model. It returns once the extensions have seen `session_start`. */
-export function startPi(options: StartOptions = {}): Promise<TestPi> {
+export function startPi<Details = unknown, InMode extends Mode = Mode>(
+  options: StartOptions & { mode?: InMode } = {},
+): Promise<TestPi<Details, InMode extends "tui" ? string : string | undefined>> {
   const site = new CallSite(startPi);
   return site.runAsync(async () => {
     requireObject(options, "the options of `startPi`");
     const { mode = "session", pi = process.env.PI_HARNESS_PI || undefined, inspect = false, ...settings } = options;
     const remote = new RemoteSession();
     try {
-      const prepared = await remote.prepare(settings, process.cwd(), { own: { mode, pi, inspect } });
+      const prepared = await remote.prepare(settings, process.cwd(), {
+        own: { mode, pi, inspect, trackSources: IS_WATCHED in process.env },
+      });
       await remote.call("launch", {});
       return new TestPi(remote, prepared, site);
     } catch (failure) {

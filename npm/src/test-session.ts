@@ -14,6 +14,7 @@ import type { ToolCall } from "./protocol.generated.js";
 import { RemoteSession } from "./remote.js";
 import type { GuestKey } from "./scenario.generated.js";
 import type { Entry, MockUIConfig, Reply, StartOptions } from "./script.js";
+import { IS_WATCHED, noteLoaded, UNKNOWN } from "./witnesses.js";
 
 export interface TestSessionOptions extends Pick<StartOptions, Exclude<GuestKey, "mockTools" | "mockUI">> {
   /** Extensions as functions, which load after those in files. */
@@ -121,6 +122,7 @@ export async function openSession(
     const importing = importPi(piFolder);
     // The engine's failure comes first, since it refuses a Pi that is too old to import.
     importing.catch(() => {});
+    if (IS_WATCHED in process.env) noteLoaded([UNKNOWN]);
     const prepared = await preparing;
     const cwd = ownCwd ?? prepared.cwd;
     const [pi, { joinEngine }] = await Promise.all([
@@ -142,7 +144,7 @@ export async function openSession(
     const run = (...turns: (Turn | Entry)[]): Promise<void> =>
       new CallSite(run).runAsync(async () => {
         refuseLateMocks(mockTools, settings.mockTools);
-        const entries = turns.map((turn) => withOwnResults(asKeys(turn), collector));
+        const entries = turns.map((turn) => withOwnResults(asKeys(turn) as Entry, collector));
         refresh();
         lastRun = { from: consumed, replies: entries.flatMap((entry) => entry.then ?? []).length };
         await remote.run(entries).finally(refresh);

@@ -1,6 +1,6 @@
 // The client under each test runner and module system, and its types.
 import assert from "node:assert/strict";
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { BINARY, BUN, compile, exits, folderWith, MODULES, VITEST } from "./support.mjs";
@@ -93,6 +93,13 @@ test("the types take what is right, and refuse a misspelt key", async () => {
     `pi.expect({ toolCalls: [{ outcom: "ok" }] })`,
     `pi.expect({ toolCalls: { $contains: { outcome: "blokced" } } })`,
     `pi.record.toolCall`,
+    `pi.run({ do: "press" })`,
+    `pi.run({ do: "press", keys: "a", text: "b" })`,
+    `pi.run({ when: "Hi", ms: 1 })`,
+    `pi.run({ do: "wait" })`,
+    `says("a", { meanwhile: [{ do: "advance" }] })`,
+    `pi.record.screen satisfies string | null`,
+    `calls<{ id: number }>("t").then(({ details }) => details.name)`,
     `createTestSession({ mockUI: { confrim: true } })`,
   ];
   const source = `${bothKinds("vitest").replace("[0]", "[0]?")}
@@ -100,6 +107,13 @@ test("the types take what is right, and refuse a misspelt key", async () => {
     defineConfig({ plugins: [piHarness()] });
     const pi = await startPi({ mockTools: { bash: async ({ command }) => \`\${command}\` }, mockUI: { select: (_, options) => options[0] } });
     pi.expect({ toolCalls: { $none: { input: { command: { $contains: "rm" } } } }, messages: { $last: { text: { $matches: "a" } } }, files: { "a": null } });
+    const entries: import("pi-harness").Entry[] = [{ do: "wait", ms: 1 }, { do: "fork" }, { when: "a", images: "b" }, { do: "bash", command: "c" }];
+    pi.run(...entries, { do: Math.random() ? "reload" : "compact" }, when("a", [says("b", { meanwhile: [{ steer: "c" }, { do: "press", keys: ["d"] }] })]));
+    pi.run(when("a", [calls<{ id: number }>("t").then(({ details }) => details.id + 1)]));
+    (await startPi<{ id: number }>()).record.toolCalls[0]?.details.id satisfies number | undefined;
+    const onTerminal = await startPi({ mode: "tui" });
+    onTerminal.record.screen satisfies string;
+    onTerminal satisfies import("pi-harness").TestPi;
     (await createTestSession({ extensionFactories: [(api) => void api.on("agent_end", () => {})] })).session.prompt("Hi");
     ${wrong.map((line) => `// @ts-expect-error\n${line};`).join("\n")}`;
   await compile(0, folderWith({ "a.ts": source }));
@@ -113,7 +127,11 @@ test("init writes a passing test for the project's runner", async () => {
   ]) {
     const folder = folderWith({ "index.ts": GATE, "package.json": JSON.stringify({ name: "gate", ...manifest }) });
     const [, written] = /wrote (.*)/.exec(await exits(0, BINARY, ["init", "--typescript"], folder));
-    assert.match(readFileSync(join(folder, written), "utf8"), new RegExp(`from "${runner}"`));
+    assert.match(
+      readFileSync(join(folder, written), "utf8"),
+      new RegExp(`from "${runner}".*await using pi.*when\\(.*says\\(`, "s"),
+    );
+    assert.equal(existsSync(join(folder, "vitest.config.mts")), runner === "vitest");
     assert.match(await exits(0, ...launch, folder), /1 pass|pass 1/);
     assert.match(await exits(2, BINARY, ["init", "--typescript"], folder), /already exists/);
   }

@@ -11,6 +11,7 @@ pub(crate) mod reduce;
 pub(crate) mod schema;
 pub(crate) mod serve;
 pub(crate) mod test;
+mod typescript;
 pub(crate) mod verify;
 
 /// Whether standard output takes colour: it is a terminal, and `NO_COLOR` and its like allow it.

@@ -19,6 +19,7 @@ use serde_json::json;
 use self::outcome::{Outcome, Verdict};
 use super::package::{self, Stop};
 use super::paths::relative;
+use super::typescript::Project;
 use crate::exit::{Exit, Fatal};
 
 #[derive(clap::Args)]
@@ -55,6 +56,9 @@ pub(crate) struct Arguments {
     /// Write a failing scenario for each finding that one can show
     #[arg(long, value_name = "FOLDER")]
     save: Option<PathBuf>,
+    /// Save TypeScript tests, for the project's test runner, instead of scenario files
+    #[arg(long, requires = "save")]
+    typescript: bool,
 }
 
 fn rule_parser() -> impl TypedValueParser<Value = Rule> {
@@ -98,7 +102,17 @@ async fn check(arguments: &Arguments) -> Result<Exit, Stop> {
     outcome.saved = arguments
         .save
         .as_ref()
-        .map(|folder| save(&outcome.findings, &copies[0], folder))
+        .map(|folder| {
+            let saved = save(&outcome.findings, &copies[0], folder)?;
+            match arguments.typescript {
+                true => (Project::here())
+                    .and_then(|project| {
+                        project.replace_scenarios(saved, copies[0].source().is_some())
+                    })
+                    .map_err(|error| Stop(error.0)),
+                false => Ok(saved),
+            }
+        })
         .transpose()?;
     if arguments.package.json {
         writeln!(io::stdout(), "{}", outcome.document())?;

@@ -49,7 +49,7 @@ pub(super) fn extension(given: &Path) -> Result<PathBuf, Fatal> {
     .into())
 }
 
-pub(super) fn manifest(folder: &Path) -> Result<Value, Fatal> {
+pub(crate) fn manifest(folder: &Path) -> Result<Value, Fatal> {
     let path = folder.join("package.json");
     if !path.exists() {
         return Ok(Value::Null);

@@ -2,7 +2,6 @@
 
 mod draft;
 mod find;
-mod typescript;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -10,16 +9,17 @@ use std::path::{Path, PathBuf};
 
 use harness_core::internal::printable;
 use harness_process::internal::Context;
-use harness_scenario::document::Document;
 use harness_scenario::report::explain;
 use harness_scenario::{
     CaseFailure, CaseResult, Mode, RunOptions, Scenario, Selection, Status, Toolchain,
 };
 
 use super::paths::relative;
+use super::typescript::{self, PlugIn};
 use super::{colour, print};
 use crate::exit::{Exit, Fatal};
 use draft::{Draft, Turn};
+pub(super) use find::manifest;
 
 const FOLDER: &str = "tests";
 const SCHEMA: &str = "pi-harness.schema.json";
@@ -41,7 +41,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let extension = find::extension(arguments.extension.as_deref().unwrap_or(&here))?;
     let name = find::name(&extension);
     let file = Path::new(FOLDER).join(format!("{name}.pi.yaml"));
-    let project = arguments.typescript.then(|| typescript::Project::at(&here));
+    let project = arguments.typescript.then(typescript::Project::here).transpose()?;
     let written = project
         .as_ref()
         .map_or(file.clone(), |project| Path::new(FOLDER).join(project.file_name(&name)));
@@ -74,9 +74,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     };
 
     if let Some(project) = project {
-        let scenario =
-            serde_json::from_value(Document::parse(&file, text.as_bytes())?.root.to_value())?;
-        create(&written, &project.test(scenario, &relative(&extension, &here)))?;
+        create(&written, &project.test(&text, &written)?)?;
+        match project.plug_in() {
+            PlugIn::Write(name, config) => create(Path::new(name), config)?,
+            PlugIn::Advise(how) => print(how)?,
+            PlugIn::Nothing => {}
+        }
         return print(format!(
             "Its script has passed on Pi. Run it with `{}`.\n",
             project.command()

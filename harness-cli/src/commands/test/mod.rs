@@ -12,8 +12,8 @@ use harness_scenario::report::{
     CoverageReporter, HtmlReporter, JsonReporter, JunitReporter, TextReporter,
 };
 use harness_scenario::{
-    Filter, Mode, Reporter, RunOptions, Schedule, SetupError, Shard, Snapshots, Suite, Summary,
-    Verdict, Watch,
+    Exclusion, Filter, Mode, Reporter, RunOptions, Schedule, SetupError, Shard, Snapshots, Suite,
+    Summary, Verdict, Watch,
 };
 
 use crate::exit::{Exit, Fatal};
@@ -69,8 +69,11 @@ pub(crate) struct Arguments {
     /// Measure coverage, and fail under N percent
     #[arg(long, value_name = "N", value_parser = super::percentage)]
     coverage_min: Option<f64>,
+    /// Measure coverage, and leave out these files or folders; repeat it for several
+    #[arg(long, value_name = "GLOB")]
+    coverage_exclude: Vec<Exclusion>,
     /// Show what would run, without running or installing anything
-    #[arg(long, conflicts_with_all = ["watch", "junit", "html", "coverage", "coverage_min"])]
+    #[arg(long, conflicts_with_all = ["watch", "junit", "html", "coverage", "coverage_min", "coverage_exclude"])]
     list: bool,
     /// Print one JSON document, and nothing else, on stdout
     #[arg(long)]
@@ -90,7 +93,8 @@ fn lcov_path(text: &str) -> Result<PathBuf, &'static str> {
 
 impl Arguments {
     fn lcov(&self) -> Option<PathBuf> {
-        self.coverage.clone().or(self.coverage_min.map(|_| DEFAULT_LCOV.into()))
+        let is_implied = self.coverage_min.is_some() || !self.coverage_exclude.is_empty();
+        self.coverage.clone().or(is_implied.then(|| DEFAULT_LCOV.into()))
     }
 
     fn filter(&self) -> Filter {
@@ -106,6 +110,7 @@ impl Arguments {
             if self.inspect { NonZeroUsize::MIN } else { self.jobs.unwrap_or(schedule.jobs) };
         (schedule.repeat, schedule.fail_fast) = (self.repeat, self.fail_fast);
         schedule.least_coverage = self.coverage_min;
+        schedule.coverage_exclusions.clone_from(&self.coverage_exclude);
         schedule.options = RunOptions::new()
             .coverage(self.lcov().is_some())
             .inspect(self.inspect)

@@ -54,7 +54,7 @@ fn the_clients_types_are_current() {
         &[written::<ToClient>(), written::<Replies>(), read::<FromClient>()],
     );
     let scenario = harness_scenario::internal::schema_with(SchemaSettings::default());
-    let constants = parts::constants(&scenario);
+    let constants = parts::constants(&scenario) + &parts::entry_keys();
     assert_holds(
         "npm/src/scenario.generated.ts",
         typescript::declarations(&[scenario]) + &constants,

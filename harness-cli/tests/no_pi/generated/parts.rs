@@ -28,6 +28,17 @@ pub(super) fn constants(scenario: &Schema) -> String {
     )
 }
 
+pub(super) fn entry_keys() -> String {
+    let rows = harness_scenario::internal::entry_keys().into_iter().map(|(operation, keys)| {
+        let keys: Vec<_> = keys.iter().map(|key| format!("{key:?}")).collect();
+        format!("  {}: {};\n", operation.as_deref().unwrap_or("when"), keys.join(" | "))
+    });
+    format!(
+        "\n/** The keys that go with a turn, and with each operation. */\nexport type EntryKeys = {{\n{}}};\n",
+        rows.collect::<String>()
+    )
+}
+
 fn part_of(form: &Value) -> &'static str {
     let is_typed = ["type", "anyOf", "enum", "$ref"].iter().any(|key| form.get(key).is_some());
     match form.get("additionalProperties") {
