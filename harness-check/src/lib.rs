@@ -32,7 +32,7 @@ pub use rules::{Rule, Severity};
 pub mod internal {
     pub use crate::explore::explore;
     pub use crate::layout::{Layout, NPM_ROOT};
-    pub use crate::plain::{Loading, check, load};
+    pub use crate::plain::{Loading, check, compatibility, load};
     pub use crate::probe::Probe;
     pub use crate::report::Report;
     pub use crate::subject::{Cause, Gap, Packing, Subject};

@@ -49,11 +49,29 @@ pub(crate) async fn exercise(
     package: &Subject,
     allow: &[Rule],
 ) -> Result<Vec<Observation>, Error> {
-    let survey = async {
-        if !allow.contains(&rules::PI_API) {
-            let survey = Survey::of(&package.folder, &layout.toolchain).await;
-            package.survey.get_or_init(|| survey.map_err(|error| error.to_string()));
-        }
-    };
-    tokio::join!(observe::exercise(layout), survey).0
+    tokio::join!(
+        observe::exercise(layout),
+        survey(layout, package, !allow.contains(&rules::PI_API))
+    )
+    .0
+}
+
+/// What `verify` finds, and with `reads_types` what the rule `pi-api` does.
+pub async fn compatibility(
+    layout: &Layout,
+    package: &Subject,
+    reads_types: bool,
+) -> Result<Report, Error> {
+    let runs = [tokio::join!(observe::load(layout), survey(layout, package, reads_types)).0?];
+    let others =
+        Rule::ALL.iter().filter(|rule| rule.verdict().is_none() && **rule != rules::PI_API);
+    let allow: Vec<_> = others.copied().collect();
+    Ok(Report::new(&package.pi, rules::apply(&Evidence { package, runs: &runs }, &allow)))
+}
+
+async fn survey(layout: &Layout, package: &Subject, is_wanted: bool) {
+    if is_wanted {
+        let survey = Survey::of(&package.folder, &layout.toolchain).await;
+        package.survey.get_or_init(|| survey.map_err(|error| error.to_string()));
+    }
 }

@@ -30,6 +30,8 @@ enum Command {
     Verify(commands::verify::Arguments),
     /// Find a package's common faults, with no test written
     Check(commands::check::Arguments),
+    /// Find the versions of Pi that a package works on, and what broke
+    Compat(commands::compat::Arguments),
     /// Write a first test for this folder's extension
     Init(commands::init::Arguments),
     /// Show which Node, Pi and cache are used, and why
@@ -51,6 +53,7 @@ async fn run(command: Command) -> Result<Exit, Fatal> {
         Command::Replay(arguments) => commands::reduce::replay(arguments).await,
         Command::Verify(arguments) => commands::verify::run(arguments).await,
         Command::Check(arguments) => commands::check::run(arguments).await,
+        Command::Compat(arguments) => commands::compat::run(arguments).await,
         Command::Init(arguments) => commands::init::run(arguments).await,
         Command::Doctor(arguments) => commands::doctor::run(arguments).await,
         Command::Serve(arguments) => commands::serve::run(arguments).await,

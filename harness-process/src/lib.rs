@@ -35,7 +35,10 @@ pub mod internal {
     pub use crate::files::write_file;
     pub use crate::home::ISOLATION_FLAGS;
     pub use crate::platform::fits_on_path;
-    pub use crate::toolchain::{Conda, cached_package, has_default_pi, running_toolchain};
+    pub use crate::toolchain::{
+        Conda, SESSION_LOG, cached_package, has_default_pi, log_session, published_pis,
+        running_toolchain,
+    };
 
     pub mod jsonl {
         pub use crate::jsonl::*;

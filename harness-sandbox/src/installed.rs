@@ -105,7 +105,13 @@ impl Installed {
         checker::check(&self.layout, &self.subject(), allow).await
     }
 
-    /// Does the same, and then runs the package's tools, commands and shortcuts with made-up arguments.
+    /// What `verify` finds, and with `reads_types` what the rule `pi-api` does.
+    #[doc(hidden)]
+    pub async fn compatibility(&self, reads_types: bool) -> Result<Report, Error> {
+        checker::compatibility(&self.layout, &self.subject(), reads_types).await
+    }
+
+    /// Does what `check` does, and then runs the package's tools, commands and shortcuts with made-up arguments.
     ///
     /// They are kept from other files, programs and servers, but this is no security sandbox.
     pub async fn explore(&self, deep: &Deep, allow: &[Rule]) -> Result<Exploration, Error> {

@@ -26,6 +26,8 @@ pub enum Snapshots {
     Update,
     /// Fail, and write nothing.
     Keep,
+    /// Compare nothing, and write nothing.
+    Ignore,
 }
 
 /// The snapshots that a run has matched or written. A later result must agree with them, even under
@@ -67,6 +69,9 @@ pub(crate) fn compare(
     policy: Snapshots,
     settled: &Settled,
 ) -> Result<Option<PathBuf>, Failure> {
+    if policy == Snapshots::Ignore {
+        return Ok(None);
+    }
     let with_bus = scenario.snapshot_has_bus().then(|| record.with_bus());
     let record = with_bus.as_ref().unwrap_or(record);
     let under_ci =
@@ -112,7 +117,7 @@ pub(crate) fn compare(
         Snapshots::Keep if under_ci => {
             "nothing is written under CI; accept it elsewhere with --update".to_owned()
         }
-        Snapshots::Keep => "accept it with --update".to_owned(),
+        Snapshots::Keep | Snapshots::Ignore => "accept it with --update".to_owned(),
     };
     Err(FailureKind::Snapshot.because(match stored {
         Some(stored) => format!(

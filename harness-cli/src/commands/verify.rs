@@ -46,7 +46,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
 
 async fn verify(arguments: &Arguments) -> Result<Exit, Stop> {
     // Before the install, which is slow.
-    let suite = smoke_suite(&arguments.smoke)?;
+    let suite = suite_of(&arguments.smoke, "--smoke")?;
     let installed = arguments.package.install(arguments.pi.as_ref()).await?;
     let verification = installed.verify(&arguments.expect()).await?;
     let (loaded, failures) = (&verification.loaded, &verification.failures);
@@ -82,7 +82,8 @@ async fn verify(arguments: &Arguments) -> Result<Exit, Stop> {
     Ok(exit)
 }
 
-fn smoke_suite(paths: &[PathBuf]) -> Result<Suite, Stop> {
+/// The scenarios that `flag` names.
+pub(super) fn suite_of(paths: &[PathBuf], flag: &str) -> Result<Suite, Stop> {
     let files = discover(paths).map_err(|error| Stop(error.to_string()))?;
     let suite = Suite::load(&files, &Filter::default());
     let invalid: Vec<_> =
@@ -91,7 +92,7 @@ fn smoke_suite(paths: &[PathBuf]) -> Result<Suite, Stop> {
         return Err(Stop(invalid.join("\n")));
     }
     if !paths.is_empty() && suite.cases.is_empty() {
-        return Err(Stop("--smoke names no scenario".to_owned()));
+        return Err(Stop(format!("{flag} names no scenario")));
     }
     Ok(suite)
 }

@@ -1,6 +1,7 @@
 //! The `pi-harness` binary, on the real Pi that `PI_HARNESS_PI` names.
 #![allow(clippy::unwrap_used)]
 
+mod compat;
 mod debugging;
 mod doubts;
 mod findings;

@@ -57,6 +57,7 @@ pub(super) async fn prepare(
         Some(home) => home,
         None => Arc::new(Home::new(&Toolchain::resolve(&setup.selection).await?)?),
     };
+    harness_process::internal::log_session(home.toolchain())?;
     let cwd = fill_folders(&setup, &home)?;
     let resources = Resources::find(&setup, mode, &home)?;
     let agent_dir = match &setup.agent_dir {

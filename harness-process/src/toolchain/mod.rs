@@ -153,6 +153,25 @@ pub async fn cached_package(
         .map_err(|error| SetupError::new(format!("installing {name} failed: {error}")))?
 }
 
+/// Every version of Pi that the registry has.
+pub async fn published_pis() -> Result<Vec<String>, SetupError> {
+    let asking =
+        tokio::task::spawn_blocking(|| pi::published_versions(&Node::find(&Cache::locate()?)?));
+    asking.await.map_err(|error| SetupError::new(format!("asking npm failed: {error}")))?
+}
+
+/// Names a file to which each session adds the version of its Pi, for `compat`.
+pub const SESSION_LOG: &str = "PI_HARNESS_SESSION_LOG";
+
+/// Notes a session in that file, if one is named.
+pub fn log_session(toolchain: &Toolchain) -> Result<(), SetupError> {
+    let Some(path) = setting(SESSION_LOG) else { return Ok(()) };
+    let line = format!("{}\n", toolchain.pi().version);
+    let log = std::fs::File::options().create(true).append(true).open(&path);
+    log.and_then(|mut log| std::io::Write::write_all(&mut log, line.as_bytes()))
+        .cannot("write", path)
+}
+
 /// The toolchain of a process that has the Pi in the folder `pi`, and runs on the program `runtime`.
 pub fn running_toolchain(
     runtime: PathBuf,

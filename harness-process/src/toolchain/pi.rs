@@ -172,6 +172,11 @@ impl Source {
     pub(super) fn validate(&self) -> Result<(), SetupError> {
         match &self.origin {
             Origin::Version(version) => supported(version),
+            Origin::Path(path) if path.to_string_lossy().starts_with("standalone:") => {
+                Err(SetupError::new(
+                    "the standalone Pi, which is compiled with Bun, is not supported: name the version of its npm package",
+                ))
+            }
             Origin::Path(path) if !path.exists() => Err(SetupError::new(format!(
                 "cannot find Pi `{}` ({}): give a full version such as {DEFAULT_PI}, `latest`, or a path that exists",
                 path.display(),
@@ -226,6 +231,13 @@ fn latest_version(node: &Node) -> Result<String, SetupError> {
     let version =
         version.map_err(|_| SetupError::new(format!("npm gave {printed:?} as the latest Pi")))?;
     Ok(version.to_string())
+}
+
+pub(super) fn published_versions(node: &Node) -> Result<Vec<String>, SetupError> {
+    let view = node.npm()?.args(["view", "--json", PACKAGE, "versions"]);
+    let printed = run_installer(&view, "ask npm for the versions of Pi")?.stdout;
+    let words = printed.split(|c: char| c.is_whitespace() || "[],\"".contains(c));
+    Ok(words.filter(|word| Version::parse(word).is_ok()).map(str::to_owned).collect())
 }
 
 #[cfg(test)]
