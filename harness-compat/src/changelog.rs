@@ -26,20 +26,19 @@ pub(crate) fn entry_about(changelog: &str, name: &str, owner: &str) -> Option<St
 /// The entries after the version `older`, up to `newer`, that have a name which `message` quotes. Those with more come first.
 pub fn entries_between(changelog: &str, older: &str, newer: &str, message: &str) -> Vec<String> {
     let quotes = message.replace("Pi's", "").replace(['\'', '"'], "`");
-    // Of a path it is the end that has changed.
-    let mut names: Vec<_> = quotes
-        .split('`')
-        .skip(1)
-        .step_by(2)
-        .filter_map(|name| name.rsplit(['/', '.']).next())
-        .collect();
+    let (paths, names): (Vec<_>, Vec<_>) =
+        quotes.split('`').skip(1).step_by(2).partition(|name| name.contains('/'));
+    let mut names: Vec<_> = names.into_iter().filter_map(|name| name.rsplit('.').next()).collect();
     names.extend(
         message
             .strip_suffix(" is not a function")
             .and_then(|call| call.rsplit([' ', '.']).next())
             .map(|name| name.trim_end_matches(')')),
     );
-    let named = |entry: &str| names.iter().filter(|name| has_as_code(entry, name)).count();
+    let named = |entry: &str| {
+        names.iter().filter(|name| has_as_code(entry, name)).count()
+            + paths.iter().filter(|path| entry.contains(*path)).count()
+    };
     let is_between =
         |version: &str| order(older) < order(version) && order(version) <= order(newer);
     let mut found: Vec<_> = entries(changelog)
@@ -75,6 +74,7 @@ mod tests {
 
     const LOG: &str = "## [2.0.0] - 2030-01-01
 - Fixed `getKey`, which no longer races
+- Added `@pi/ai/text`
 - Removed `Other.getKey` and `Other.text`
 ## [1.0.0] - 2029-01-01
 - `Registry.getKey(model)` is replaced by `getKeyAndHeaders`";
@@ -87,7 +87,7 @@ mod tests {
             "Pi 2.0.0: Removed `Other.getKey` and `Other.text`"
         );
         assert_eq!(between("0.9.0", "1.0.0", "ctx.registry.getKey is not a function").len(), 1);
-        assert_eq!(between("0.9.0", "2.0.0", "Cannot find module 'a/b/text'").len(), 1);
+        assert_eq!(between("0.9.0", "2.0.0", "Cannot find module '@pi/ai/text'").len(), 1);
         assert_eq!(between("2.0.0", "3.0.0", "`getKey`"), [""; 0]);
     }
 

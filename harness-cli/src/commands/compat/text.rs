@@ -63,8 +63,11 @@ fn describe(Span { fault, versions, last_good, next_good, changelog }: &Span) ->
     on.extend(last_good.map(|good| format!("; the last good one before is {good}")));
     on.extend(next_good.map(|good| format!("; the first good one after is {good}")));
     let mut lines: Vec<_> = fault.message.lines().map(str::to_owned).collect();
-    let entries = changelog.iter().filter(|entry| !fault.message.contains(*entry)).cloned();
-    let facts = fault.at.iter().map(|at| format!("at {at}")).chain([on]).chain(entries);
-    lines.splice(1.min(lines.len())..1.min(lines.len()), facts);
+    let fix = lines.pop_if(|line| line.starts_with("fix: "));
+    let details = lines.split_off(lines.len().min(1));
+    lines.extend(fault.at.iter().map(|at| format!("at {at}")).chain([on]).chain(details));
+    lines.extend(
+        changelog.iter().filter(|entry| !fault.message.contains(*entry)).cloned().chain(fix),
+    );
     lines.join("\n")
 }
