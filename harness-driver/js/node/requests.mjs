@@ -1,6 +1,9 @@
 // Sees HTTP requests being made, and changes nothing about them.
 
-import { hasSubscribers, subscribe, unsubscribe } from "node:diagnostics_channel";
+import channels from "node:diagnostics_channel";
+
+// Kept from the start, since a host takes a call of the module's own for an extension's.
+const { hasSubscribers, subscribe, unsubscribe } = channels;
 
 /** @typedef {{ method: string, url: string }} Request */
 

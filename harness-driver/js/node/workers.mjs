@@ -12,6 +12,9 @@ export const aroundWorkers = (subscriber) =>
     [threads.Worker.prototype, "constructor"],
   ]);
 
+// Kept from the start, since a host takes a call of the module's own for an extension's.
+const { setEnvironmentData } = threads;
+
 const KEY = "pi-harness.preload";
 
 /**
@@ -26,11 +29,11 @@ export function preload(module, data, { args }, start) {
   // Node refuses it in its own words.
   if (!Array.isArray(execArgv)) return start();
   args[1] = { ...args[1], execArgv: ["--require", module, ...execArgv] };
-  threads.setEnvironmentData(KEY, { data, execArgv });
+  setEnvironmentData(KEY, { data, execArgv });
   try {
     return start();
   } finally {
-    threads.setEnvironmentData(KEY, undefined);
+    setEnvironmentData(KEY, undefined);
   }
 }
 

@@ -116,6 +116,7 @@ async fn globals_and_process_state_are_put_back() {
 #[tokio::test]
 async fn listeners_timers_and_providers_are_removed() {
     let bodies = [
+        "await new Promise((resolve) => new Worker('', { eval: true }).on('exit', resolve))",
         "process.on('uncaughtException', () => {}); return process.listenerCount('uncaughtException')",
         "const mine = globalThis.mine = {}; setInterval(() => globalThis.mine === mine || process.exit(9), 1).unref();
          await new Promise((resolve) => setTimeout(resolve, 20))",
