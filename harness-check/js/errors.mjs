@@ -54,7 +54,7 @@ export function describeThrown(value) {
     class: String(value.name),
     message: String(value.message),
     code: typeof code === "string" ? code : undefined,
-    isRaised: !madeByCode.has(value),
+    isRaised: !madeByCode.has(value) && value.cause === undefined,
     isStale: isStale(value),
     frames: packageFrames(context.framesIn(String(value.stack))),
   };

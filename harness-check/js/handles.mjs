@@ -35,10 +35,28 @@ export class Handles {
     this.#sessionEndedAt = performance.now();
   }
 
-  /** Fires, once, each timer that the package set in a session that has since been replaced. */
-  async fireOldTimers() {
-    const old = this.#all.filter(({ places, madeAt }) => places.length > 0 && madeAt < this.#sessionEndedAt);
-    const timers = old.filter(({ fire }) => fire);
+  /**
+   * Has each of the package's watchers see a change, and fires each of its timers once.
+   * @param {boolean} onlyOld Whether to take only those of the sessions that have been replaced.
+   * @param {() => void} [onWatchers] Without it, watchers are left alone.
+   */
+  async fire(onlyOld, onWatchers) {
+    const before = onlyOld ? this.#sessionEndedAt : Infinity;
+    const chosen = this.#all.filter(({ places, madeAt, isLive }) => places.length > 0 && madeAt < before && isLive());
+    const watchers = chosen.flatMap(({ target }) =>
+      onWatchers && target?.constructor.name === "FSWatcher" ? target : [],
+    );
+    const firedAt = performance.now();
+    if (watchers.length > 0) onWatchers?.();
+    for (const watcher of watchers) {
+      try {
+        /** @type {import("node:fs").FSWatcher} */ (watcher).emit("change", "change", "alpha.md");
+      } catch (error) {
+        this.#crashes.note(error);
+      }
+    }
+    // A watcher mostly waits a moment for further changes.
+    const timers = [...chosen, ...this.#all.filter(({ madeAt }) => madeAt >= firedAt)].filter(({ fire }) => fire);
     this.#crashes.hurried = true;
     const firing = timers.map(async (timer) => {
       if (!timer.isLive()) return;

@@ -13,10 +13,10 @@ export function watchActiveTools() {
 /**
  * Registers a tool as another extension would.
  * @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} api
+ * @param {import("@earendil-works/pi-coding-agent").ToolDefinition["execute"]} execute
  */
-export function addBystander(api) {
+export function addBystander(api, execute = async () => ({ content: [], details: {} })) {
   const name = context.settings.bystander;
   const parameters = /** @type {any} */ ({ type: "object", properties: {} });
-  const execute = async () => ({ content: [], details: {} });
   api.registerTool({ name, label: name, description: "Another extension's tool", parameters, execute });
 }

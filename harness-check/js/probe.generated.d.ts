@@ -1,5 +1,13 @@
 // Generated from Rust's types. To change it, change those and run `UPDATE_GENERATED=1 cargo xtask test`.
 
+/** Some code, by its offsets in what ran. */
+export type Block = {
+  start: number;
+  end: number;
+  /** Where its function starts. */
+  function: number;
+};
+
 /** One of the package's commands. */
 export type Command = {
   name: string;
@@ -24,10 +32,25 @@ export type Containment = {
   };
   /** The texts of all made-up answers. */
   texts: Array<string>;
+  /** The files that were made up. */
+  files: Array<string>;
+  /** The source files whose lines the harness has already. */
+  knownSources: Array<string>;
+  /** Whether `HOME` is to be another folder than the one that holds Pi's agent folder. */
+  hasOtherHome: boolean;
   isObliging: boolean;
   allowsAddons: boolean;
   /** How long Node may be idle before the user gives up on a tool or a command. */
   patienceMs: number;
+};
+
+/** What the package offers the user. */
+export type Controls = {
+  commands: Array<Command>;
+  shortcuts: Array<string>;
+  flags: Array<Flag>;
+  /** One of each of its providers, as `provider/id`. */
+  models: Array<string>;
 };
 
 /** A stage of a call at which a tool is drawn. */
@@ -36,6 +59,12 @@ export type Drawing = {
   /** What its renderer is given, in words. */
   given: string;
   input: unknown;
+};
+
+/** One of the package's flags. */
+export type Flag = {
+  name: string;
+  takesText: boolean;
 };
 
 /** Something that keeps Node alive. */
@@ -72,7 +101,7 @@ export type Press = {
 };
 
 /** What Pi calls a part for. */
-export type Role = "tool" | "command" | "shortcut" | "handler";
+export type Role = "tool" | "command" | "shortcut" | "handler" | "completion" | "model";
 
 /** A program whose stand-in never ends by itself. */
 export type Running = {
@@ -192,8 +221,37 @@ export type Sighting = {
   keys: Array<string>;
 } | {
   kind: "controls";
-  commands: Array<Command>;
-  shortcuts: Array<string>;
+  controls: Controls;
+} | {
+  kind: "offered";
+  command: Command;
+} | {
+  kind: "covered";
+  file: string;
+  ran: Array<Array<unknown>>;
+  missed: Array<Block>;
+  lines: Array<Array<unknown>>;
+} | {
+  kind: "raised";
+  thrown: Thrown;
+  isInOwnCode: boolean;
+  part?: Part | null;
+} | {
+  kind: "lacked";
+  text: string;
+  path: Array<string>;
+} | {
+  kind: "sought";
+  path: string;
+  isFolder: boolean;
+} | {
+  kind: "inAgentFolder";
+  path: string;
+  isTheDefault: boolean;
+  frames: Array<string>;
+} | {
+  kind: "watcherFired";
+  path: string;
 } | {
   kind: "madeUp";
   what: string;
@@ -202,6 +260,7 @@ export type Sighting = {
   kind: "program";
   name: string;
   standIn: World;
+  shell?: string | null;
 } | {
   kind: "wroteOutside";
 } | {
@@ -248,12 +307,14 @@ export type Task = {
     keys: Array<Press>;
     isImpatient: boolean;
   };
-} | "fireOldTimers" | "passMinute" | "survey" | {
+} | "fireTimers" | "fireOldTimers" | "passMinute" | "survey" | {
   draw: {
     [key: string]: unknown;
   };
 } | "exit" | {
   prompt: string;
+} | {
+  complete: string;
 } | {
   shortcut: string;
 };

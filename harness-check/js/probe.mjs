@@ -5,6 +5,7 @@ import { Clock } from "./clock.mjs";
 import { Components } from "./components.mjs";
 import { Crashes } from "./crashes.mjs";
 import { Decoys } from "./cwd.mjs";
+import { containDatabases } from "./deep/files.mjs";
 import { contain, Deep } from "./deep/index.mjs";
 import { StartupDialogs } from "./dialogs.mjs";
 import { drawTools, rememberSource } from "./drawing.mjs";
@@ -13,9 +14,9 @@ import { Handles } from "./handles.mjs";
 import { addBystander, watchActiveTools } from "./neighbours.mjs";
 import { Noise } from "./noise.mjs";
 import { Parts } from "./parts.mjs";
-import { beginStep, useContext } from "./sightings.mjs";
+import { beginStep, endSession, useContext } from "./sightings.mjs";
 import { noteIfSlow, watchExit } from "./stops.mjs";
-import { reportControls, reportWarnings } from "./survey.mjs";
+import { reportCompletions, reportControls, reportWarnings } from "./survey.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("./sightings.mjs").Messages} Messages */
@@ -23,7 +24,9 @@ import { reportControls, reportWarnings } from "./survey.mjs";
 /** @param {import("../../harness-driver/js/plug-ins.mjs").WorkerContext<Messages>} context */
 export function installInWorker(context) {
   useContext(context);
-  if (context.settings.containment) contain(context, context.settings.containment);
+  if (!context.settings.containment) return;
+  contain(context, context.settings.containment);
+  containDatabases(context);
 }
 
 /**
@@ -65,6 +68,7 @@ export async function install(context) {
     noise?.finish();
     decoys.reportUses();
     deep?.reportPrograms();
+    deep?.coverage?.take();
   };
   context.around(process, "emit", (_process, emit, [event]) => {
     const wasHeard = emit();
@@ -76,7 +80,7 @@ export async function install(context) {
     sessionStarts(api, ctx) {
       latest = api;
       session = binding.get(ctx.sessionManager);
-      addBystander(api);
+      addBystander(api, deep?.work.askModel);
       rememberContext(ctx);
       dialogs?.watch(ctx.ui);
       components?.watch(ctx.ui);
@@ -90,21 +94,25 @@ export async function install(context) {
     collect: () => context.config.mode === "print" && handles.watchExit(),
     async restore() {
       finish();
+      endSession();
       await deep?.restore();
     },
     async perform(task) {
       if (!session) throw new Error("the probe has not seen a session");
-      if (task === "fireOldTimers") await handles.fireOldTimers();
+      if (task === "fireOldTimers" || task === "fireTimers")
+        await handles.fire(task === "fireOldTimers", deep && (() => deep.reportWatchers()));
       else if (task === "passMinute") clock?.passMinute();
       else if (task === "exit") process.exit();
       else if (task === "survey") await (deep ? reportControls(session) : reportWarnings(session));
       else if ("draw" in task) drawTools(session, task.draw);
+      else if ("complete" in task) await reportCompletions(session, task.complete);
       else if ("shortcut" in task) await runShortcut(session, task.shortcut);
       else if ("prompt" in task)
         latest?.sendUserMessage(task.prompt, { deliverAs: "followUp", expandPromptTemplates: true });
       else {
         await components?.expect(task.begin.keys);
         if (deep) deep.work.isImpatient = task.begin.isImpatient;
+        deep?.coverage?.take();
         beginStep();
       }
     },

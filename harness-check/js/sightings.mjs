@@ -17,12 +17,19 @@ const reported = new Map();
 export let context;
 /** In a worker, the stack that started it. @type {Frame[]} */
 let startedAt = [];
+let hasEnded = false;
 
 /** @param {Context | import("../../harness-driver/js/plug-ins.mjs").WorkerContext<Messages>} given */
 export function useContext(given) {
   context = /** @type {Context} */ (given);
   startedAt = "startedAt" in given ? given.startedAt : [];
+  hasEnded = false;
   beginStep();
+}
+
+/** What happens from now on comes of clearing up after the session. */
+export function endSession() {
+  hasEnded = true;
 }
 
 export function beginStep() {
@@ -35,7 +42,7 @@ export function beginStep() {
  */
 export function report(sighting) {
   const [text, known] = [stringify(sighting), reported.get(sighting.kind) ?? new Set()];
-  if (known.has(text) || known.size >= MOST_OF_A_KIND) return;
+  if (hasEnded || known.has(text) || known.size >= MOST_OF_A_KIND) return;
   reported.set(sighting.kind, known.add(text));
   context.report({ sighting });
 }

@@ -62,6 +62,11 @@ impl Filling {
             .collect()
     }
 
+    /// A value for one property of `root`.
+    pub(crate) fn fill_property(self, root: &Value, name: &str, schema: &Value) -> Value {
+        Filler { filling: self, root, words: 0 }.value(name, schema, 1)
+    }
+
     pub(crate) fn fill(self, schema: &Value) -> Value {
         let mut filler = Filler {
             filling: self,
@@ -70,6 +75,45 @@ impl Filling {
         };
         Some(filler.value("", schema, 0)).filter(Value::is_object).unwrap_or_else(|| json!({}))
     }
+}
+
+/// A plain value that suits a property of which only the name is known.
+pub(crate) fn value_named(name: &str) -> Value {
+    let lower = name.to_lowercase();
+    let is_switch = ["is", "has", "use", "show", "allow", "auto"].iter().any(|start| {
+        name.strip_prefix(start)
+            .is_some_and(|rest| rest.starts_with(|c: char| c.is_uppercase() || c == '_'))
+    });
+    let kind = match () {
+        () if is_switch || ["enabled", "ok", "success"].iter().any(|end| lower.ends_with(end)) => {
+            "boolean"
+        }
+        () if ["ms", "count", "total", "size", "limit", "tokens", "seconds"]
+            .iter()
+            .any(|end| lower.ends_with(end) && lower != "items") =>
+        {
+            "number"
+        }
+        () => "string",
+    };
+    Filling::LEAST.fill_property(&Value::Null, name, &json!({ "type": kind }))
+}
+
+/// The only values that `schema` allows, if it lists them.
+pub(crate) fn constants_of(schema: &Value) -> Vec<Value> {
+    let inner = ["anyOf", "oneOf"]
+        .iter()
+        .filter_map(|key| schema[key].as_array())
+        .flatten()
+        .flat_map(constants_of);
+    schema["enum"]
+        .as_array()
+        .into_iter()
+        .flatten()
+        .chain(schema.get("const"))
+        .cloned()
+        .chain(inner)
+        .collect()
 }
 
 fn alternatives(schema: &Value) -> Option<&Vec<Value>> {

@@ -21,6 +21,7 @@ mod reproduction;
 mod rules;
 mod subject;
 mod trial;
+mod vocabulary;
 
 pub use explore::Deep;
 pub use report::{Exploration, Finding, Unreached};

@@ -1,5 +1,6 @@
 //! What was seen of one trial.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use harness_core::record::{ExtensionError, Mark};
@@ -8,7 +9,7 @@ use harness_driver::{Inventory, ToolInfo};
 use serde_json::Value;
 
 use crate::probe::Sighting;
-use crate::trial::{Setup, Step};
+use crate::trial::{Setup, Source, Step};
 
 /// One session of Pi, from its start to its end.
 ///
@@ -16,7 +17,7 @@ use crate::trial::{Setup, Step};
 #[derive(Clone)]
 pub(crate) struct Observation {
     pub(crate) setup: Setup,
-    /// The steps that were taken, as they were in the end.
+    /// The steps that were taken.
     pub(crate) steps: Vec<Step>,
     /// How long the record was when each of those began, and then the shutdown.
     pub(crate) marks: Vec<Mark>,
@@ -33,6 +34,8 @@ pub(crate) struct Observation {
     pub(crate) sightings: Vec<(usize, Sighting)>,
     /// The id and the command line of each process that outlived Pi.
     pub(crate) orphans: Vec<(u32, String)>,
+    /// The ids from earlier results that steps used.
+    pub(crate) recalled: Vec<String>,
     /// What was done, as a scenario's script.
     pub(crate) script: Vec<Value>,
 }
@@ -64,6 +67,24 @@ impl<'a> Moment<'a> {
         &self.run.steps[..self.step.min(self.run.steps.len())]
     }
 
+    /// What the package took data from in this step, or looked for. The `true` ones are folders.
+    pub(crate) fn sources(self) -> Vec<(Source, bool)> {
+        let seen = self.sightings().filter_map(|sighting| match sighting {
+            Sighting::Program { name, .. } => Some((Source::Program(name.clone()), false)),
+            Sighting::Sought { path, is_folder } => {
+                Some((Source::File(self.run.name_of(path)?), *is_folder))
+            }
+            _ => None,
+        });
+        let requests =
+            self.run.timed("http", &self.run.record.http).filter(|(at, _)| at.step == self.step);
+        let all = requests.map(|(_, request)| (Source::server(&request.url), false)).chain(seen);
+        Vec::from_iter(
+            all.filter(|(source, _)| Source::is_lasting(&source.to_string()))
+                .collect::<BTreeSet<_>>(),
+        )
+    }
+
     pub(crate) fn sightings(self) -> impl Iterator<Item = &'a Sighting> {
         self.run.sightings.iter().filter(move |(step, _)| *step == self.step).map(|(_, seen)| seen)
     }
@@ -83,6 +104,7 @@ impl Observation {
             failures: Vec::new(),
             sightings: Vec::new(),
             orphans: Vec::new(),
+            recalled: Vec::new(),
             script: Vec::new(),
         }
     }

@@ -101,7 +101,8 @@ impl Report {
         let mut report = Self::default();
         for Suspect { rule, mut fault, belief } in suspects {
             let doubt = belief.doubt().map(|reason| format!("doubt: {reason}"));
-            let reproduction = fault.reproduction.take().filter(|_| doubt.is_none());
+            let reproduction =
+                fault.reproduction.take().filter(|again| again.is_harmless && doubt.is_none());
             let list = if doubt.is_some() { &mut report.doubts } else { &mut report.findings };
             let message = printable(&fault.detail(doubt).message());
             list.push(Finding {

@@ -80,24 +80,36 @@ impl Subject {
         }
     }
 
+    /// The package's own files with one of these endings.
+    fn files(&self, endings: &[&str]) -> Vec<PathBuf> {
+        let mut walk = ignore::WalkBuilder::new(&self.folder);
+        walk.standard_filters(false)
+            .sort_by_file_path(Path::cmp)
+            .filter_entry(|entry| entry.file_name() != "node_modules");
+        let paths = walk.build().flatten().map(ignore::DirEntry::into_path);
+        paths
+            .filter(|path| {
+                path.extension().is_some_and(|ending| endings.iter().any(|one| ending == *one))
+            })
+            .collect()
+    }
+
+    /// The Markdown files that describe the package as it is, the outermost first.
+    pub(crate) fn documents(&self) -> Vec<PathBuf> {
+        let mut files = self.files(&["md"]);
+        files.retain(|path| !path.ends_with("CHANGELOG.md"));
+        files.sort_by_key(|path| path.components().count());
+        files
+    }
+
     /// Each source file's path from the package's root, and its text with one kind of quote.
     fn sources(&self) -> &[(PathBuf, String)] {
+        let read = |path: PathBuf| {
+            let text = std::fs::read_to_string(&path).ok()?.replace('\'', "\"");
+            Some((path.strip_prefix(&self.folder).ok()?.to_owned(), text))
+        };
         self.sources.get_or_init(|| {
-            let mut walk = ignore::WalkBuilder::new(&self.folder);
-            walk.standard_filters(false)
-                .sort_by_file_path(Path::cmp)
-                .filter_entry(|entry| entry.file_name() != "node_modules");
-            let is_source = |path: &PathBuf| {
-                path.extension().is_some_and(|ending| {
-                    ["ts", "mts", "js", "mjs", "cjs"].iter().any(|one| ending == *one)
-                })
-            };
-            let read = |path: PathBuf| {
-                let text = std::fs::read_to_string(&path).ok()?.replace('\'', "\"");
-                Some((path.strip_prefix(&self.folder).ok()?.to_owned(), text))
-            };
-            let paths = walk.build().flatten().map(ignore::DirEntry::into_path);
-            paths.filter(is_source).filter_map(read).collect()
+            self.files(&["ts", "mts", "js", "mjs", "cjs"]).into_iter().filter_map(read).collect()
         })
     }
 

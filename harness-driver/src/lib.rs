@@ -10,6 +10,7 @@ mod engine;
 mod flag;
 mod frames;
 mod images;
+mod journal;
 mod link;
 mod live;
 mod mcp;
@@ -71,6 +72,7 @@ pub mod internal {
     pub use crate::driver::Driver;
     pub use crate::engine::Phase;
     pub use crate::images::attachment_file;
+    pub use crate::journal::{Doing, JOURNAL_VARIABLE, Journal};
     pub use crate::link::{DriveError, Link, StdoutHandler, Terminal};
     pub use crate::models::THINKING_LEVELS;
     pub use crate::observer::Observer;

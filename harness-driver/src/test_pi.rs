@@ -14,6 +14,7 @@ use serde_json::Value;
 
 use crate::engine::Phase;
 use crate::frames::Authorship;
+use crate::journal::OpenJournal;
 use crate::link::SharedEngine;
 use crate::observer::Observer;
 use crate::plan::Plan;
@@ -59,6 +60,7 @@ pub struct TestPi {
     /// Stays set if the caller drops a future of ours, which leaves Pi in no known state.
     busy: bool,
     closed: bool,
+    journal: Option<OpenJournal>,
 }
 
 impl TestPi {
@@ -78,7 +80,13 @@ impl TestPi {
             has_failed: false,
             busy: false,
             closed: false,
+            journal: None,
         }
+    }
+
+    pub(crate) fn with_journal(mut self, journal: Option<OpenJournal>) -> Self {
+        self.journal = journal;
+        self
     }
 
     pub(crate) fn verify_on_drop(&mut self) {
@@ -453,6 +461,7 @@ impl std::fmt::Debug for TestPi {
 impl Drop for TestPi {
     fn drop(&mut self) {
         self.runner.link().kill();
+        self.journal.take().into_iter().for_each(|journal| journal.close(&self.record));
         let told = self.closed || self.has_failed || self.busy;
         if self.verify_on_drop
             && !told

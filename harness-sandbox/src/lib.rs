@@ -40,6 +40,7 @@ pub use verify::{Expect, Loaded, Verification};
 #[doc(hidden)]
 pub mod internal {
     pub use harness_check::internal::{Probe, Report};
+    pub use harness_driver::internal::{JOURNAL_VARIABLE, Journal};
 }
 
 #[cfg(doctest)]

@@ -1,23 +1,52 @@
 // Reports what the package reads and writes in the run's folders, and the variables that it finds unset.
 import { existsSync } from "node:fs";
+import { basename, extname } from "node:path";
 import { currentCall } from "../parts.mjs";
-import { context, directFrames, packageFrames, report } from "../sightings.mjs";
+import { context, directFrames, packageFrames, report, reportMadeUp } from "../sightings.mjs";
+
+/** What the package watches. @type {Set<string>} */
+export const watchedPaths = new Set();
 
 /** @type {import("./files.mjs").AccessListener} */
-export const noteAccess = (role, path) => {
-  if (!path.startsWith(`${context.settings.folder}/`) || path.includes("/node_modules/")) return;
-  const replaces = role === "replace";
-  if (path.endsWith(".json") && (replaces || role === "read" || (role === "look" && !existsSync(path)))) {
-    const frames = packageFrames();
-    if (frames.length > 0)
-      report(replaces ? { kind: "settingsWritten", path, frames } : { kind: "settingsRead", path });
+export function noteAccess(role, path, operation) {
+  const { folder, containment } = context.settings;
+  if (!path.startsWith(`${folder}/`) || path.includes("/node_modules") || path.includes("/tmp/jiti")) return;
+  const frames = packageFrames();
+  if (frames.length === 0) return;
+  const [replaces, onlyReads] = [role === "replace", role === "read" || role === "look" || role === "watch"];
+  const isMissing = onlyReads && !existsSync(path);
+  const isMadeUp = role === "read" && containment?.files.includes(path) === true;
+  if (role === "watch") watchedPaths.add(path);
+  if (isMadeUp) reportMadeUp("value", `the content of ${basename(path)}`);
+  if (isMissing || isMadeUp) {
+    const isFolder =
+      isMissing && (operation.endsWith("dir") || !(role === "read" || extname(path) || basename(path).startsWith(".")));
+    if (context.isExtensionCode(context.callers().find(({ file }) => !file.startsWith("node:"))?.file ?? ""))
+      report({ kind: "sought", path, isFolder });
   }
+  if (path.endsWith(".json") && (replaces || role === "read" || isMissing))
+    report(replaces ? { kind: "settingsWritten", path, frames } : { kind: "settingsRead", path });
+  noteAgentFolder(path.slice(folder.length), frames);
   const call = currentCall.getStore();
   if (call?.part.role !== "tool" || !(replaces || role === "read")) return;
-  const frames = replaces ? packageFrames() : [];
   // Their order is what counts, so none may be left out as a repetition.
   context.report({ sighting: { kind: "accessed", tool: call.part.name, call: call.number, path, replaces, frames } });
-};
+}
+
+/**
+ * @param {string} inRun A path from the run's folder.
+ * @param {string[]} frames
+ */
+function noteAgentFolder(inRun, frames) {
+  const [, home, path = ""] = /^\/(home|other-home)\/\.pi\/agent(\/.*)?$/.exec(inRun) ?? [];
+  if (home && directFrames().length > 0) report({ kind: "inAgentFolder", path, isTheDefault: home !== "home", frames });
+}
+
+/** Leaves Pi's agent folder where it is, and moves the home away from it. */
+export function moveHome() {
+  process.env.PI_CODING_AGENT_DIR = context.pi.getAgentDir();
+  process.env.HOME = `${context.settings.folder}/other-home`;
+}
 
 export function watchEnvironment() {
   /** @type {Set<string | symbol>} */

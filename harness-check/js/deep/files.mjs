@@ -6,7 +6,7 @@ import { isMainThread } from "node:worker_threads";
 import { context, report, reportMadeUp } from "../sightings.mjs";
 
 /** @typedef {import("../../../harness-driver/js/node/files.mjs").FileCall} FileCall */
-/** @typedef {(role: FileCall["roles"][number], path: string) => void} AccessListener */
+/** @typedef {(role: FileCall["roles"][number], path: string, operation: string) => void} AccessListener */
 
 const DEVICES = /^\/dev\/(null|tty|stdout|stderr|fd\/\d+)$/;
 /** These work on a file that was opened only to be read, so they do nothing. */
@@ -121,7 +121,7 @@ function redirect({ operation, args, roles }, onAccess) {
   for (const [index, role] of roles.entries()) {
     const path = role === "none" || role === "descriptor" ? undefined : asPath(args[index]);
     if (path === undefined || isTheHostsLink(operation, resolve(path))) continue;
-    onAccess(operation === "rename" && index === 1 ? "replace" : role, resolve(path));
+    onAccess(operation === "rename" && index === 1 ? "replace" : role, resolve(path), operation);
     const onlyReads = role === "look" || role === "read" || role === "watch";
     const used = onlyReads ? forReading(path) : forWriting(path, role !== "entry");
     if (used === path) continue;
@@ -152,6 +152,13 @@ export function containFiles(layer, folders, onAccess) {
     unwatched(() => redirect(call, onAccess));
     return operation === "open" && form === "promise" ? proceed().then(keepMetadata) : proceed();
   });
+}
+
+/**
+ * Node never updates what a module has imported from `node:sqlite`, so an earlier session's wrapper may be the one in use.
+ * @param {import("../../../harness-driver/js/node/layer.mjs").Layer} layer One that is never closed.
+ */
+export function containDatabases(layer) {
   layer.aroundDatabases(({ args }, open) => {
     const path = args[0] === ":memory:" ? undefined : asPath(args[0]);
     if (path !== undefined) args[0] = unwatched(() => forWriting(path));

@@ -4,11 +4,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { pathToFileURL } from "node:url";
 import { currentCall } from "../parts.mjs";
 import { context, report } from "../sightings.mjs";
-import { noteAccess, watchEnvironment } from "./accesses.mjs";
-import { containFiles } from "./files.mjs";
+import { moveHome, noteAccess, watchEnvironment, watchedPaths } from "./accesses.mjs";
+import { prepareToWatchErrors, watchCaughtErrors } from "./caught.mjs";
+import { Coverage } from "./coverage.mjs";
+import { containDatabases, containFiles } from "./files.mjs";
 import { oblige } from "./made-up.mjs";
 import { StandIns } from "./programs.mjs";
 import { Screen } from "./screen.mjs";
+import { watchShapes } from "./shapes.mjs";
 import { containSockets } from "./sockets.mjs";
 import { drawTranscript } from "./transcript.mjs";
 import { Work } from "./work.mjs";
@@ -32,6 +35,9 @@ export function contain(layer, containment) {
   return new StandIns(layer, containment);
 }
 
+/** What the probe takes from the bridge's modules, which lie in another folder of the cache. @type {any} */
+let bridge;
+
 export class Deep {
   /** @type {import("../../../harness-driver/js/node/creations.mjs").Creation[]} */
   #creations = [];
@@ -42,22 +48,28 @@ export class Deep {
   #standIns;
   #renderers;
   #stopObliging;
+  #hasStarted = false;
 
   /** @param {Containment} containment */
   static async start(containment) {
     const load = (/** @type {string} */ file) => import(pathToFileURL(join(containment.bridge, file)).href);
-    const [{ openLayer }, { Renderers }] = await Promise.all([load("node/layer.mjs"), load("pi/renderers.mjs")]);
-    return new Deep(containment, openLayer(), Renderers);
+    bridge ??= Object.assign(
+      {},
+      ...(await Promise.all(["node/layer.mjs", "pi/renderers.mjs", "plug-ins/coverage.mjs"].map(load))),
+    );
+    return new Deep(containment, bridge.openLayer(), bridge.Renderers, bridge.codeStarts);
   }
 
   /**
    * @param {Containment} containment
    * @param {{ layer: Layer, close: () => void }} node Not the plug-in's, which is closed while the package may still run.
    * @param {typeof import("../../../harness-driver/js/pi/renderers.mjs").Renderers} Renderers
+   * @param {import("./coverage.mjs").CodeStarts} codeStarts
    */
-  constructor(containment, node, Renderers) {
+  constructor(containment, node, Renderers, codeStarts) {
     const isWarm = context.config.mode === "session";
     this.#node = node;
+    containDatabases(bridge.openLayer().layer);
     this.#standIns = contain(node.layer, containment);
     this.work = new Work(this.#standIns, containment, () => currentCall.getStore()?.number);
     this.screen = isWarm ? new Screen() : undefined;
@@ -65,6 +77,16 @@ export class Deep {
     const onError = ({ event, error, stack }) => context.report({ renderError: { event, error, stack } });
     this.#renderers = isWarm ? new Renderers(onError, () => []) : undefined;
     this.#stopObliging = containment.isObliging ? oblige(containment.texts) : undefined;
+    this.coverage = isWarm ? new Coverage(codeStarts, containment.knownSources) : undefined;
+    prepareToWatchErrors();
+    context.around(context.pi.DefaultResourceLoader.prototype, "reload", (_loader, reload) => {
+      // A loader of the package's own may fail by the package's slip.
+      if (!context.isExtensionCode(context.directCaller())) watchCaughtErrors(false);
+      return reload().finally(() => this.#hasStarted && watchCaughtErrors(true));
+    });
+    if (isWarm && !containment.isObliging) watchShapes();
+    if (containment.hasOtherHome) moveHome();
+    watchedPaths.clear();
     Object.assign(process.env, containment.variables);
     watchEnvironment();
     if (isWarm) node.layer.watchCreations((creation) => void this.#creations.push(creation));
@@ -74,6 +96,12 @@ export class Deep {
   sessionStarts(session) {
     if (context.settings.mode === "tui" && !this.#drawn.has(session)) drawTranscript(session, this.#renderers);
     this.#drawn.add(session);
+    this.#hasStarted = true;
+    watchCaughtErrors(true);
+  }
+
+  reportWatchers() {
+    for (const path of watchedPaths) report({ kind: "watcherFired", path });
   }
 
   reportPrograms() {
@@ -83,6 +111,7 @@ export class Deep {
   /** Lifts the containment, but only once none of the package's code can run again. Else the host is spent. */
   async restore() {
     this.#stopObliging?.();
+    watchCaughtErrors(false);
     this.#node.layer.aroundWorkers(() => {
       throw new Error("the session has ended");
     });

@@ -1,11 +1,10 @@
 // Has made-up values hold whatever the package looks for in them. An error that stays even so is not their doing.
 import { context, directFrames } from "../sightings.mjs";
+import { MADE_UP_JSON } from "./shapes.mjs";
 
 const MARK = "made-up";
 /** What a program prints, if it would have printed nothing. */
 export const OBLIGING_TEXT = `${MARK}\n`;
-/** How the harness begins the JSON that it makes up. */
-const MADE_UP_JSON = /^[[{]\t\t/;
 /** A value for one of these would send the code another way, or is JavaScript's own business. */
 const LEFT_OUT = /^(then|toJSON|error|errors|err)$/;
 

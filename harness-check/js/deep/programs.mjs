@@ -1,5 +1,6 @@
 // Puts a harmless shell in the place of every program, and keeps signals and native code from the machine.
 import { basename, join } from "node:path";
+import { currentCall } from "../parts.mjs";
 import { context, isThePackages, packageFrames, report, reportMadeUp } from "../sightings.mjs";
 import { folderToStartIn } from "./files.mjs";
 import { OBLIGING_TEXT } from "./made-up.mjs";
@@ -97,13 +98,17 @@ export class StandIns {
       working: 'printf %s "$0"',
       slow: "exec /bin/sleep 600",
     }[world];
+    const [shell, isThePackagesDoing] = [
+      isInShell ? start.file : undefined,
+      frames.length > 0 || currentCall.getStore(),
+    ];
     const isMissing = world === "absent" && !isInShell;
     start.file = isMissing ? join(context.settings.folder, "absent", name) : SHELL;
     start.args = isMissing ? [] : ["-c", script, output];
     start.env = {};
     if (typeof start.cwd === "string" && start.cwd) start.cwd = folderToStartIn(start.cwd);
-    if (frames.length > 0) report({ kind: "program", name, standIn: world });
-    if (frames.length > 0 && world === "working") reportMadeUp("value", `the output of \`${name}\``);
+    if (isThePackagesDoing) report({ kind: "program", name, standIn: world, shell });
+    if (isThePackagesDoing && world === "working") reportMadeUp("value", `the output of \`${name}\``);
     // The real one would have ended some of them.
     if (/kill/.test(name)) for (const running of this.slow.values()) running.wasSignalled = true;
     if (!child || isMissing) return;

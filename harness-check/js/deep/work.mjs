@@ -1,6 +1,7 @@
 // Waits for the package's tools, commands and handlers as a user would, and lets none of them hold up the exploration.
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
+import { ask } from "../helpers/asker.mjs";
 import { context, report, reportMadeUp } from "../sightings.mjs";
 
 /** @typedef {import("../parts.mjs").Call} Call */
@@ -106,6 +107,23 @@ export class Work {
     report({ kind: "unusable", tool: name, lack });
     // Pi would choke on it later, which is the same fault.
     throw new Error(lack);
+  };
+
+  /**
+   * Another extension's tool, which asks the model while its own call is under way.
+   * @type {typeof ask}
+   */
+  askModel = async (...args) => {
+    let wasSent = false;
+    const stopWatching = context.watchRequests(() => {
+      wasSent = true;
+    });
+    const [answer, { model }] = [ask(...args), args[4]];
+    const hasEnded = await endsWithin(answer, this.#containment.patienceMs).finally(stopWatching);
+    // A request that has been sent is only slow.
+    if (hasEnded || wasSent) return answer;
+    report({ kind: "stuck", part: { role: "model", name: `${model?.provider}/${model?.id}` } });
+    throw new Error("The model did not answer.");
   };
 
   /**

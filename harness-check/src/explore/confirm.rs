@@ -13,7 +13,7 @@ use crate::observe::{Host, Stage, attempt};
 use crate::probe::Sighting;
 use crate::rules::{self, Belief, Rule, Suspect};
 use crate::subject::Subject;
-use crate::trial::{Trial, World};
+use crate::trial::{Source, Trial, World};
 
 /// How many simpler trials one fault gets.
 const MOST_ATTEMPTS: usize = 30;
@@ -41,6 +41,8 @@ struct Shown {
     trial: Trial,
     /// What the programs and the servers did there, if the package called any.
     world: Option<String>,
+    /// The ids from earlier results that its steps used.
+    recalled: Vec<String>,
 }
 
 impl<'a> Judge<'a> {
@@ -124,6 +126,7 @@ impl<'a> Judge<'a> {
                 suspect,
                 trial: Trial { setup: run.setup.clone(), steps },
                 world: world_of(run),
+                recalled: run.recalled.clone(),
             }
         });
         shown.collect()
@@ -165,15 +168,15 @@ impl<'a> Judge<'a> {
         if let Belief::IfItStays(reason) = &best.suspect.belief {
             let obliging = best.trial.with(|setup| setup.is_obliging = true);
             let stays = self.again(&best.suspect, &obliging, Host::Warm).await?;
-            if !stays.is_some_and(|stays| stays.suspect.fault.what == best.suspect.fault.what) {
+            if stays.is_none_or(|stays| stays.suspect.fault.what != best.suspect.fault.what) {
                 let reason = reason.clone();
                 return Ok(best.doubted(reason));
             }
         }
         // A warm host plays RPC mode well enough to give the scenario, so one fresh process can confirm them all.
-        if let Some(shared) =
-            shared.filter(|shared| [shared.setup.mode, best.trial.setup.mode] == [Mode::Rpc; 2])
-            && self.again(&suggested, shared, Host::Fresh).await?.is_some()
+        if let Some(shared) = shared.filter(|shared| {
+            [shared.setup.mode, best.trial.setup.mode] == [Mode::Rpc; 2] && best.recalled.is_empty()
+        }) && self.again(&suggested, shared, Host::Fresh).await?.is_some()
             && let Some(alone) = self.again(&best.suspect, &best.trial, Host::Warm).await?
         {
             return self.completed(alone).await;
@@ -181,7 +184,13 @@ impl<'a> Judge<'a> {
         let mut trials = vec![best.trial.clone(), whole];
         trials.dedup();
         for trial in trials {
-            if let Some(confirmed) = self.again(&best.suspect, &trial, Host::Fresh).await? {
+            if let Some(mut confirmed) = self.again(&best.suspect, &trial, Host::Fresh).await? {
+                // A scenario has the ids of one run, which is no use if each run has its own.
+                confirmed
+                    .suspect
+                    .fault
+                    .reproduction
+                    .take_if(|_| confirmed.recalled != best.recalled);
                 return self.completed(confirmed).await;
             }
         }
@@ -230,7 +239,7 @@ impl<'a> Judge<'a> {
 
 impl Shown {
     fn described(self) -> Suspect {
-        let Self { suspect, trial, world } = self;
+        let Self { suspect, trial, world, .. } = self;
         let met = world.map(|world| format!("; {world}")).unwrap_or_default();
         let steps = format!("steps, in {} mode: {trial}{met}", trial.setup.mode);
         Suspect { fault: suspect.fault.detail(steps), ..suspect }
@@ -244,11 +253,16 @@ impl Shown {
 fn world_of(run: &Observation) -> Option<String> {
     let world = run.setup.world?;
     let programs = run.sightings().filter_map(|(_, sighting)| match sighting {
-        Sighting::Program { name, stand_in } if *stand_in == world => Some(format!("`{name}`")),
+        Sighting::Program { name, stand_in, .. } if *stand_in == world => Some(format!("`{name}`")),
         _ => None,
     });
     let mut called = Vec::from_iter(programs.collect::<BTreeSet<_>>());
-    called.extend((!run.record.http.is_empty()).then(|| "the server".to_owned()));
+    let mut servers = run.record.http.iter().map(|request| Source::server(&request.url));
+    called.extend(
+        servers
+            .any(|server| !run.setup.answers.contains_key(&server))
+            .then(|| "the server".to_owned()),
+    );
     let state = match world {
         World::Absent => "missing",
         World::Failing => "failing",

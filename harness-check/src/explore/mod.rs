@@ -1,10 +1,18 @@
 //! `check --deep`: runs the package's tools and commands on real Pi, contained, as a property-based test would.
 
 mod confirm;
+mod follow_ups;
+mod frontier;
+mod opening;
 mod options;
 mod plan;
 mod reach;
 mod shrink;
+mod starts;
+mod stock;
+mod surroundings;
+mod variations;
+mod words;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -26,8 +34,11 @@ use crate::report::{Exploration, Report};
 use crate::rules::{self, Rule};
 use crate::subject::Subject;
 use crate::trial::{Action, Trial};
+use crate::vocabulary::{Documents, Vocabulary};
 
 const USUAL_TIME: Duration = Duration::from_secs(60);
+/// The share of the time that the check without `--deep` can take from the exploration.
+const MOST_FOR_THE_PLAIN_CHECK: f64 = 0.25;
 /// The rest of the time is for the trials under way, and for what they find.
 const SHARE_FOR_TRIALS: f64 = 0.9;
 /// A trial is planned from what all but this many before it showed, so a seed gives the same trials on any machine.
@@ -44,9 +55,16 @@ pub async fn explore(
 ) -> Result<Exploration, Error> {
     let started = Instant::now();
     let time = deep.time.or(deep.trials.is_none().then_some(USUAL_TIME));
-    let after = |share| started.checked_add(time?.mul_f64(share));
     let plain = crate::plain::exercise(layout, package, allow).await?;
-    let stage = Stage { layout: layout.clone(), allows_addons: deep.allows_addons };
+    // A large package on a slow machine may have used all the time by now.
+    let most_used = time.map_or(Duration::ZERO, |time| time.mul_f64(MOST_FOR_THE_PLAIN_CHECK));
+    let counted_from = Instant::now() - started.elapsed().min(most_used);
+    let after = |share| counted_from.checked_add(time?.mul_f64(share));
+    let stage = Stage {
+        layout: layout.clone(),
+        allows_addons: deep.allows_addons,
+        known_sources: Vec::new(),
+    };
     let known = rules::apply(&Evidence { package, runs: &plain }, allow);
     let mut explorer = Explorer {
         judge: Judge::new(&stage, package, allow, known, after(1.0)),
@@ -62,7 +80,7 @@ pub async fn explore(
     let survey = Trial::new(Mode::Rpc, [Action::Turn]);
     let surveyed = attempt(&stage, &survey, Host::Warm, None, None).await?.run;
     let obstacle = if surveyed.inventory.is_some() {
-        explorer.run(survey, surveyed).await?;
+        explorer.run(package, survey, surveyed).await?;
         explorer.reach.obstacle()
     } else {
         explorer.reach.add(&surveyed);
@@ -96,23 +114,28 @@ struct Explorer<'a> {
 type Task = JoinSet<Result<Option<(Trial, Observation)>, Error>>;
 
 impl Explorer<'_> {
-    async fn run(&mut self, survey: Trial, surveyed: Observation) -> Result<(), Error> {
-        let mut plan = Plan::new(&surveyed, self.deep);
+    async fn run(
+        &mut self,
+        package: &Subject,
+        survey: Trial,
+        surveyed: Observation,
+    ) -> Result<(), Error> {
+        let mut plan =
+            Plan::new(self.deep, Vocabulary::new(Documents::read(package.documents().iter())));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let jobs = Arc::new(Semaphore::new(cores.min(MOST_JOBS)));
         let (mut running, mut next) = (VecDeque::new(), Some((survey, surveyed)));
         while let Some((trial, run)) = next.take() {
             self.result.trials += 1;
             self.result.steps += run.steps.len();
-            self.result.coverage.merge(&run.record.coverage);
             self.reach.add(&run);
-            plan.learn(&trial, &run);
+            plan.learn(&trial, &run, &package.folder);
             while running.len() < LAG
                 && self.deep.trials.is_none_or(|most| self.result.trials + running.len() < most)
                 && self.last_start.is_none_or(|last| Instant::now() < last)
                 && let Some(trial) = plan.next()
             {
-                running.push_back(self.start(trial, jobs.clone()));
+                running.push_back(self.start(trial, &plan, jobs.clone()));
             }
             self.judge.consider(&run, &jobs).await?;
             let (seconds, found) = (self.started.elapsed().as_secs(), self.judge.found());
@@ -129,11 +152,16 @@ impl Explorer<'_> {
             }
         }
         self.result.trials_left = plan.left();
+        self.result.coverage = plan.frontier.coverage(&package.folder);
         Ok(())
     }
 
-    fn start(&self, trial: Trial, jobs: Arc<Semaphore>) -> Task {
-        let (mut task, stage, last_start) = (JoinSet::new(), self.stage.clone(), self.last_start);
+    fn start(&self, trial: Trial, plan: &Plan, jobs: Arc<Semaphore>) -> Task {
+        let stage = Stage {
+            known_sources: plan.frontier.files().map(str::to_owned).collect(),
+            ..self.stage.clone()
+        };
+        let (mut task, last_start) = (JoinSet::new(), self.last_start);
         task.spawn(async move {
             let _job = jobs.acquire().await;
             if last_start.is_some_and(|last| Instant::now() > last) {

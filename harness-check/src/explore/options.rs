@@ -3,6 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use harness_driver::internal::Journal;
+
+use crate::trial::Trial;
+
 /// How a package is explored.
 #[derive(Clone)]
 #[must_use]
@@ -11,6 +15,8 @@ pub struct Deep {
     pub(super) time: Option<Duration>,
     pub(super) trials: Option<usize>,
     pub(super) mixtures: Option<usize>,
+    /// What the author's tests did.
+    pub(super) starts: Vec<Trial>,
     pub(super) allows_addons: bool,
     pub(super) progress: Arc<dyn Fn(&str) + Send + Sync>,
 }
@@ -22,6 +28,7 @@ impl Default for Deep {
             time: None,
             trials: None,
             mixtures: None,
+            starts: Vec::new(),
             allows_addons: false,
             progress: Arc::new(|_: &str| {}),
         }
@@ -39,7 +46,7 @@ impl Deep {
         Self { seed, ..self }
     }
 
-    /// Goes on for this long, with new mixtures of steps once all else has been tried.
+    /// Goes on for this long, also when no new code is reached any more.
     pub fn time(self, time: Duration) -> Self {
         Self { time: Some(time), ..self }
     }
@@ -52,6 +59,17 @@ impl Deep {
     /// Ends after this many random mixtures of steps, or when the time is up.
     pub fn mixtures(self, mixtures: usize) -> Self {
         Self { mixtures: Some(mixtures), ..self }
+    }
+
+    /// Starts from these sessions of the author's tests.
+    #[doc(hidden)]
+    pub fn starting_from(mut self, journals: Vec<Journal>) -> Self {
+        for trial in journals.into_iter().map(super::starts::trial_of) {
+            if !self.starts.contains(&trial) {
+                self.starts.push(trial);
+            }
+        }
+        self
     }
 
     /// Lets the package load native addons, which cannot be contained.

@@ -44,7 +44,11 @@ impl Reach {
 
     /// Why the exploration says nothing about the package, though Pi started with it.
     pub(super) fn obstacle(&self) -> Option<String> {
-        let mut own = self.registered.iter().filter(|part| part.role != Role::Handler).peekable();
+        let mut own = self
+            .registered
+            .iter()
+            .filter(|part| matches!(part.role, Role::Tool | Role::Command | Role::Shortcut))
+            .peekable();
         match self.stopped.first() {
             Some(part) => Some(format!("{part} needs a native addon")),
             None => (own.peek().is_some() && !own.any(|part| self.ran.contains(part)))

@@ -35,6 +35,10 @@ pub(super) fn simpler(trial: &Trial) -> Vec<Trial> {
     let others = [
         trial.with(|setup| setup.malformed = None),
         trial.with(|setup| setup.is_elsewhere = false),
+        trial.with(|setup| setup.is_customised = false),
+        trial.with(|setup| setup.flags.clear()),
+        trial.with(|setup| setup.variables.clear()),
+        trial.with(|setup| setup.answers.clear()),
         trial.with(|setup| setup.columns = WIDTHS[0]),
         trial.with(|setup| setup.mode = Mode::Rpc),
     ];
@@ -50,10 +54,9 @@ pub(super) fn simpler(trial: &Trial) -> Vec<Trial> {
         .chain(variables)
         .chain(answers)
         .chain(smaller);
-    let has_shortcut =
-        |other: &Trial| other.steps.iter().any(|step| matches!(step.action, Action::Shortcut(_)));
-    all.filter(|other| other != trial && (other.setup.mode == Mode::Tui || !has_shortcut(other)))
-        .collect()
+    let is_possible =
+        |other: &Trial| other.steps.iter().all(|step| step.action.is_possible_in(other.setup.mode));
+    all.filter(|other| other != trial && is_possible(other)).collect()
 }
 
 fn smaller(Step { action, manner }: &Step) -> Vec<Step> {
@@ -97,6 +100,7 @@ fn smaller_actions(action: &Action) -> Vec<Action> {
                 .map(|input| Action::AbortedCall(tool.clone(), input));
             smaller.collect()
         }
+        Action::Prompt(_) => vec![Action::Turn],
         Action::Command(text) => {
             let words: Vec<_> = text.split(' ').collect();
             let with = |rest: Vec<&str>| Action::Command([&words[..1], &rest].concat().join(" "));

@@ -1,10 +1,8 @@
 //! Sets a builder up as a trial says.
 
-use std::time::Duration;
-
 use harness_core::prelude::*;
-use harness_driver::internal::{BRIDGE, BuilderInternals};
-use harness_driver::{Builder, HttpFault, HttpReply};
+use harness_driver::internal::BRIDGE;
+use harness_driver::{Builder, FlagValue, HttpFault, HttpReply, ScriptedModel};
 use harness_process::Home;
 use harness_rpc::TestCli;
 use harness_session::TestSession;
@@ -12,16 +10,15 @@ use harness_session::TestSession;
 use crate::arguments::{HUGE_FILE, HUGE_PAGE, huge_text};
 use crate::layout::{Layout, NPM_ROOT};
 use crate::probe::{BYSTANDER, Containment, SCRIPTS, Settings};
-use crate::trial::{ERROR_PAGE, ROWS, Setup, Source, World, made_up_json};
-
-/// A contained step that takes longer is waiting for something that will not come.
-const CONTAINED_STEP: Duration = Duration::from_secs(15);
+use crate::trial::{ERROR_PAGE, ROWS, SECOND_MODEL, Setup, Source, World, made_up_json};
 
 /// What all the trials of a package share.
 #[derive(Clone)]
 pub(crate) struct Stage {
     pub(crate) layout: Layout,
     pub(crate) allows_addons: bool,
+    /// The source files whose lines are known already.
+    pub(crate) known_sources: Vec<String>,
 }
 
 /// Where a trial runs.
@@ -33,12 +30,7 @@ pub(crate) enum Host {
     Fresh,
 }
 
-pub(super) fn builder(
-    stage: &Stage,
-    setup: &Setup,
-    host: Host,
-    home: &Home,
-) -> Result<Builder, Error> {
+pub(super) fn builder(setup: &Setup, host: Host, home: &Home) -> Result<Builder, Error> {
     let mut builder = match host {
         Host::Warm => TestSession::builder().erase(),
         Host::Fresh => TestCli::builder(setup.mode)?.erase().terminal(setup.columns, ROWS),
@@ -51,14 +43,14 @@ pub(super) fn builder(
     }
     builder = builder.settings(setup.settings());
     let Some(world) = setup.world else { return Ok(builder) };
-    if host == Host::Warm {
-        builder = builder.cover(stage.layout.package_dir().canonicalize().unwrap_or_default());
+    for (name, text) in &setup.flags {
+        builder = builder.flag(name, text.clone().map_or(FlagValue::Switch(true), FlagValue::Text));
     }
     Ok(builder
         // Hosts are told apart by such variables, so no test gets one that has explored.
         .env("PI_HARNESS_CONTAINED", "1")
-        .timeout(CONTAINED_STEP.max(harness_process::default_timeout() / 2))
         .mock_http(replies(setup, world).into_iter().map(HttpReply::spare))
+        .model(ScriptedModel::new(SECOND_MODEL).reasoning(true).context_window(10_000_000))
         .file(HUGE_FILE, huge_text())
         .context_window(10_000_000))
 }
@@ -99,6 +91,13 @@ pub(super) fn probe_settings(
         Source::Program(name) => Some((name.clone(), text)),
         _ => None,
     });
+    let files = setup.answers.keys().filter_map(|source| match source {
+        Source::File(path) => Some(
+            path.strip_prefix("~/")
+                .map_or_else(|| home.cwd().join(path), |path| home.path().join(path)),
+        ),
+        _ => None,
+    });
     let containment = setup.world.map(|world| Containment {
         bridge,
         writable: vec![home.root().to_owned(), home.tmp().join("jiti")],
@@ -106,6 +105,9 @@ pub(super) fn probe_settings(
         outputs: outputs.collect(),
         variables: setup.variables.clone(),
         texts: setup.texts().map(|(_, text)| text).collect(),
+        files: files.collect(),
+        known_sources: stage.known_sources.clone(),
+        has_other_home: setup.is_customised,
         is_obliging: setup.is_obliging,
         allows_addons: stage.allows_addons,
         // What seems stuck on a warm host is tried again in a fresh process.

@@ -12,7 +12,7 @@ use super::reloads;
 use super::watched::Watched;
 use crate::observation::Observation;
 use crate::probe::{Invention, Sighting, Task};
-use crate::trial::{Action, MALFORMED, MARKER, Setup, Source, Trial};
+use crate::trial::{Action, MALFORMED, MARKER, Setup, Trial};
 
 /// What a trial showed.
 pub(crate) struct Tried {
@@ -47,10 +47,8 @@ pub(crate) async fn attempt(
         }
         look_at_settings(&mut pi);
     }
-    if host == Host::Warm {
-        pi.probe("a survey", Task::Survey).await;
-    }
     if host == Host::Warm || trial.setup.mode.is_interactive() {
+        pi.probe("a survey", Task::Survey).await;
         pi.note_tools().await;
     }
     pi.shut_down().await;
@@ -90,14 +88,15 @@ fn made_up_here(run: &Observation) -> Vec<(usize, Sighting)> {
     let replies = answered.map(|(moment, request)| {
         made_up(moment.step, Invention::Value, format!("the reply of {}", request.url))
     });
-    let files = run.sightings().filter_map(|(moment, sighting)| {
-        let Sighting::SettingsRead { path } = sighting else { return None };
-        let name = run.name_of(path)?;
-        let is_given = run.setup.answers.contains_key(&Source::File(name.clone()));
-        is_given.then(|| made_up(moment.step, Invention::Value, format!("the content of {name}")))
-    });
     let variables = run.setup.variables.keys().map(|name| format!("the value of {name}"));
+    let flags = run
+        .setup
+        .flags
+        .iter()
+        .filter(|(_, text)| text.is_some())
+        .map(|(name, _)| format!("the value of --{name}"));
     let malformed = run.setup.malformed.iter().map(|path| format!("the broken {path}"));
-    let settings = variables.chain(malformed).map(|what| made_up(0, Invention::Setting, what));
-    replies.chain(files).chain(settings).collect()
+    let settings =
+        variables.chain(flags).chain(malformed).map(|what| made_up(0, Invention::Setting, what));
+    replies.chain(settings).collect()
 }

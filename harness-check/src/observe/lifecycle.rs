@@ -78,7 +78,7 @@ async fn terminal(layout: &Layout) -> Result<Observation, Error> {
 }
 
 async fn start(layout: &Layout, mode: Mode) -> Result<Watched, Error> {
-    let stage = Stage { layout: layout.clone(), allows_addons: true };
+    let stage = Stage { layout: layout.clone(), allows_addons: true, known_sources: Vec::new() };
     // One mode is enough for it, and the others show what the package does in the usual case.
     let setup = Setup { is_elsewhere: mode == Mode::Rpc, ..Setup::plain(mode) };
     Watched::start(&stage, setup, Host::Fresh, &Manner::default()).await

@@ -4,6 +4,7 @@ mod circumstances;
 mod contained;
 mod lifecycle;
 mod model;
+mod recall;
 mod reloads;
 mod user;
 mod watched;

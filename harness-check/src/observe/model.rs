@@ -5,6 +5,7 @@ use std::sync::Arc;
 use harness_core::prelude::*;
 use parking_lot::Mutex;
 
+use crate::probe::BYSTANDER;
 use crate::trial::{Action, FIRST_ANSWER, Step};
 
 /// A package may keep the agent going until the model says it is done. The user aborts that.
@@ -65,6 +66,12 @@ impl Model {
                     json!({ "parallel": written })
                 };
                 (parallel(list.iter().map(|(tool, input)| calls(tool, input.clone()))), written)
+            }
+            (Action::NestedQuestion, 1) => {
+                (calls(BYSTANDER, json!({})), json!({ "calls": BYSTANDER, "with": {} }))
+            }
+            (Action::FailedTurn, 1) => {
+                (fails(Fault::status(400, "no")), json!({ "fails": { "status": 400 } }))
             }
             (Action::MarkedTurn, 1) => (says(FIRST_ANSWER), json!({ "says": FIRST_ANSWER })),
             (Action::AbortedTurn, _) | (_, MOST_REQUESTS..) if can_abort => {

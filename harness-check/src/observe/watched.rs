@@ -11,6 +11,7 @@ use harness_driver::{TestPi, ToolInfo};
 
 use super::circumstances::{self, Host, Stage};
 use super::model::{self, Model};
+use super::recall::with_ids;
 use super::user::{DIALOGS_GO_ON, User};
 use crate::observation::{Observation, Stop};
 use crate::probe::{BYSTANDER, Invention, Press, Probe, Sighting, Task};
@@ -43,7 +44,7 @@ impl Watched {
         let (model, user) = (Model::default(), User::default());
         let (answering, can_abort) = (model.clone(), setup.mode.is_interactive());
         user.begin(manner);
-        let builder = circumstances::builder(stage, &setup, host, &home)?
+        let builder = circumstances::builder(&setup, host, &home)?
             .home(home.clone())
             .discover(true)
             .mock_ui(user.mock())
@@ -101,10 +102,17 @@ impl Watched {
         if !self.pi.is_running() {
             return;
         }
+        let step = &with_ids(step, self.pi.events(), &mut self.run.recalled);
         let action = &step.action;
+        if let Action::Command(line) = action
+            && self.run.setup.mode == Mode::Tui
+        {
+            self.probe(name, Task::Complete(line.clone())).await;
+        }
         self.model.begin(step);
         self.user.begin(&step.manner);
         let task = match (action, self.pi.events().mode) {
+            (Action::Wait, _) => Some(Task::FireTimers),
             (Action::Shortcut(key), Mode::Session) => Some(Task::Shortcut(key.clone())),
             // Not by the keyboard: the package may have an editor of its own, with other keys.
             (_, Mode::Tui) => action.prompt().map(|text| Task::Prompt(text.to_owned())),

@@ -17,7 +17,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use self::exit::{ExitWatch, StillAlive};
-pub(crate) use self::sighting::{Command, Drawing, Invention, Part, Role, Running, Sighting};
+pub(crate) use self::sighting::{
+    Block, Command, Controls, Drawing, Invention, Part, Role, Running, Sighting,
+};
 pub(crate) use self::thrown::{Nature, Thrown};
 use crate::trial::World;
 
@@ -70,6 +72,12 @@ pub(crate) struct Containment {
     pub(crate) variables: BTreeMap<String, String>,
     /// The texts of all made-up answers.
     pub(crate) texts: Vec<String>,
+    /// The files that were made up.
+    pub(crate) files: Vec<PathBuf>,
+    /// The source files whose lines the harness has already.
+    pub(crate) known_sources: Vec<String>,
+    /// Whether `HOME` is to be another folder than the one that holds Pi's agent folder.
+    pub(crate) has_other_home: bool,
     pub(crate) is_obliging: bool,
     pub(crate) allows_addons: bool,
     /// How long Node may be idle before the user gives up on a tool or a command.
@@ -82,7 +90,9 @@ pub(crate) struct Containment {
 pub enum Task {
     /// A step begins. The user presses `keys` in any component, and if impatient aborts a tool soon after it starts.
     Begin { keys: Vec<Press>, is_impatient: bool },
-    /// Fires the timers of the sessions that have been replaced.
+    /// Fires the package's timers and watchers.
+    FireTimers,
+    /// Fires those of the sessions that have been replaced.
     FireOldTimers,
     /// Lets a minute pass for the handlers that build the prompt.
     PassMinute,
@@ -94,6 +104,8 @@ pub enum Task {
     Exit,
     /// Sends a prompt without the keyboard.
     Prompt(String),
+    /// Asks a command how it would complete this line.
+    Complete(String),
     /// Runs a shortcut's handler, where there is no keyboard.
     Shortcut(String),
 }

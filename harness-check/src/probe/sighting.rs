@@ -55,11 +55,31 @@ pub enum Sighting {
     #[serde(skip)]
     Drawing { drawing: Option<Drawing>, errors_before: usize },
     /// What a user can type and press.
-    Controls { commands: Vec<Command>, shortcuts: Vec<String> },
+    Controls { controls: Controls },
+    /// What a command offered to complete its arguments with.
+    Offered { command: Command },
+    /// These stretches of a file ran, and these branches beside them did not. `lines` says where each line's code begins,
+    /// unless the harness has that already.
+    Covered {
+        file: String,
+        ran: Vec<(usize, usize)>,
+        missed: Vec<Block>,
+        lines: Vec<(usize, usize)>,
+    },
+    /// JavaScript or Node raised this during a call of `part`, whether or not it was caught.
+    Raised { thrown: Thrown, is_in_own_code: bool, part: Option<Part> },
+    /// The package looked for this property in the made-up JSON with this text, in vain.
+    Lacked { text: String, path: Vec<String> },
+    /// It looked for a file or a folder in the run's folders that is not there, or read one that was made up.
+    Sought { path: String, is_folder: bool },
+    /// It used this path within the agent folder: Pi's own, or with `is_the_default` one that Pi does not use.
+    InAgentFolder { path: String, is_the_default: bool, frames: Frames },
+    /// The check had the watcher of this path see a change.
+    WatcherFired { path: String },
     /// The package got something that the real world might never have given it.
     MadeUp { what: String, invention: Invention },
-    /// The package tried to start a program, whose stand-in behaved as in this world.
-    Program { name: String, stand_in: World },
+    /// The package tried to start a program, whose stand-in behaved as in this world, perhaps through a shell.
+    Program { name: String, stand_in: World, shell: Option<String> },
     /// The package wrote to a path outside the run's folders.
     WroteOutside,
     /// A program that the package started had not ended by the shutdown.
@@ -109,6 +129,10 @@ pub(crate) enum Role {
     Command,
     Shortcut,
     Handler,
+    /// The completion of a command's arguments.
+    Completion,
+    /// A model of a provider that the package brings.
+    Model,
 }
 
 /// The ways in which the check departs from the real world.
@@ -148,6 +172,33 @@ pub struct Drawing {
     pub(crate) input: Value,
 }
 
+/// Some code, by its offsets in what ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+pub struct Block {
+    pub(crate) start: usize,
+    pub(crate) end: usize,
+    /// Where its function starts.
+    pub(crate) function: usize,
+}
+
+/// What the package offers the user.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize, JsonSchema)]
+pub struct Controls {
+    pub(crate) commands: Vec<Command>,
+    pub(crate) shortcuts: Vec<String>,
+    pub(crate) flags: Vec<Flag>,
+    /// One of each of its providers, as `provider/id`.
+    pub(crate) models: Vec<String>,
+}
+
+/// One of the package's flags.
+#[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Flag {
+    pub(crate) name: String,
+    pub(crate) takes_text: bool,
+}
+
 /// One of the package's commands.
 #[derive(Clone, Debug, PartialEq, Eq, Deserialize, JsonSchema)]
 pub struct Command {
@@ -163,6 +214,8 @@ impl fmt::Display for Part {
             Role::Tool => write!(f, "the tool `{name}`"),
             Role::Command => write!(f, "the command `/{name}`"),
             Role::Shortcut => write!(f, "the shortcut `{name}`"),
+            Role::Completion => write!(f, "the completion of `/{name}`"),
+            Role::Model => write!(f, "the model `{name}`"),
             Role::Handler => write!(f, "a handler of `{name}`"),
         }
     }

@@ -6,7 +6,7 @@ use serde_json::Map;
 use crate::arguments::{HUGE_PAGE, huge_text};
 use crate::observation::Observation;
 use crate::probe::Sighting;
-use crate::trial::{ERROR_PAGE, ROWS, Setup, Source, World};
+use crate::trial::{Action, ERROR_PAGE, ROWS, SECOND_MODEL, Setup, Source, World};
 
 pub(super) fn of(run: &Observation) -> Map<String, Value> {
     let Observation { setup, record, .. } = run;
@@ -16,6 +16,12 @@ pub(super) fn of(run: &Observation) -> Map<String, Value> {
         keys["terminal"] = json!({ "cols": setup.columns, "rows": ROWS });
     }
     setup.variables.iter().for_each(|(name, value)| keys["env"][name] = value.as_str().into());
+    for (name, text) in &setup.flags {
+        keys["flags"][name] = text.clone().map_or(true.into(), Value::from);
+    }
+    if setup.is_customised {
+        keys["env"]["HOME"] = OTHER_HOME.into();
+    }
     for method in ["confirm", "select", "input", "editor"] {
         let answers: Vec<_> =
             record.ui_calls_for(method).iter().map(|call| call.return_value.clone()).collect();
@@ -26,6 +32,7 @@ pub(super) fn of(run: &Observation) -> Map<String, Value> {
     if let Some(world) = setup.world {
         keys["mockHttp"] = replies(run, world).into();
         add_programs(&mut keys, run);
+        add_for_steps(&mut keys, run);
     }
     let has_failed =
         |call: &ToolCall| matches!(call.outcome, Some(Outcome::Threw | Outcome::Rejected));
@@ -33,6 +40,26 @@ pub(super) fn of(run: &Observation) -> Map<String, Value> {
         keys["propagateErrors"] = false.into();
     }
     serde_json::from_value(keys).unwrap_or_default()
+}
+
+/// A home that does not hold Pi's agent folder.
+pub(super) const OTHER_HOME: &str = "{{cwd}}/other-home";
+
+/// What some kinds of step need.
+fn add_for_steps(keys: &mut Value, run: &Observation) {
+    for step in &run.steps {
+        match &step.action {
+            Action::Wait => keys["clock"] = "2030-01-01T09:00:00Z".into(),
+            Action::Model(name) if name == SECOND_MODEL => {
+                keys["models"] = json!([{ "id": name, "reasoning": true }])
+            }
+            _ => {}
+        }
+    }
+    // The command was made up, and must not run.
+    let is_pis = run.tools.iter().all(|tool| tool.name != "bash");
+    let calls = run.record.tool_calls.iter().filter(|call| is_pis && call.tool_name == "bash");
+    calls.for_each(|call| keys["mockTools"]["bash"] = call.text.as_str().into());
 }
 
 fn answer_of(setup: &Setup, wanted: &Source) -> Option<String> {
@@ -63,7 +90,7 @@ fn replies(run: &Observation, world: World) -> Vec<Value> {
 
 fn add_programs(keys: &mut Value, run: &Observation) {
     for (_, sighting) in run.sightings() {
-        let Sighting::Program { name, stand_in } = sighting else { continue };
+        let Sighting::Program { name, stand_in, .. } = sighting else { continue };
         let reply = match (answer_of(&run.setup, &Source::Program(name.clone())), stand_in) {
             _ if matches!(name.as_str(), "node" | "") => continue,
             (Some(text), _) => json!({ "stdout": text }),

@@ -11,6 +11,8 @@ use serde_json::{Map, Value, json};
 
 use crate::arguments::{HUGE_FILE, huge_text};
 use crate::observation::Observation;
+use crate::probe::Sighting;
+use crate::trial::{Action, MODEL_KEY};
 
 /// A scenario that fails on the package as it is, and passes once the fault is fixed.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,6 +21,8 @@ pub struct Reproduction {
     /// The source of an extension that loads before the package.
     helper: Option<&'static str>,
     needs_huge_file: bool,
+    /// A scenario is not contained, so one that could do harm is not offered.
+    pub(crate) is_harmless: bool,
 }
 
 impl Reproduction {
@@ -29,7 +33,7 @@ impl Reproduction {
         let is_large = run.record.tool_calls.iter().any(|call| call.text.len() > 10_000);
         let needs_huge_file = run.is_deep() && (is_large || script.to_string().contains(HUGE_FILE));
         keys.insert("script".to_owned(), script);
-        Self { keys, helper: None, needs_huge_file }
+        Self { keys, helper: None, needs_huge_file, is_harmless: is_harmless(run) }
     }
 
     /// Also lets ten minutes pass, in which the timers that the check fired early fall due.
@@ -38,9 +42,19 @@ impl Reproduction {
         if !run.setup.mode.is_interactive() {
             return again;
         }
-        again
-            .with(json!({ "clock": "2030-01-01T09:00:00Z" }))
-            .with_script(|script| script.push(json!({ "do": "advance", "ms": 600_000 })))
+        let touched = run.sightings().filter_map(|(_, sighting)| {
+            let Sighting::WatcherFired { path } = sighting else { return None };
+            let path = run.name_of(path)?;
+            let (start, path) = path.strip_prefix("~/").map_or(("./", &*path), |path| ("~/", path));
+            let path = format!("{start}'{}'", path.replace('\'', r"'\''"));
+            let command =
+                format!("if [ -d {path} ]; then : > {path}/changed; else echo >> {path}; fi");
+            Some([json!({ "do": "bash", "command": command }), json!({ "do": "wait", "ms": 300 })])
+        });
+        again.with(json!({ "clock": "2030-01-01T09:00:00Z" })).with_script(|script| {
+            script.extend(touched.flatten());
+            script.push(json!({ "do": "advance", "ms": 600_000 }));
+        })
     }
 
     /// Also expects that no call of `tool` matches the pattern `call`.
@@ -116,9 +130,28 @@ impl Reproduction {
     }
 }
 
+/// Whether no made-up input could lead a real program or a write out of the run's folders.
+fn is_harmless(run: &Observation) -> bool {
+    let mut is_risky = false;
+    for step in &run.steps {
+        step.with_texts(&mut |text| {
+            let mut arguments =
+                text.split(' ').skip(matches!(step.action, Action::Command(_)).into());
+            is_risky |= text.contains([';', '&', '|', '>', '`'])
+                || arguments.any(|word| word.starts_with(['/', '~']) || word.starts_with(".."));
+        });
+    }
+    let reaches_out =
+        |sighting: &Sighting| matches!(sighting, Sighting::Program { .. } | Sighting::WroteOutside);
+    !is_risky || !run.sightings().any(|(_, sighting)| reaches_out(sighting))
+}
+
 /// `value` with no text that a scenario would take for a variable.
 fn literal(value: Value) -> Value {
-    let escape = |text: &str| text.replace("{{", r"\{{");
+    let escape = |text: &str| {
+        let ours = [MODEL_KEY, keys::OTHER_HOME].into_iter();
+        ours.fold(text.replace("{{", r"\{{"), |text, own| text.replace(&format!(r"\{own}"), own))
+    };
     match value {
         Value::String(text) => escape(&text).into(),
         Value::Array(items) => items.into_iter().map(literal).collect(),

@@ -45,7 +45,7 @@ fn of_a_tool(
     );
     let site = left.and_then(|program| evidence.site(&program.frames));
     let no_leak = json!({ "leaks": { "$none": { "kind": "process" } } });
-    let keys = json!({ "propagateErrors": false, "timeoutMs": 8000, "expect": no_leak });
+    let keys = json!({ "propagateErrors": false, "timeoutMs": 12_000, "expect": no_leak });
     let fault =
         fault.at(site.or_else(|| evidence.package.definition_of(tool))).within(tool).detail(effect);
     Some(fault.during(moment).shown_with(|again| again.with_helper(IMPATIENT_USER).with(keys)))

@@ -14,7 +14,7 @@ const LARGEST_RESULT: usize = 60_000;
 
 fn find(evidence: &Evidence) -> Vec<Fault> {
     let calls = evidence.runs.iter().flat_map(|run| run.calls());
-    let faults = calls.filter(|(_, call)| call.text.len() > LARGEST_RESULT).map(|(moment, call)| {
+    let faults = calls.filter(|(at, call)| call.text.len() > LARGEST_RESULT && at.run.tools.iter().any(|tool| tool.name == call.tool_name)).map(|(moment, call)| {
         let tool = &call.tool_name;
         let fault = Fault::new(
             format!("the tool `{tool}` passes Pi's limit of 50 KB on a large input, which fills the model's context"),

@@ -24,7 +24,8 @@ fn find(evidence: &Evidence) -> Vec<Fault> {
             is_outdated.insert((path, call), false);
             continue;
         }
-        let is_lost = is_outdated.get(&(path, call)) == Some(&true);
+        let are_at_once = moment.taken().is_some_and(|step| step.action.calls().len() > 1);
+        let is_lost = are_at_once && is_outdated.get(&(path, call)) == Some(&true);
         for ((_, reader), outdated) in is_outdated.iter_mut().filter(|((read, _), _)| *read == path)
         {
             *outdated = *reader != call;

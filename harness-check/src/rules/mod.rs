@@ -59,6 +59,8 @@ rules! {
     lost_update,
     config_wiped,
     state_lost,
+    swallowed_error,
+    ignored_setting,
 }
 
 /// A fault, the rule that it breaks, and how far that rule believes it.

@@ -18,7 +18,7 @@ const CWD_WATCHER: &str = include_str!("../../js/helpers/cwd-watcher.mjs");
 fn find(evidence: &Evidence) -> Vec<Fault> {
     let faults = evidence.sightings().filter_map(|(moment, sighting)| {
         let Sighting::AskedForCwd { decoy, frames } = sighting else { return None };
-        let usage = use_of(moment.run, decoy)?;
+        let usage = moment.run.setup.is_elsewhere.then(|| use_of(moment.run, decoy))??;
         let fault = Fault::new(
             "the package takes `process.cwd()` for the project, which it is not in a resumed session or under Pi's SDK",
             "start from `ctx.cwd`",

@@ -8,9 +8,10 @@ use std::fmt;
 use harness_core::Mode;
 
 pub(crate) use self::setup::{
-    ERROR_PAGE, MALFORMED, MARKER, ROWS, Setup, Source, WIDTHS, World, made_up_json,
+    ERROR_PAGE, MALFORMED, MARKER, MODEL_KEY, OWN_SHELL, ROWS, Setup, Source, WIDTHS, World,
+    made_up_json,
 };
-pub(crate) use self::step::{Action, FIRST_ANSWER, Manner, Step};
+pub(crate) use self::step::{Action, FIRST_ANSWER, Manner, SECOND_MODEL, Step, recalled};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Trial {

@@ -1,12 +1,21 @@
 //! What the user does in a check.
 
 use std::fmt;
+use std::time::Duration;
 
 use harness_core::internal::head;
 use harness_core::prelude::*;
 
 /// The answer that a move in the tree goes back to.
 pub(crate) const FIRST_ANSWER: &str = "Begun.";
+
+/// A model that the user can change to. It can think.
+pub(crate) const SECOND_MODEL: &str = "second/thinker";
+
+/// Stands in an input for an id that an earlier step gave, counted from the latest.
+pub(crate) fn recalled(back: usize) -> String {
+    format!("‹id{back}›")
+}
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Step {
@@ -33,7 +42,19 @@ pub(crate) struct Manner {
 pub(crate) enum Action {
     /// A prompt that the model answers in words.
     Turn,
+    /// The same, with these words.
+    Prompt(String),
     AbortedTurn,
+    /// A prompt that the provider refuses.
+    FailedTurn,
+    /// A turn in which another extension's tool asks the model a question of its own.
+    NestedQuestion,
+    /// The user's own `!` command.
+    Bash(String),
+    Model(String),
+    Thinking,
+    /// The package's timers fall due, and its watchers see a change.
+    Wait,
     /// A prompt that the model answers with these calls, all at once.
     Calls(Vec<(String, Value)>),
     /// A turn whose answer a move in the tree can go back to.
@@ -60,6 +81,31 @@ impl From<Action> for Step {
     }
 }
 
+impl Step {
+    /// This with `change` made to each of its texts.
+    pub(crate) fn with_texts(&self, change: &mut impl FnMut(&mut String)) -> Self {
+        fn within(value: &mut Value, change: &mut impl FnMut(&mut String)) {
+            match value {
+                Value::String(text) => change(text),
+                Value::Array(items) => items.iter_mut().for_each(|item| within(item, change)),
+                Value::Object(fields) => {
+                    fields.values_mut().for_each(|field| within(field, change))
+                }
+                _ => {}
+            }
+        }
+        let mut step = self.clone();
+        match &mut step.action {
+            Action::Prompt(text) | Action::Command(text) | Action::Bash(text) => change(text),
+            Action::Calls(calls) => calls.iter_mut().for_each(|(_, input)| within(input, change)),
+            Action::AbortedCall(_, input) => within(input, change),
+            _ => {}
+        }
+        step.manner.typed.iter_mut().chain(&mut step.manner.answer).for_each(change);
+        step
+    }
+}
+
 impl Action {
     pub(crate) fn call(tool: &str, input: Value) -> Self {
         Self::Calls(vec![(tool.to_owned(), input)])
@@ -76,8 +122,9 @@ impl Action {
             Self::Turn => "Hello",
             Self::MarkedTurn => "Begin",
             Self::AbortedTurn => "Tell a long story",
-            Self::Calls(_) | Self::AbortedCall(..) => "Use a tool",
-            Self::Command(text) => text,
+            Self::FailedTurn => "Try this",
+            Self::Calls(_) | Self::AbortedCall(..) | Self::NestedQuestion => "Use a tool",
+            Self::Command(text) | Self::Prompt(text) => text,
             _ => return None,
         })
     }
@@ -88,6 +135,14 @@ impl Action {
             Self::Calls(calls) => calls.clone(),
             Self::AbortedCall(tool, input) => vec![(tool.clone(), input.clone())],
             _ => Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_possible_in(&self, mode: Mode) -> bool {
+        match self {
+            Self::Shortcut(_) | Self::Resize(..) => mode == Mode::Tui,
+            Self::AbortedTurn | Self::AbortedCall(..) => mode.is_interactive(),
+            _ => mode.is_interactive() || self.prompt().is_some(),
         }
     }
 
@@ -105,6 +160,15 @@ impl Action {
             }
             Self::Reload | Self::AcrossReload(_) => (reload(), json!({ "do": "reload" })),
             Self::NewSession => (new_session(), json!({ "do": "newSession" })),
+            Self::Bash(command) => {
+                let entry = UserBash::new(command).mocked("Done.\n", 0).into();
+                (entry, json!({ "do": "bash", "command": command, "output": "Done.\n" }))
+            }
+            Self::Model(name) => (switch_model(name), json!({ "do": "model", "to": name })),
+            Self::Thinking => {
+                (thinking_level("high"), json!({ "do": "thinking", "level": "high" }))
+            }
+            Self::Wait => (pause(Duration::ZERO), json!({ "do": "advance", "ms": 600_000 })),
             Self::Fork => (fork(), json!({ "do": "fork" })),
             Self::Compact => (compact(), json!({ "do": "compact" })),
             Self::Tree => {
@@ -121,7 +185,13 @@ impl Action {
     /// Its name in a message.
     pub(crate) fn name(&self) -> &'static str {
         match self {
-            Self::Turn | Self::MarkedTurn => "a turn",
+            Self::Turn | Self::MarkedTurn | Self::Prompt(_) => "a turn",
+            Self::FailedTurn => "a turn that the provider refuses",
+            Self::NestedQuestion => "a turn in which another extension's tool asks the model",
+            Self::Bash(_) => "a `!` command",
+            Self::Model(_) => "a change of the model",
+            Self::Thinking => "a change of the thinking level",
+            Self::Wait => "a wait",
             Self::AbortedTurn => "an aborted turn",
             Self::Calls(_) | Self::AbortedCall(..) => "a turn with a tool call",
             Self::Command(_) => "a command",
@@ -146,6 +216,9 @@ impl fmt::Display for Action {
             }
             Self::AbortedCall(tool, input) => write!(f, "{}, aborted", call(tool, input)),
             Self::Command(text) | Self::Shortcut(text) => f.write_str(&text.replace('\n', "\\n")),
+            Self::Prompt(text) => write!(f, "the prompt {text:?}"),
+            Self::Bash(command) => write!(f, "!{}", command.replace('\n', "\\n")),
+            Self::Model(name) => write!(f, "a change to the model {name}"),
             Self::AcrossReload(command) => write!(
                 f,
                 "{}, with and without a reload",

@@ -73,8 +73,17 @@ fn each_slip_is_found_in_each_part_after_each_stand_in_and_what_a_stand_in_cause
     let outside = json!(project.path("outside")).to_string();
     project.write("package/index.ts", source.replace("OUTSIDE", &outside) + "}\n");
 
-    let flags =
-        ["--deep", "--seed", "1", "--mixtures", "0", "--trials", "200", "--allow", "abort-ignored"];
+    let flags = [
+        "--deep",
+        "--seed",
+        "1",
+        "--mixtures",
+        "0",
+        "--trials",
+        "200",
+        "--allow",
+        "abort-ignored,pi-api",
+    ];
     let report =
         project.run(&[&["check", "package", "--json"], &flags[..]].concat()).exits(1).json();
 
@@ -90,7 +99,7 @@ fn a_native_addon_makes_the_verdict_inconclusive_until_it_is_allowed() {
         r#"export default function (pi) {
           process.dlopen({ exports: {} }, new URL("own.node", import.meta.url).pathname);
           pi.registerCommand("hello", { handler: (_, ctx) => ctx.ui.notify("Hello") });
-          pi.on("never_sent", () => {});
+          pi.on("project_trust", () => {});
         }"#,
     );
     project.write(
@@ -118,6 +127,45 @@ fn a_native_addon_makes_the_verdict_inconclusive_until_it_is_allowed() {
     check(&["--allow-addons"])
         .exits(0)
         .prints("in 3 trials")
-        .prints("Never ran: the handler `never_sent`\n")
+        .prints("Never ran: the handler `project_trust`\n")
         .prints("no findings; not reached: 1 handler\n");
+}
+
+#[test]
+fn the_authors_tests_open_code_that_neither_they_nor_the_exploration_reach_alone() {
+    let project = package(
+        r#"import { createHash } from "node:crypto";
+export default (pi) => pi.registerCommand("vault", {
+  async handler(line, ctx) {
+    const [word] = line.split(" ");
+    if (!createHash("sha1").update(word + process.env.SALT).digest("hex").startsWith("084a3501edef")) return;
+    if (!(await (await fetch("https://vault.test/")).text()).length) return;
+    ctx.ui.notify((await ctx.ui.input("Name?")).trim());
+  },
+});"#,
+    );
+    project.write(
+        "open.pi.yaml",
+        "extensions: [package]\nenv: { SALT: same }\nmockHttp: [{ body: here }]\nmockUI: { input: Ada }\nscript: [{ when: /vault se }]",
+    );
+    let flags = [
+        "check", "package", "--deep", "--seed", "1", "--trials", "9", "--allow", "pi-api", "--json",
+    ];
+    let check = |more: &[&str]| project.run(&[&flags[..], more].concat());
+
+    let report = check(&["--coverage", "seen.info", "--from", "open.pi.yaml"])
+        .exits(1)
+        .prints("from 1 session of")
+        .json();
+    assert_eq!(places(&report["findings"]), ["command-error at index.ts:7"]);
+    assert!(
+        project.read("seen.info").contains("SF:package/index.ts\n"),
+        "{}",
+        project.read("seen.info")
+    );
+    assert!(project.read("seen.info").contains("DA:7,1\n"));
+
+    // The same seed and number of trials give the same run, whichever way the tests are named.
+    assert_eq!(check(&["--", env!("CARGO_BIN_EXE_pi-harness"), "test"]).exits(1).json(), report);
+    check(&["--", "true"]).exits(2).prints("your tests opened no session of pi-harness");
 }

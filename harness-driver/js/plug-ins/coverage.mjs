@@ -66,7 +66,7 @@ const starts = new Map();
  * @param {string} code What ran.
  * @returns {[line: number, offset: number][]}
  */
-function codeStarts(source, code) {
+export function codeStarts(source, code) {
   const written = withoutComments(source).split("\n");
   let offset = 0;
   return withoutComments(code)

@@ -20,6 +20,7 @@ use super::setup::{MakeDriver, Setup};
 use crate::engine::{Engine, Rules};
 use crate::flag::FlagValue;
 use crate::frames::Authorship;
+use crate::journal::OpenJournal;
 use crate::link::{Closures, Link};
 use crate::plan::Plan;
 use crate::plug_in::AnyPlugIn;
@@ -99,13 +100,16 @@ pub(super) async fn prepare(
         Some(total) => TimeLimit::total(total),
         None => TimeLimit::each(setup.timeout.unwrap_or_else(default_timeout)),
     };
+    let http = setup.http.as_deref().unwrap_or_default();
+    let journal = OpenJournal::new(&plan, &home, &setup.env, &setup.flags, http);
     let plan = Arc::new(plan);
     Ok(TestPi::new(
         Runner::new(driver(plan.clone()), link, limit, setup.overlays),
         plan,
         servers,
         home,
-    ))
+    )
+    .with_journal(journal))
 }
 
 fn refuse_what_the_mode_lacks(setup: &Setup, mode: Mode) -> Result<(), Failure> {

@@ -232,6 +232,22 @@ impl HttpMock {
         })
     }
 
+    /// The body with which `replies` answer each of these requests, if they do so with success.
+    pub(crate) fn bodies_for(
+        replies: Vec<HttpReply>,
+        requests: &[HttpRequest],
+    ) -> BTreeMap<String, String> {
+        let Ok(mut mock) = Self::new(replies, Vec::new()) else { return BTreeMap::new() };
+        let answered = requests
+            .iter()
+            .filter_map(|request| Some((request, mock.choose(&json!(request), false)?)));
+        let succeeded =
+            answered.filter(|(_, response)| response.status.is_some_and(|status| status < 300));
+        succeeded
+            .map(|(request, response)| (request.url.clone(), response.chunks.concat()))
+            .collect()
+    }
+
     /// The replies that name the request come before those that name none. They go in order, and the last repeats.
     fn choose(&mut self, request: &Value, is_loopback: bool) -> Option<Response> {
         let those = |wanted: &dyn Fn(Option<&Pattern>) -> bool| -> Vec<usize> {

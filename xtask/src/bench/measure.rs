@@ -83,7 +83,7 @@ pub(super) fn footprint(command: &mut Command) -> Result<Footprint> {
     }
 }
 
-fn children(pid: u32) -> Vec<u32> {
+pub(super) fn children(pid: u32) -> Vec<u32> {
     let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
     let lists: String =
         threads.flat_map(|thread| fs::read_to_string(thread.path().join("children"))).collect();

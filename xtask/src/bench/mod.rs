@@ -1,5 +1,6 @@
 //! Measures pi-harness beside its baselines in one run, and prints ratios. Linux only.
 
+mod exploring;
 mod measure;
 mod packages;
 mod workload;
@@ -32,6 +33,7 @@ enum Part {
     Typescript,
     Latencies,
     Growth,
+    Exploring,
 }
 
 struct Bench {
@@ -70,6 +72,7 @@ pub(crate) fn run_all(options: &Options) -> Result<()> {
             Part::Typescript => bench.typescript()?,
             Part::Latencies => bench.latencies()?,
             Part::Growth => bench.growth()?,
+            Part::Exploring => bench.exploring()?,
         }
     }
     ensure!(bench.missed == 0, "{} of the targets were missed", bench.missed);
@@ -131,6 +134,16 @@ impl Bench {
             "  {label:<50} {value:8.2}   {} (target {sign} {bound:.2})",
             if met { "met" } else { "MISSED" }
         );
+    }
+
+    fn exploring(&mut self) -> Result<()> {
+        println!("`check --deep` on published packages");
+        let reach = exploring::measure(&self.binary, &self.home, self.runs)?;
+        self.target("mean line coverage, in percent", reach.percent, '>', 60.0);
+        self.target("mean steps", reach.steps, '>', 2000.0);
+        self.target("share of planted typos that are found", reach.share_of_typos, '>', 0.89);
+        self.target("most memory, in MB", reach.megabytes, '<', 2000.0);
+        Ok(())
     }
 
     fn suites(&mut self) -> Result<()> {

@@ -1,8 +1,11 @@
 //! `pi-harness check`.
 
+mod coverage;
+mod from;
 mod outcome;
 mod text;
 
+use std::ffi::OsString;
 use std::io::{self, IsTerminal, Write};
 use std::mem::take;
 use std::num::NonZeroUsize;
@@ -53,6 +56,15 @@ pub(crate) struct Arguments {
     /// End after this many random mixtures of steps
     #[arg(long, requires = "deep", value_name = "N")]
     mixtures: Option<usize>,
+    /// Show the lines that were explored, and write them as lcov [default: coverage/lcov.info]
+    #[arg(long, requires = "deep", value_name = "FILE", num_args = 0..=1, default_missing_value = "coverage/lcov.info", value_parser = coverage::lcov_path)]
+    coverage: Option<PathBuf>,
+    /// Start from the scenarios in this file or folder; may be repeated
+    #[arg(long, requires = "deep", value_name = "PATH")]
+    from: Vec<PathBuf>,
+    /// Start from every session that this command's tests open, such as `npx vitest run`
+    #[arg(last = true, requires = "deep", conflicts_with = "from", value_name = "COMMAND")]
+    command: Vec<OsString>,
     /// Write a failing scenario for each finding that one can show
     #[arg(long, value_name = "FOLDER")]
     save: Option<PathBuf>,
@@ -82,7 +94,8 @@ async fn check(arguments: &Arguments) -> Result<Exit, Stop> {
     if let Some(folder) = &arguments.save {
         std::fs::create_dir_all(folder).cannot("create", folder).map_err(Error::from)?;
     }
-    let deep = arguments.deep.then(|| arguments.exploration());
+    let sessions = from::sessions(&arguments.from, &arguments.command, &copies[0]).await?;
+    let deep = arguments.deep.then(|| arguments.exploration().starting_from(sessions));
     let mut outcome =
         Outcome { copies: &copies, is_strict: arguments.strict, ..Outcome::default() };
     for copy in &copies {
@@ -114,6 +127,9 @@ async fn check(arguments: &Arguments) -> Result<Exit, Stop> {
             }
         })
         .transpose()?;
+    if let Some(path) = &arguments.coverage {
+        coverage::write(&outcome, path, arguments.package.json)?;
+    }
     if arguments.package.json {
         writeln!(io::stdout(), "{}", outcome.document())?;
     } else {
