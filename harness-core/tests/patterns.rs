@@ -337,3 +337,11 @@ fn a_name_in_another_letter_case_matches_or_leaves_a_negative_pattern_undecided(
     }
     assert_eq!(check(json!({ "toolSequence": { "$none": "read" } })), Ok(()));
 }
+
+#[test]
+fn the_closest_item_is_the_one_that_looks_misspelt() {
+    let pattern = Pattern::new(&json!({ "$contains": { "channel": "ask:cancelled" } })).unwrap();
+    let mismatch = pattern.check(&json!([{ "channel": "other" }, { "channel": "ask:canceled" }]));
+    let message = mismatch.unwrap_err().failure("it").message;
+    assert!(message.contains("the closest is item 1"), "{message}");
+}

@@ -178,7 +178,9 @@ impl Session {
     }
 
     fn screen(&self) -> String {
-        self.observer().record().screen.as_ref().map(Screen::framed).unwrap_or_default()
+        let record = self.observer().record();
+        let shown = record.screen.as_ref().filter(|screen| !screen.text().is_empty());
+        shown.map(Screen::framed).unwrap_or_default()
     }
 
     /// The failure as the client shows it. Suites that were written for pi-test-harness assert these words.

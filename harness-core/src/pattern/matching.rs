@@ -131,7 +131,9 @@ impl Node {
         let picks_its_type = items.iter().any(is_its_type);
         let mut survey =
             Survey { matching: Vec::new(), undecided: 0, inapplicable: false, closest: None };
-        let distance = |miss: &Miss| (!miss.wrong_type, miss.faults, Reverse(miss.held_before));
+        let distance = |miss: &Miss| {
+            (!miss.wrong_type, miss.faults, Reverse(miss.held_before), !miss.is_near())
+        };
         for (index, item) in items.iter().enumerate() {
             match self.check_item(items, index) {
                 Ok(()) => survey.matching.push(index),

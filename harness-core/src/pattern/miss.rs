@@ -67,6 +67,18 @@ impl<'a> Miss<'a> {
         Self { inapplicable, ..self }
     }
 
+    /// Whether it is only a word that looks misspelt.
+    pub(super) fn is_near(&self) -> bool {
+        const LONGEST_WORD: usize = 80;
+        match (&self.problem, self.actual) {
+            (Problem::Differs(Value::String(wanted)), Value::String(word)) => {
+                word.len().max(wanted.len()) <= LONGEST_WORD
+                    && closest(wanted, [word.as_str()]).is_some()
+            }
+            _ => false,
+        }
+    }
+
     pub(super) fn in_pattern(mut self, segment: Segment) -> Self {
         self.pattern_path.push(segment);
         self
