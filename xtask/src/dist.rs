@@ -65,11 +65,24 @@ fn manifest() -> Result<Value> {
     Ok(manifest)
 }
 
+/// npm's trusted publishing takes only a package that names the repository whose workflow publishes it.
+fn repository(variable: impl Fn(&str) -> Option<String>) -> Option<Value> {
+    let (server, name) = (variable("GITHUB_SERVER_URL")?, variable("GITHUB_REPOSITORY")?);
+    Some(json!({ "type": "git", "url": format!("git+{server}/{name}.git") }))
+}
+
+fn write_manifest(folder: &Path, mut manifest: Value) -> Result<()> {
+    if let Some(repository) = repository(|name| std::env::var(name).ok()) {
+        manifest["repository"] = repository;
+    }
+    Ok(write_file(&folder.join("package.json"), format!("{manifest:#}\n"))?)
+}
+
 fn fill_main(folder: &Path) -> Result<()> {
     let mut manifest = manifest()?;
     manifest["optionalDependencies"] =
         platform::ALL.iter().map(|platform| (platform.package(), VERSION)).collect();
-    write_file(&folder.join("package.json"), format!("{manifest:#}\n"))?;
+    write_manifest(folder, manifest)?;
     for name in ["launcher.mjs", "README.md"] {
         copy(&root().join("npm").join(name), &folder.join(name))?;
     }
@@ -97,7 +110,7 @@ fn fill_native(
         "files": ["pi-harness"],
         "preferUnplugged": true,
     });
-    write_file(&folder.join("package.json"), format!("{manifest:#}\n"))?;
+    write_manifest(folder, manifest)?;
     write_file(&folder.join("README.md"), readme)?;
     copy(binary, &folder.join("pi-harness"))
 }
@@ -110,4 +123,13 @@ fn pack(folder: &Path, out: &Path) -> Result<PathBuf> {
     copy(&root().join("LICENSE"), &folder.join("LICENSE"))?;
     let options = ["pack", "--offline", "--loglevel=error", "--pack-destination"];
     Ok(out.join(read(command("npm", &options).arg(out).current_dir(folder))?.trim()))
+}
+
+#[test]
+fn the_repository_is_that_of_the_workflow_and_there_is_none_elsewhere() {
+    let in_workflow = |name: &str| {
+        Some(if name == "GITHUB_REPOSITORY" { "owner/name" } else { "https://git.example" }.into())
+    };
+    assert_eq!(repository(in_workflow).unwrap()["url"], "git+https://git.example/owner/name.git");
+    assert_eq!(repository(|_| None), None);
 }
