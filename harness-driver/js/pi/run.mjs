@@ -12,7 +12,7 @@ import { Renderers } from "./renderers.mjs";
 import { Terminal } from "./terminal.mjs";
 import { Tools } from "./tools.mjs";
 import { Ui } from "./ui.mjs";
-import { Work } from "./work.mjs";
+import { Work } from "./under-way.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSession} Session */
 /** @typedef {import("@earendil-works/pi-coding-agent").AgentSessionRuntime} Runtime */

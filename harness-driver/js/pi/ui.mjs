@@ -46,7 +46,7 @@ export class Ui {
   /**
    * @param {import("../channel.mjs").Channel} channel
    * @param {import("../protocol.js").Config} config
-   * @param {import("./work.mjs").Work} work
+   * @param {import("./under-way.mjs").Work} work
    * @param {import("./renderers.mjs").Renderers} [renderers]
    */
   constructor(channel, { answerDialogs, answerCustom }, work, renderers) {

@@ -75,8 +75,8 @@ pub(crate) async fn reduce(
     (observer.progress)(Progress::Target { test, mode, kind: failure.kind, headline });
 
     let inputs = fingerprints(&scenario)?;
-    let judge = Judge { toolchain: &toolchain, mode, target: Target::of(&failure) };
-    let whole = Whole { parts: Parts::new(document, scenario, mode), judge };
+    let conditions = Conditions { toolchain: &toolchain, mode, target: Target::of(&failure) };
+    let whole = Whole { parts: Parts::new(document, scenario, mode), conditions };
     let (best, mut findings) =
         plan(search::reduction, options, &inputs).run(&whole, &mut observer).await;
     findings.trials += trials;
@@ -86,7 +86,7 @@ pub(crate) async fn reduce(
     }
 
     let reduced = whole.parts.with_only(&best)?;
-    let written = Written::new(&reduced, &folder, whole.judge, findings.selected.clone())?;
+    let written = Written::new(&reduced, &folder, whole.conditions, findings.selected.clone())?;
     let inputs = fingerprints(&written.scenario)?;
     if findings.status == Status::Reproduced {
         let (_, last) = plan(search::written, options, &inputs).run(&written, &mut observer).await;
@@ -120,7 +120,7 @@ pub(crate) async fn replay(
 
     let written = Written {
         scenario: Scenario::read(&stored.file)?.remove(0),
-        judge: Judge { toolchain: &toolchain, mode: stored.mode, target: stored.target },
+        conditions: Conditions { toolchain: &toolchain, mode: stored.mode, target: stored.target },
         selected: report.findings.selected.clone(),
     };
     let folder = begin(options, "replay", &toolchain, &mut observer)?;
@@ -191,13 +191,14 @@ fn run_options() -> RunOptions {
     RunOptions::new().snapshots(Snapshots::Keep)
 }
 
-struct Judge<'a> {
+/// What every candidate runs on, and the failure that it is tried for.
+struct Conditions<'a> {
     toolchain: &'a Toolchain,
     mode: Mode,
     target: Target,
 }
 
-impl Judge<'_> {
+impl Conditions<'_> {
     async fn trial(&self, scenario: &Scenario) -> Trial {
         self.target.judge(&scenario.run(self.mode, self.toolchain, &run_options()).await)
     }
@@ -206,7 +207,7 @@ impl Judge<'_> {
 /// The failing scenario, as the user wrote it.
 struct Whole<'a> {
     parts: Parts,
-    judge: Judge<'a>,
+    conditions: Conditions<'a>,
 }
 
 impl Subject for Whole<'_> {
@@ -220,7 +221,7 @@ impl Subject for Whole<'_> {
 
     async fn trial(&self, atoms: &[usize]) -> Trial {
         match self.parts.with_only(atoms) {
-            Ok(scenario) => self.judge.trial(&scenario).await,
+            Ok(scenario) => self.conditions.trial(&scenario).await,
             Err(invalid) => target::different(&format!("invalid: {}", invalid.problem)),
         }
     }
@@ -229,7 +230,7 @@ impl Subject for Whole<'_> {
 /// The reduced scenario, as read back from its file.
 struct Written<'a> {
     scenario: Scenario,
-    judge: Judge<'a>,
+    conditions: Conditions<'a>,
     selected: Vec<String>,
 }
 
@@ -237,26 +238,26 @@ impl<'a> Written<'a> {
     fn new(
         reduced: &Scenario,
         folder: &Folder,
-        mut judge: Judge<'a>,
+        mut conditions: Conditions<'a>,
         selected: Vec<String>,
     ) -> Result<Self, Error> {
-        let (source, pi) = (reduced.source().path(), &judge.toolchain.pi().version);
+        let (source, pi) = (reduced.source().path(), &conditions.toolchain.pi().version);
         let text = format!("# Reduced from {source:?} on Pi {pi}.\n{}", writer::yaml(reduced));
         let scenario = Scenario::read(&folder.write(WRITTEN, text)?)?.remove(0);
-        let snapshot = reduced.snapshot_path(judge.mode);
+        let snapshot = reduced.snapshot_path(conditions.mode);
         if snapshot.is_file() {
             let content = std::fs::read(&snapshot).cannot("read", &snapshot)?;
-            folder.write(scenario.snapshot_path(judge.mode), content)?;
+            folder.write(scenario.snapshot_path(conditions.mode), content)?;
         }
-        judge.target.place = judge
+        conditions.target.place = conditions
             .target
             .place
             .and_then(|place| same_place(reduced.node(), scenario.node(), &place));
-        Ok(Self { scenario, judge, selected })
+        Ok(Self { scenario, conditions, selected })
     }
 
     fn stored(&self) -> Stored {
-        let Judge { toolchain, mode, target } = &self.judge;
+        let Conditions { toolchain, mode, target } = &self.conditions;
         let (file, pi) = (self.scenario.source().path().to_owned(), toolchain.pi().dir.clone());
         Stored { file, pi, mode: *mode, target: target.clone() }
     }
@@ -272,6 +273,6 @@ impl Subject for Written<'_> {
     }
 
     async fn trial(&self, _: &[usize]) -> Trial {
-        self.judge.trial(&self.scenario).await
+        self.conditions.trial(&self.scenario).await
     }
 }
