@@ -17,6 +17,8 @@
 //! assert_eq!(manager.result(&agent.id).await?.unwrap().message, "Fixed.");
 //! # Ok(()) }
 //! ```
+//!
+#![doc = include_str!("../guide.md")]
 
 mod agent;
 #[cfg(feature = "contract")]

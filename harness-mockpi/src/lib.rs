@@ -17,6 +17,8 @@
 //! pi.verify()?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+#![doc = include_str!("../guide.md")]
 
 mod call;
 mod files;
@@ -44,7 +46,3 @@ pub mod internal {
     pub use crate::handles::terse_pi;
     pub use crate::reply::printing;
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/child-agents.md")]
-struct Guide;

@@ -14,6 +14,8 @@
 //! assert!(script.verify().is_err());
 //! # Ok(()) }
 //! ```
+//!
+#![doc = include_str!("../guide.md")]
 
 mod body;
 mod exchange;
@@ -47,7 +49,3 @@ pub mod internal {
     pub use crate::server::Port;
     pub use crate::shortcut::{Outcome, Post, Shortcut};
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/model.md")]
-struct Guide;

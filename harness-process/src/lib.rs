@@ -2,6 +2,8 @@
 //!
 //! This is the only crate that starts processes. Nothing here changes the environment or the
 //! working directory of the test process.
+//!
+#![doc = include_str!("../processes.md")]
 
 mod cache;
 mod error;

@@ -2,6 +2,10 @@
 //!
 //! [`TestCli`] runs the same playbooks and mocks as `harness-session`, in the modes of the command
 //! line. [`RpcClient`] speaks to `pi --mode rpc` and is useful to any Rust program.
+//!
+#![doc = include_str!("../test-cli.md")]
+#![cfg_attr(feature = "tui", doc = include_str!("../terminal.md"))]
+#![doc = include_str!("../rpc-client.md")]
 
 mod agents;
 mod client;
@@ -23,15 +27,3 @@ pub use harness_process::{Exit, Home, Launch, Selection, Signal, Toolchain};
 pub use response::Response;
 pub use session_log::{LogEntry, LoggedCall, LoggedResult, SessionLog};
 pub use state_files::StateFiles;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/rust-api.md")]
-struct RustApiPage;
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/rpc-client.md")]
-struct ClientPage;
-
-#[cfg(all(doctest, feature = "tui"))]
-#[doc = include_str!("../../docs/terminal.md")]
-struct TerminalPage;

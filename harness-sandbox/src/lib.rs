@@ -44,5 +44,5 @@ pub mod internal {
 }
 
 #[cfg(doctest)]
-#[doc = include_str!("../../docs/packages.md")]
+#[doc = include_str!("../../docs/reference/packages.md")]
 struct Guide;

@@ -9,6 +9,8 @@
 //! scenarios[0].check_mode(Mode::Rpc)?;
 //! # Ok::<(), harness_scenario::Invalid>(())
 //! ```
+//!
+#![doc = include_str!("../guide.md")]
 
 mod format;
 mod libtest;
@@ -50,7 +52,3 @@ pub mod internal {
     pub use crate::stepwise::{Opening, Stepwise, Venue, View};
     pub use crate::suite::announce_retirements;
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/runner.md")]
-struct Guide;

@@ -21,6 +21,8 @@
 //!
 //! Pi's SDK runs in a warm Node process that serves one test after another. For the real command
 //! line, use `harness-rpc`, which takes the same builder and playbook.
+//!
+#![doc = include_str!("../guide.md")]
 
 mod driver;
 mod pool;
@@ -73,3 +75,7 @@ impl DerefMut for TestSession {
         &mut self.0
     }
 }
+
+#[cfg(doctest)]
+#[doc = include_str!("../../docs/reference/rust.md")]
+struct ManualPage;

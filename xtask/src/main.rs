@@ -35,6 +35,8 @@ enum Task {
     Client(suites::Versions),
     /// Build the npm packages: `pi-harness`, and this platform's binary
     Dist(dist::Options),
+    /// Draw the README's picture again, from a real run
+    Picture,
     /// On Linux, build the binary and its npm package for Apple silicon
     Cross,
     /// Write programs that use all of a released commit's Rust and TypeScript API, which must then keep compiling
@@ -63,6 +65,7 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Latest => latest::acceptance(),
         Task::Lint => lint::all(),
         Task::Dist(options) => dist::run(options),
+        Task::Picture => suites::picture(),
         Task::Ci => ci::run(),
     }
 }

@@ -94,6 +94,10 @@ pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
     run(on(&versions[0], &["--test", "examples"]).env("PI_HARNESS_NODE", OLDEST_NODE))
 }
 
+pub(crate) fn picture() -> Result<()> {
+    run(cargo_test(&["--test", "real_pi", "--", "the_picture_"]).env("UPDATE_GENERATED", "1"))
+}
+
 fn live(options: &Acceptance) -> Result<()> {
     ensure!(std::env::var_os("CI").is_none(), "--live never runs in CI");
     let mut command =

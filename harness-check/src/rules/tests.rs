@@ -265,7 +265,7 @@ fn a_wiped_file_is_passed_over_only_for_a_whole_word_of_its_path_or_of_the_comma
 
 #[test]
 fn the_manual_has_a_row_for_each_rule_and_for_no_other() {
-    let rows = include_str!("../../../docs/packages.md").lines().filter_map(|line| {
+    let rows = include_str!("../../../docs/reference/packages.md").lines().filter_map(|line| {
         let (name, rest) = line.strip_prefix("| `")?.split_once("` | ")?;
         let severity =
             ["error", "warning"].into_iter().find(|one| rest.starts_with(&format!("{one} |")))?;

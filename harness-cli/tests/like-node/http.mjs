@@ -246,7 +246,7 @@ export const rows = {
     read(`${secure}/hello`, { ca: certificateFor("other.test").cert }).catch(() => "refused"),
 };
 
-/** What the harness gives where it differs on purpose. `docs/outside-world.md` has each. */
+/** What the harness gives where it differs on purpose. `docs/guides/http.md` has each. */
 export const kept = {
   "a connection is kept for the next request": "close",
   "an authority of its own decides": "hello",

@@ -233,5 +233,5 @@ export const rows = {
   },
 };
 
-/** What the harness gives where it differs on purpose. `docs/outside-world.md` has each. */
+/** What the harness gives where it differs on purpose. `docs/guides/time.md` has each. */
 export const kept = { "a worker has the same year": false };

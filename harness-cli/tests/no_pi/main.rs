@@ -3,6 +3,7 @@
 
 mod commands;
 mod generated;
+mod links;
 mod reports;
 mod selection;
 #[path = "../real_pi/support.rs"]

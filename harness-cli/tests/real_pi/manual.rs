@@ -1,10 +1,12 @@
-//! The scenarios that the README and the manual show.
+//! The scenarios that the manual shows, and the README's picture.
 
 use std::fs;
+use std::path::PathBuf;
 
+use harness_process::DEFAULT_PI;
 use harness_scenario::Scenario;
 
-use crate::support::{Project, repository, toolchain};
+use crate::support::{Project, Ran, manual_pages, repository};
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     let fence = format!("```{language}\n");
@@ -16,9 +18,9 @@ fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
 #[test]
 fn every_whole_scenario_passes_and_every_part_of_one_is_valid() {
     let project = Project::new();
-    let pages = fs::read_dir(repository("docs")).unwrap().map(|entry| entry.unwrap().path());
-    // The YAML on that page is for CI services.
-    for path in pages.chain([repository("README.md")]).filter(|path| !path.ends_with("ci.md")) {
+    // The YAML on these pages is for CI services.
+    let has_scenarios = |path: &PathBuf| !path.ends_with("ci.md") && !path.ends_with("tutorial.md");
+    for path in manual_pages().into_iter().filter(has_scenarios) {
         let (page, folder) =
             (fs::read_to_string(&path).unwrap(), path.file_stem().unwrap().display());
         for block in blocks(&page, "yaml") {
@@ -45,17 +47,32 @@ fn every_whole_scenario_passes_and_every_part_of_one_is_valid() {
             }
         }
     }
-    project.run(&["test"]).exits(0).prints("asks before sudo");
+    project.run(&["test"]).exits(0).prints("a rate limit is retried");
 }
 
+const FAULTY: &str = r#"export default function (pi) {
+  pi.on("session_start", (_event, ctx) => {
+    setInterval(() => {}, 1000);
+  });
+  pi.on("session_switch", () => {});
+}"#;
+
 #[test]
-fn the_readme_shows_the_failure_as_it_is_printed() {
-    let (project, readme) = (Project::new(), fs::read_to_string(repository("README.md")).unwrap());
-    project.write("gate.pi.yaml", blocks(&readme, "yaml")[0].replace(r#""No""#, r#""Yes""#));
-    let version = toolchain().pi().version.clone();
-    let printed = project.run(&["test"]).exits(1).stdout.replace(&format!(" --pi {version}"), "");
-    assert!(
-        printed.replace(&version, "1.11.0").starts_with(blocks(&readme, "text")[0]),
-        "{printed}"
-    );
+fn the_picture_in_the_readme_is_what_check_prints() {
+    let manifest =
+        r#"{ "name": "my-tools", "version": "1.2.0", "pi": { "extensions": ["index.ts"] } }"#;
+    let project = Project::new();
+    project.write("package.json", manifest).write("index.ts", FAULTY);
+    // Messages quote the changelog, so the picture belongs to one Pi.
+    let mut check = project.command(&["check", "--pi", DEFAULT_PI]);
+    let printed = Ran::of(check.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR")).exits(1).stdout;
+
+    let picture =
+        anstyle_svg::Term::new().render_svg(&format!("$ npx pi-harness check\n{printed}"));
+
+    let file = repository("docs/check.svg");
+    if std::env::var_os("UPDATE_GENERATED").is_some() {
+        fs::write(&file, &picture).unwrap();
+    }
+    assert!(fs::read_to_string(file).unwrap() == picture, "run `cargo xtask picture`:\n{printed}");
 }

@@ -51,7 +51,7 @@ fn a_scenario_triggers_and_observes_each_event_and_method_that_pi_declares() {
     }
     let (declared, manual) = (
         declared(),
-        std::fs::read_to_string(crate::support::repository("docs/recipes.md")).unwrap(),
+        std::fs::read_to_string(crate::support::repository("docs/reference/pi-api.md")).unwrap(),
     );
     assert!(declared.len() > 90, "{declared:?}");
     assert_eq!(
@@ -64,7 +64,7 @@ fn a_scenario_triggers_and_observes_each_event_and_method_that_pi_declares() {
     assert_eq!(
         undocumented,
         Vec::<&String>::new(),
-        "docs/recipes.md does not say how to test these"
+        "docs/reference/pi-api.md does not say how to test these"
     );
 }
 

@@ -18,6 +18,14 @@ pub(crate) fn repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
 }
 
+/// The README, and every page of the manual.
+pub(crate) fn manual_pages() -> Vec<PathBuf> {
+    let files =
+        |folder: PathBuf| std::fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
+    let parts = files(repository("docs")).filter(|path| path.is_dir());
+    parts.flat_map(files).chain([repository("README.md")]).collect()
+}
+
 /// A path among the scenarios whose verdicts are known.
 #[allow(dead_code, reason = "the tests with no Pi share this file")]
 pub(crate) fn cases(folder: &str) -> String {

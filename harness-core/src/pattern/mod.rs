@@ -1,7 +1,7 @@
 //! Patterns: JSON documents that describe other JSON documents.
 //!
 //! A scalar must be equal, an object matches on the keys that it names, and a list matches item by
-//! item. Keys that start with `$` are operators; `docs/patterns.md` lists them.
+//! item. Keys that start with `$` are operators; `docs/guides/patterns.md` lists them.
 //!
 //! ```
 //! # use harness_core::Pattern;

@@ -45,7 +45,7 @@ fn three_causes_among_sixteen_take_at_most_72_processes_wherever_they_stand() {
         assert!(phases.ends_with(&[Phase::Verify, Phase::Removal, Phase::Removal, Phase::Removal]));
         processes.push(run.checks.len() * 2);
     }
-    // The figure that docs/reduce.md gives.
+    // The figure that docs/reference/reduce.md gives.
     assert_eq!((processes.len(), processes.iter().max()), (560, Some(&42)));
 }
 
