@@ -12,7 +12,8 @@ const read = (pattern) =>
 test("each guide opens with a test", () => {
   const guides = read("docs/guides/*.md");
   assert.ok(guides.length > 5);
-  for (const [page, text] of guides) assert.match(text.slice(text.indexOf("```")), /^```ts\n\/\/ \S+\.test\.ts\n/, page);
+  for (const [page, text] of guides)
+    assert.match(text.slice(text.indexOf("```")), /^```ts\n\/\/ \S+\.test\.ts\n/, page);
 });
 
 test("each block that starts with a file's name compiles and passes, and the tutorial reaches its coverage", async () => {

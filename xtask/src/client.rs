@@ -8,10 +8,11 @@ use anyhow::{Context, Result};
 use harness_process::{Scratch, Selection, Toolchain};
 
 use crate::dist;
+use crate::lanes::{self, Suite};
 use crate::lint::{npm_install, npm_tools};
 use crate::platform::{Platform, executable_of};
 use crate::second_pi::ONE_IS_ENOUGH;
-use crate::shell::{cargo, command, root, run};
+use crate::shell::{cargo, command, root};
 
 pub(crate) fn toolchain(selection: &Selection) -> Result<Toolchain> {
     Ok(tokio::runtime::Runtime::new()?.block_on(Toolchain::resolve(selection))?)
@@ -19,7 +20,11 @@ pub(crate) fn toolchain(selection: &Selection) -> Result<Toolchain> {
 
 /// Makes `folder` a project with the packages, and with our test runners.
 pub(crate) fn make_project(folder: &Path, binary: &Path) -> Result<()> {
-    dist::install(&dist::tarballs(Platform::here()?, binary, &folder.join("tarballs"))?, folder)?;
+    make_project_of(&dist::tarballs(Platform::here()?, binary, &folder.join("tarballs"))?, folder)
+}
+
+fn make_project_of(tarballs: &[PathBuf], folder: &Path) -> Result<()> {
+    dist::install(tarballs, folder)?;
     for tool in ["vitest", "@types", "@oven", "typescript"] {
         symlink(npm_tools()?.join(tool), folder.join("node_modules").join(tool))?;
     }
@@ -37,29 +42,32 @@ pub(crate) fn other_runners() -> Result<PathBuf> {
     npm_install("xtask/runners")
 }
 
-/// Runs `npm/tests` on each Pi.
 pub(crate) fn test(versions: &[String]) -> Result<()> {
-    let project = Scratch::new()?;
-    let project = project.path();
-    make_project(project, &executable_of(&mut cargo(&["test", "--workspace", "--no-run"]))?)?;
-    symlink(other_runners()?, project.join("other-runners"))?;
-    let files = copy_files(&root().join("npm/tests"), project)?;
-    for (index, pi) in versions.iter().enumerate() {
-        eprintln!("# The TypeScript client, on Pi {pi}");
+    lanes::run(suites(versions, Scratch::new()?.path())?)
+}
+
+/// `npm/tests` on each Pi, with a project for each in `folder`.
+pub(crate) fn suites(versions: &[String], folder: &Path) -> Result<Vec<Suite>> {
+    let binary = executable_of(&mut cargo(&["test", "--workspace", "--no-run"]))?;
+    let tarballs = dist::tarballs(Platform::here()?, &binary, folder)?;
+    let suite = |(index, pi): (usize, &String)| {
+        let project = &folder.join(index.to_string());
+        make_project_of(&tarballs, project)?;
+        symlink(other_runners()?, project.join("other-runners"))?;
         let toolchain = toolchain(&Selection::new().pi(pi))?;
         use_pi(project, &toolchain)?;
-        let mut node = command(
-            &toolchain.node().path,
-            &["--test", "--test-concurrency=2", "--test-reporter=spec"],
-        );
+        let options = ["--test", "--test-concurrency=2", "--test-reporter=spec"];
+        let mut node = command(&toolchain.node().path, &options);
+        let files = copy_files(&root().join("npm/tests"), project)?;
         for file in files.iter().filter(|file| file.to_string_lossy().ends_with(".test.mjs")) {
             if index == 0 || !fs::read_to_string(project.join(file))?.contains(ONE_IS_ENOUGH) {
                 node.arg(file);
             }
         }
-        run(node.current_dir(project).env_remove("PI_HARNESS_PI").env("REPOSITORY", root()))?;
-    }
-    Ok(())
+        node.current_dir(project).env_remove("PI_HARNESS_PI").env("REPOSITORY", root());
+        Ok(Suite { title: format!("the TypeScript client on Pi {pi}"), command: node })
+    };
+    versions.iter().enumerate().map(suite).collect()
 }
 
 fn copy_files(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {

@@ -7,6 +7,7 @@ mod circles;
 mod client;
 mod cross;
 mod dist;
+mod lanes;
 mod latest;
 mod lint;
 mod partition;

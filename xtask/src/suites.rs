@@ -5,8 +5,9 @@
 use std::process::Command;
 
 use anyhow::{Result, ensure};
-use harness_process::{DEFAULT_PI, OLDEST_PI};
+use harness_process::{DEFAULT_PI, OLDEST_PI, Scratch};
 
+use crate::lanes::{self, Suite};
 use crate::partition::{Target, targets};
 use crate::shell::{cargo, run};
 
@@ -74,24 +75,30 @@ pub(crate) fn acceptance(options: &Acceptance) -> Result<()> {
     if options.live {
         return live(options);
     }
-    // Each test keeps a Node busy, so more than one a core would only stretch them all.
+    // Most tests keep a Node busy, so more of them at once would only stretch them all.
     let threads = std::thread::available_parallelism().map_or(1, usize::from).min(8).to_string();
     let versions = options.versions.chosen();
-    let on = |pi: &str, args: &[&str]| {
-        eprintln!("# Pi {pi}");
+    let on = |pi: &str, what: &str, args: &[&str]| {
         let mut command = cargo_test(args);
         command.env("PI_HARNESS_PI", pi).env("RUST_TEST_THREADS", &threads);
-        command
+        Suite { title: format!("{what} on Pi {pi}"), command }
     };
+    let mut suites = Vec::new();
     for (index, pi) in versions.iter().enumerate() {
+        let mut suite = on(pi, "the crates", &[]);
         let done = if index > 0 { crate::second_pi::skips()? } else { Vec::new() };
-        run(select(&mut on(pi, &[]), Target::is_acceptance)?.arg("--").args(done))?;
+        select(&mut suite.command, Target::is_acceptance)?.arg("--").args(done);
+        suites.push(suite);
     }
-    crate::client::test(&versions)?;
+    let projects = Scratch::new()?;
+    suites.extend(crate::client::suites(&versions, projects.path())?);
     // Most examples in the documentation start Pi.
-    run(&mut on(&versions[0], &["--doc"]))?;
-    eprintln!("# Node {OLDEST_NODE}");
-    run(on(&versions[0], &["--test", "examples"]).env("PI_HARNESS_NODE", OLDEST_NODE))
+    suites.push(on(&versions[0], "the doctests", &["--doc"]));
+    let what = format!("the examples with Node {OLDEST_NODE}");
+    let mut examples = on(&versions[0], &what, &["--test", "examples"]);
+    examples.command.env("PI_HARNESS_NODE", OLDEST_NODE);
+    suites.push(examples);
+    lanes::run(suites)
 }
 
 pub(crate) fn picture() -> Result<()> {

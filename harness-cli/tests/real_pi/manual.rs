@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use harness_process::DEFAULT_PI;
 use harness_scenario::Scenario;
 
-use crate::support::{Project, Ran, manual_pages, repository};
+use crate::support::{Project, Ran, manual_pages, repository, toolchain};
 
 fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
     let fence = format!("```{language}\n");
@@ -51,10 +51,9 @@ fn every_whole_scenario_passes_and_every_part_of_one_is_valid() {
 }
 
 const FAULTY: &str = r#"export default function (pi) {
-  pi.on("session_start", (_event, ctx) => {
-    setInterval(() => {}, 1000);
-  });
-  pi.on("session_switch", () => {});
+  let timer;
+  pi.on("session_start", () => void (timer = setInterval(() => {}, 1000)));
+  pi.on("session_shutdwn", () => clearInterval(timer));
 }"#;
 
 #[test]
@@ -63,9 +62,9 @@ fn the_picture_in_the_readme_is_what_check_prints() {
         r#"{ "name": "my-tools", "version": "1.2.0", "pi": { "extensions": ["index.ts"] } }"#;
     let project = Project::new();
     project.write("package.json", manifest).write("index.ts", FAULTY);
-    // Messages quote the changelog, so the picture belongs to one Pi.
-    let mut check = project.command(&["check", "--pi", DEFAULT_PI]);
+    let mut check = project.command(&["check"]);
     let printed = Ran::of(check.env("CLICOLOR_FORCE", "1").env_remove("NO_COLOR")).exits(1).stdout;
+    let printed = printed.replace(&toolchain().pi().version, DEFAULT_PI);
 
     let picture =
         anstyle_svg::Term::new().render_svg(&format!("$ npx pi-harness check\n{printed}"));
