@@ -1,7 +1,7 @@
 // The plug-in that watches a package under check. It reports what happens and keeps one fault from hiding
 // the next; the rules, in Rust, decide what is a finding.
 
-import { Clock } from "./clock.mjs";
+import { PassingMinutes } from "./passing-minutes.mjs";
 import { Components } from "./components.mjs";
 import { Crashes } from "./crashes.mjs";
 import { Decoys } from "./cwd.mjs";
@@ -39,7 +39,7 @@ export async function install(context) {
   const deep = containment ? await Deep.start(containment) : undefined;
   const [crashes, decoys] = [new Crashes(), new Decoys()];
   const handles = new Handles(crashes);
-  const clock = deep ? undefined : new Clock();
+  const clock = deep ? undefined : new PassingMinutes();
   const dialogs = context.config.mode === "rpc" ? new StartupDialogs() : undefined;
   const noise = mode === "rpc" ? new Noise() : undefined;
   /** @type {Map<unknown, Session>} */

@@ -4,20 +4,7 @@
 //! [`verify`](Installed::verify) what Pi loads, [`check`](Installed::check) it against every
 //! [`Rule`], or run any playbook.
 //!
-//! ```no_run
-//! use harness_sandbox::*;
-//!
-//! # async fn test() -> Result<(), Error> {
-//! let installed = Package::new(".").install().await?;
-//! installed.verify(&Expect::new().extensions(1).tool("greet")).await?.into_result()?;
-//!
-//! let script = [when("Hi", [calls("greet", json!({ "name": "Ada" })), says("Done.")])];
-//! let events = installed.smoke(TestCli::rpc(), script).await?;
-//! assert_eq!(events.tool_calls[0].text, "Hello, Ada");
-//!
-//! assert_eq!(installed.check(&[]).await?, []);
-//! # Ok(()) }
-//! ```
+#![doc = include_str!("../guide.md")]
 
 mod git;
 mod installed;
@@ -42,7 +29,3 @@ pub mod internal {
     pub use harness_check::internal::{Probe, Report};
     pub use harness_driver::internal::{JOURNAL_VARIABLE, Journal};
 }
-
-#[cfg(doctest)]
-#[doc = include_str!("../../docs/reference/packages.md")]
-struct Guide;

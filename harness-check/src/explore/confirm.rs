@@ -22,7 +22,7 @@ const MANY: usize = 3;
 /// A fault stays in doubt once this many trials have failed to prove it.
 const MOST_HEARINGS: usize = 3;
 
-pub(super) struct Judge<'a> {
+pub(super) struct Confirmer<'a> {
     stage: &'a Stage,
     package: &'a Subject,
     allow: &'a [Rule],
@@ -45,7 +45,7 @@ struct Shown {
     recalled: Vec<String>,
 }
 
-impl<'a> Judge<'a> {
+impl<'a> Confirmer<'a> {
     /// `known` comes from the check without `--deep`.
     pub(super) fn new(
         stage: &'a Stage,

@@ -22,7 +22,7 @@ use harness_core::prelude::*;
 use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 
-use self::confirm::Judge;
+use self::confirm::Confirmer;
 pub use self::options::Deep;
 use self::plan::Plan;
 use self::reach::Reach;
@@ -67,7 +67,7 @@ pub async fn explore(
     };
     let known = rules::apply(&Evidence { package, runs: &plain }, allow);
     let mut explorer = Explorer {
-        judge: Judge::new(&stage, package, allow, known, after(1.0)),
+        confirmer: Confirmer::new(&stage, package, allow, known, after(1.0)),
         result: Exploration { seed: deep.seed, ..Exploration::default() },
         reach: Reach::default(),
         last_start: after(SHARE_FOR_TRIALS),
@@ -89,13 +89,13 @@ pub async fn explore(
         Some(format!("Pi does not start with it: {}", evidence.shorten(reason.unwrap_or_default())))
     };
 
-    let Explorer { judge, reach, result, .. } = explorer;
+    let Explorer { confirmer, reach, result, .. } = explorer;
     let hint = if reach.addon.is_some() {
         "; --allow-addons loads addons, though they cannot be contained"
     } else {
         ""
     };
-    let Report { findings, doubts } = Report::new(&package.pi, judge.into_suspects());
+    let Report { findings, doubts } = Report::new(&package.pi, confirmer.into_suspects());
     let (unreached, obstacle) = (reach.unreached(), obstacle.map(|obstacle| obstacle + hint));
     Ok(Exploration { findings, doubts, unreached, obstacle, refused_addon: reach.addon, ..result })
 }
@@ -103,7 +103,7 @@ pub async fn explore(
 struct Explorer<'a> {
     stage: &'a Stage,
     deep: &'a Deep,
-    judge: Judge<'a>,
+    confirmer: Confirmer<'a>,
     reach: Reach,
     result: Exploration,
     started: Instant,
@@ -137,8 +137,8 @@ impl Explorer<'_> {
             {
                 running.push_back(self.start(trial, &plan, jobs.clone()));
             }
-            self.judge.consider(&run, &jobs).await?;
-            let (seconds, found) = (self.started.elapsed().as_secs(), self.judge.found());
+            self.confirmer.consider(&run, &jobs).await?;
+            let (seconds, found) = (self.started.elapsed().as_secs(), self.confirmer.found());
             (self.deep.progress)(&format!(
                 "exploring: {seconds} s, {} steps, {found} found",
                 self.result.steps

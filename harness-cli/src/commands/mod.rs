@@ -5,6 +5,7 @@ pub(crate) mod compat;
 pub(crate) mod completions;
 pub(crate) mod doctor;
 pub(crate) mod init;
+mod manifest;
 mod package;
 mod paths;
 pub(crate) mod record;

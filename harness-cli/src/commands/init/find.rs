@@ -4,8 +4,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use harness_process::internal::Context;
-use serde_json::Value;
 
+use crate::commands::manifest::manifest;
 use crate::commands::paths::relative;
 use crate::exit::Fatal;
 
@@ -47,15 +47,6 @@ pub(super) fn extension(given: &Path) -> Result<PathBuf, Fatal> {
         path.display()
     )
     .into())
-}
-
-pub(crate) fn manifest(folder: &Path) -> Result<Value, Fatal> {
-    let path = folder.join("package.json");
-    if !path.exists() {
-        return Ok(Value::Null);
-    }
-    let text = fs::read_to_string(&path).cannot("read", &path)?;
-    Ok(serde_json::from_str(text.trim_start_matches('\u{feff}')).cannot("read", &path)?)
 }
 
 fn modules_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {

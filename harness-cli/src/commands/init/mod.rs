@@ -19,7 +19,6 @@ use super::typescript::{self, PlugIn};
 use super::{colour, print};
 use crate::exit::{Exit, Fatal};
 use draft::{Draft, Turn};
-pub(super) use find::manifest;
 
 const FOLDER: &str = "tests";
 const SCHEMA: &str = "pi-harness.schema.json";

@@ -12,6 +12,7 @@ use serde_json::{Map, Value};
 
 pub(crate) use self::plug_in::PlugIn;
 use self::source::Source;
+use super::manifest::manifest;
 use super::paths::relative;
 use crate::exit::Fatal;
 
@@ -27,9 +28,7 @@ impl Project {
     /// The one in the current folder, from its `package.json` and from those of the workspace around it.
     pub(crate) fn here() -> Result<Self, Fatal> {
         let folder = Path::new(".").canonicalize().cannot("find", "the current folder")?;
-        let read = |folder: &Path| {
-            super::init::manifest(folder).ok().filter(|manifest| !manifest.is_null())
-        };
+        let read = |folder: &Path| manifest(folder).ok().filter(|manifest| !manifest.is_null());
         let manifests: Vec<Value> = folder.ancestors().filter_map(read).collect();
         let runner_of = |manifest: &Value| {
             let script = manifest["scripts"]["test"].as_str().unwrap_or_default();

@@ -3,7 +3,7 @@ import { context } from "./sightings.mjs";
 
 const STEP_MS = 61_000;
 
-export class Clock {
+export class PassingMinutes {
   #offset = 0;
   #isBuildingPrompt = false;
 
