@@ -16,7 +16,7 @@ const TOOL_OWNER: &str = include_str!("../../js/helpers/tool-owner.mjs");
 fn find(evidence: &Evidence) -> Vec<Fault> {
     let faults = evidence.sightings().filter_map(|(moment, sighting)| {
         let Sighting::ToolsOff { names, frames } = sighting else { return None };
-        if !names.iter().any(|name| name == BYSTANDER) || is_a_restriction(moment, names) {
+        if !names.iter().any(|name| name == BYSTANDER) || is_a_restriction(moment) {
             return None;
         }
         let fault = Fault::new(
@@ -36,7 +36,7 @@ fn find(evidence: &Evidence) -> Vec<Fault> {
 
 /// A mode that somebody asked for, such as one for planning, takes some of Pi's own tools away as well.
 /// A list that keeps all of those was not meant to restrict anything.
-fn is_a_restriction(moment: Moment, turned_off: &[String]) -> bool {
+fn is_a_restriction(moment: Moment) -> bool {
     let run = moment.run;
     let is_pis =
         |name: &String| name != BYSTANDER && run.tools.iter().all(|tool| tool.name != *name);
@@ -45,5 +45,10 @@ fn is_a_restriction(moment: Moment, turned_off: &[String]) -> bool {
     let was_asked_for = actions
         .any(|action| action.is_request() || action.calls().iter().any(is_own_call))
         || run.setup.is_configured();
-    was_asked_for && turned_off.iter().any(is_pis)
+    // After a reload such a mode has to turn only the extensions' tools off again.
+    let has_restricted = run.sightings().any(|(at, sighting)| {
+        at.step <= moment.step
+            && matches!(sighting, Sighting::ToolsOff { names, .. } if names.iter().any(is_pis))
+    });
+    was_asked_for && has_restricted
 }
