@@ -169,3 +169,28 @@ export default (pi) => pi.registerCommand("vault", {
     assert_eq!(check(&["--", env!("CARGO_BIN_EXE_pi-harness"), "test"]).exits(1).json(), report);
     check(&["--", "true"]).exits(2).prints("your tests opened no session of pi-harness");
 }
+
+#[test]
+fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
+    let expected = [
+        ("hook-error", r#"mode: bash {"command":"drop table"#),
+        ("stale-context", "mode: a new session; when inbox/"),
+        ("crash", "in tui mode: /menu with the keys down down\n"),
+        ("command-error", "mode: /jobs purge\n"),
+        ("swallowed-error", r#""builds":[{"result":"red"}]"#),
+        ("ignored-setting", "it uses ~/.pi/agent/jobs.lock"),
+    ];
+    let source = include_str!("../../../harness-sandbox/tests/packages/hidden-faults/index.ts");
+    let flags = ["--deep", "--seed", "1", "--trials", "36", "--allow", "pi-api", "--json"];
+    let check = |source: &str| package(source).run(&[&["check", "package"], &flags[..]].concat());
+
+    let report = check(source).exits(1).json();
+    let findings = report["findings"].as_array().unwrap();
+    assert_eq!(findings.len(), expected.len(), "{findings:#?}");
+    for (finding, (rule, piece)) in findings.iter().zip(expected) {
+        assert_eq!(finding["rule"], rule);
+        assert!(finding["message"].as_str().unwrap().contains(piece), "no {piece:?} in {finding}");
+    }
+    let fixed = source.replace("FIXED = false", "FIXED = true");
+    assert_eq!(check(&fixed).exits(0).json()["findings"], json!([]));
+}

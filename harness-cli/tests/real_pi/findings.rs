@@ -88,23 +88,6 @@ fn deep_finds_each_kind_with_its_fewest_steps() {
 }
 
 #[test]
-fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
-    let expected = [
-        ("hook-error", r#"mode: bash {"command":"drop table"#),
-        ("stale-context", "mode: a new session; when inbox/"),
-        ("crash", "in tui mode: /menu with the keys down down\n"),
-        ("command-error", "mode: /jobs purge\n"),
-        ("swallowed-error", r#""builds":[{"result":"red"}]"#),
-        ("ignored-setting", "it uses ~/.pi/agent/jobs.lock"),
-    ];
-    assert_finds_and_saves(
-        "hidden-faults",
-        &["--deep", "--seed", "1", "--trials", "36", "--allow", "pi-api"],
-        &expected,
-    );
-}
-
-#[test]
 fn deep_lets_no_write_program_signal_or_request_out_of_any_thread() {
     let project = project_with("escaping");
     project.write("outside/kept", "kept").write("outside/other", "");
