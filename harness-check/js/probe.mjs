@@ -1,7 +1,6 @@
 // The plug-in that watches a package under check. It reports what happens and keeps one fault from hiding
 // the next; the rules, in Rust, decide what is a finding.
 
-import { PassingMinutes } from "./passing-minutes.mjs";
 import { Components } from "./components.mjs";
 import { Crashes } from "./crashes.mjs";
 import { Decoys } from "./cwd.mjs";
@@ -14,6 +13,7 @@ import { Handles } from "./handles.mjs";
 import { addBystander, watchActiveTools } from "./neighbours.mjs";
 import { Noise } from "./noise.mjs";
 import { Parts } from "./parts.mjs";
+import { PassingMinutes } from "./passing-minutes.mjs";
 import { beginStep, endSession, useContext } from "./sightings.mjs";
 import { noteIfSlow, watchExit } from "./stops.mjs";
 import { reportCompletions, reportControls, reportWarnings } from "./survey.mjs";
