@@ -5,7 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use harness_process::internal::{Context, write_file};
+use harness_process::internal::{Context, Standalone, write_file};
 use harness_process::{Home, Scratch, SetupError, Toolchain};
 use serde_json::json;
 
@@ -21,6 +21,8 @@ pub struct Layout {
     pub name: String,
     /// Node and Pi.
     pub toolchain: Toolchain,
+    /// The binary that loads the package in place of that Pi, which is of the same version.
+    pub standalone: Option<Standalone>,
 }
 
 impl Layout {

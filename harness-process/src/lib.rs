@@ -38,8 +38,8 @@ pub mod internal {
     pub use crate::home::ISOLATION_FLAGS;
     pub use crate::platform::fits_on_path;
     pub use crate::toolchain::{
-        Conda, SESSION_LOG, cached_package, has_default_pi, log_session, published_pis,
-        running_toolchain,
+        Conda, SESSION_LOG, Standalone, cached_package, has_default_pi, is_standalone, log_session,
+        published_pis, running_toolchain,
     };
 
     pub mod jsonl {

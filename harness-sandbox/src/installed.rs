@@ -7,6 +7,7 @@ use harness_check::internal::{self as checker, Layout, Packing, Report, Subject}
 use harness_check::{Deep, Exploration, Finding, Rule};
 use harness_core::{Entry, Error, Failure, Record};
 use harness_driver::Builder;
+use harness_process::internal::Standalone;
 use harness_process::{Home, Pi, Selection, Toolchain};
 
 use crate::manifest::{Manifest, left_out};
@@ -56,7 +57,22 @@ impl Installed {
     /// The same copy on another Pi: a version, `latest` or a path.
     pub async fn on_pi(&self, pi: impl Into<String>) -> Result<Self, Error> {
         let toolchain = Toolchain::resolve(&Selection::new().pi(pi)).await?;
-        Ok(Self { layout: Layout { toolchain, ..self.layout.clone() }, ..self.clone() })
+        Ok(Self {
+            layout: Layout { toolchain, standalone: None, ..self.layout.clone() },
+            ..self.clone()
+        })
+    }
+
+    /// Makes `verify` and `compatibility`, and nothing else, load the package on a standalone Pi of the same version.
+    #[doc(hidden)]
+    pub fn on_standalone(self, standalone: Option<Standalone>) -> Self {
+        Self { layout: Layout { standalone, ..self.layout }, ..self }
+    }
+
+    /// The version of its Pi, as reports name it.
+    #[doc(hidden)]
+    pub fn pi_label(&self) -> String {
+        self.layout.standalone.as_ref().map_or_else(|| self.pi().version.clone(), Standalone::label)
     }
 
     /// A new home in which the package is installed. Each run needs its own, with discovery on.
@@ -125,7 +141,7 @@ impl Installed {
     }
 
     fn announce(&self, verb: &str) {
-        let (name, version, pi) = (&self.layout.name, self.version(), &self.pi().version);
+        let (name, version, pi) = (&self.layout.name, self.version(), self.pi_label());
         (self.progress)(&format!("{verb} {name}@{version} on Pi {pi}"));
     }
 

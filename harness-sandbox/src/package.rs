@@ -102,7 +102,7 @@ impl Package {
             }
         };
         Ok(Installed::new(
-            Layout { scratch: Arc::new(scratch), name, toolchain },
+            Layout { scratch: Arc::new(scratch), name, toolchain, standalone: None },
             folder,
             self.progress,
         )?)

@@ -16,6 +16,9 @@ const TOOL: &str = "read";
 
 /// Starts Pi and takes one turn, since a package may register things as late as that.
 pub(crate) async fn load(layout: &Layout) -> Result<Observation, Error> {
+    if let Some(standalone) = &layout.standalone {
+        return super::standalone::load(layout, &standalone.binary).await;
+    }
     let mut pi = start(layout, Mode::Rpc).await?;
     pi.take(Action::Turn).await;
     pi.shut_down().await;

@@ -6,6 +6,7 @@ mod lifecycle;
 mod model;
 mod recall;
 mod reloads;
+mod standalone;
 mod user;
 mod watched;
 

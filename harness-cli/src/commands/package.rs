@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anstyle::{AnsiColor, Style};
+use harness_process::internal::{Standalone, is_standalone};
 use harness_sandbox::{Error, Installed, Package};
 use serde_json::Value;
 
@@ -61,6 +62,12 @@ impl Source {
         }
         Ok(exit)
     }
+}
+
+/// The standalone Pi that a name stands for, if it does.
+pub(super) async fn standalone(name: Option<&String>) -> Result<Option<Standalone>, Error> {
+    let Some(name) = name.filter(|name| is_standalone(name)) else { return Ok(None) };
+    Ok(Some(Standalone::resolve(name).await?))
 }
 
 /// Why a command could not run.

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use harness_core::internal::printable;
+use harness_process::internal::is_standalone;
 use harness_sandbox::{Expect, Failure, FailureKind, Installed, Loaded};
 use harness_scenario::report::explain;
 use harness_scenario::{CaseResult, Filter, RunOptions, Status, Suite, discover};
@@ -16,7 +17,7 @@ use crate::exit::{Exit, Fatal};
 pub(crate) struct Arguments {
     #[command(flatten)]
     package: package::Source,
-    /// The Pi to run on: a version, `latest` or a path
+    /// The Pi to run on: a version, `latest`, `standalone:VERSION` or a path
     #[arg(long, value_name = "PI")]
     pi: Option<String>,
     /// Expect exactly this many extensions
@@ -47,7 +48,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
 async fn verify(arguments: &Arguments) -> Result<Exit, Stop> {
     // Before the install, which is slow.
     let suite = suite_of(&arguments.smoke, "--smoke")?;
-    let installed = arguments.package.install(arguments.pi.as_ref()).await?;
+    if !suite.cases.is_empty() && arguments.pi.as_deref().is_some_and(is_standalone) {
+        return Err(Stop("--smoke cannot run on the standalone Pi, as no test can".to_owned()));
+    }
+    let standalone = package::standalone(arguments.pi.as_ref()).await?;
+    let pi = standalone.as_ref().map(|found| &found.version).or(arguments.pi.as_ref());
+    let installed = arguments.package.install(pi).await?.on_standalone(standalone);
     let verification = installed.verify(&arguments.expect()).await?;
     let (loaded, failures) = (&verification.loaded, &verification.failures);
     let mut smoke = Vec::new();
@@ -134,6 +140,6 @@ fn print(
         writeln!(out, "{}\n", explain(result, super::colour()))?;
     }
     let (word, style) = if exit == Exit::Success { ("PASS", GOOD) } else { ("FAIL", BAD) };
-    let (name, version, pi) = (installed.name(), installed.version(), &installed.pi().version);
+    let (name, version, pi) = (installed.name(), installed.version(), installed.pi_label());
     writeln!(out, "{style}{word}{style:#}  {name}@{version}  (Pi {pi})")
 }

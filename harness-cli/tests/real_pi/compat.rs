@@ -95,8 +95,4 @@ fn what_cannot_be_compared_or_tried_is_refused() {
     let project = package(GATE, "*");
     project.run(&["compat", "--from", ".", "--mode", "rpc"]).exits(2).prints("needs at least two");
     project.run(&["compat", "--from", "."]).exits(2).prints("scenario");
-    project
-        .run(&["compat", "--pi", "standalone:1.11.0"])
-        .exits(2)
-        .prints("compiled with Bun, is not supported");
 }

@@ -22,6 +22,7 @@ mod running;
 mod schedule;
 mod snapshots;
 #[cfg(target_os = "linux")]
+mod standalone;
 mod stopping;
 mod strings;
 mod support;

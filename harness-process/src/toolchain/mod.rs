@@ -3,6 +3,7 @@
 mod conda;
 mod node;
 mod pi;
+mod standalone;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
@@ -15,6 +16,7 @@ use std::{env, iter};
 pub use conda::Conda;
 pub use node::Node;
 pub use pi::{DEFAULT_PI, OLDEST_PI, Pi};
+pub use standalone::{Standalone, is_standalone};
 
 use parking_lot::Mutex;
 

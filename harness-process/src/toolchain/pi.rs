@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use semver::Version;
 use serde::Deserialize;
 
-use super::{Node, Selection, npm_install, run_installer, setting};
+use super::{Node, Selection, is_standalone, npm_install, run_installer, setting};
 use crate::cache::{Cache, announce};
 use crate::error::{Context, SetupError};
 
@@ -172,11 +172,9 @@ impl Source {
     pub(super) fn validate(&self) -> Result<(), SetupError> {
         match &self.origin {
             Origin::Version(version) => supported(version),
-            Origin::Path(path) if path.to_string_lossy().starts_with("standalone:") => {
-                Err(SetupError::new(
-                    "the standalone Pi, which is compiled with Bun, is not supported: name the version of its npm package",
-                ))
-            }
+            Origin::Path(path) if is_standalone(&path.to_string_lossy()) => Err(SetupError::new(
+                "only `verify` and `compat` take the standalone Pi, through --pi: the rest of pi-harness must be loaded before Pi, which a compiled binary does not allow",
+            )),
             Origin::Path(path) if !path.exists() => Err(SetupError::new(format!(
                 "cannot find Pi `{}` ({}): give a full version such as {DEFAULT_PI}, `latest`, or a path that exists",
                 path.display(),

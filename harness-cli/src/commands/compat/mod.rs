@@ -10,7 +10,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use harness_compat::internal::{Knowledge, is_range, next_to_try, order, supported_in};
-use harness_process::internal::published_pis;
+use harness_process::internal::{Standalone, is_standalone, published_pis};
 use harness_sandbox::{Error, Installed};
 use harness_scenario::{Mode, Selection, Toolchain};
 use serde_json::json;
@@ -24,7 +24,7 @@ use crate::exit::{Exit, Fatal};
 pub(crate) struct Arguments {
     #[command(flatten)]
     package: package::Source,
-    /// The Pis to ask about: versions, `latest`, paths or npm ranges [default: every supported version]
+    /// The Pis to ask about: versions, `latest`, `standalone:VERSION`, paths or npm ranges [default: every supported version]
     #[arg(long = "pi", value_delimiter = ',', value_name = "LIST|RANGE")]
     pis: Vec<String>,
     /// Try each version of a range, instead of its ends and a bisection
@@ -67,19 +67,25 @@ async fn compat(arguments: &Arguments) -> Result<Exit, Stop> {
     let mut outcome = Outcome::new(pis.iter().map(|pi| pi.version.clone()).collect());
     let mut installed: Option<Installed> = None;
     while let Some(at) = next(&pis, &outcome, arguments.all) {
-        let name = &pis[at].name;
-        announce(&format!("trying Pi {name}"));
-        if let Err(error) = Toolchain::resolve(&Selection::new().pi(name)).await {
-            outcome.take(at, Trial::impossible(error.to_string()));
-            continue;
-        }
+        announce(&format!("trying Pi {}", pis[at].name));
+        let (name, standalone) = match obtain(&pis[at].name).await {
+            Ok(found) => found,
+            Err(error) => {
+                outcome.take(at, Trial::impossible(Stop::from(error).0));
+                continue;
+            }
+        };
         let copy = match &installed {
             Some(installed) => installed.on_pi(name).await?,
-            None => arguments.package.install(Some(name)).await?,
+            None => arguments.package.install(Some(&name)).await?,
         };
+        let copy = copy.on_standalone(standalone);
         outcome.take(at, trial::run(&copy, &tests, arguments.allow.is_none()).await?);
         outcome.note_copy(&copy);
         installed = Some(copy);
+    }
+    if !arguments.modes.is_empty() && outcome.best().is_none() {
+        outcome.errors.push("no modes were compared, since no Pi could run the tests".to_owned());
     }
     if let Some((installed, at)) =
         installed.zip(outcome.best()).filter(|_| !arguments.modes.is_empty())
@@ -93,6 +99,14 @@ async fn compat(arguments: &Arguments) -> Result<Exit, Stop> {
         text::print(&outcome)?;
     }
     Ok(outcome.exit())
+}
+
+/// Installs a Pi. It gives what selects its npm package, and the binary if the name stands for one.
+async fn obtain(name: &String) -> Result<(String, Option<Standalone>), Error> {
+    let standalone = package::standalone(Some(name)).await?;
+    let name = standalone.as_ref().map_or(name, |found| &found.version).clone();
+    Toolchain::resolve(&Selection::new().pi(&name)).await?;
+    Ok((name, standalone))
 }
 
 /// A Pi that is asked about.
@@ -119,9 +133,13 @@ async fn choose(words: &[String]) -> Result<Vec<Candidate>, Stop> {
             }));
         } else {
             // If it cannot be had, its trial says why.
-            let toolchain = Toolchain::resolve(&Selection::new().pi(word)).await;
-            let version =
-                toolchain.map_or_else(|_| word.clone(), |found| found.pi().version.clone());
+            let version = if is_standalone(word) {
+                Standalone::resolve(word).await.map(|found| found.label())
+            } else {
+                let toolchain = Toolchain::resolve(&Selection::new().pi(word)).await;
+                toolchain.map(|found| found.pi().version.clone())
+            };
+            let version = version.unwrap_or_else(|_| word.clone());
             pis.push(Candidate { name: word.clone(), version, is_named: true });
         }
     }
@@ -132,5 +150,5 @@ async fn choose(words: &[String]) -> Result<Vec<Candidate>, Stop> {
 
 fn next(pis: &[Candidate], outcome: &Outcome, all: bool) -> Option<usize> {
     let is_due = |&at: &usize| (all || pis[at].is_named) && outcome.known[at] == Knowledge::Open;
-    (0..pis.len()).rfind(is_due).or_else(|| next_to_try(&outcome.known))
+    (0..pis.len()).rfind(is_due).or_else(|| next_to_try(&outcome.known[..outcome.on_node()]))
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use harness_compat::internal::{Knowledge, admits, entries_between, faults_at, order, range_of};
+use harness_process::internal::is_standalone;
 use harness_sandbox::Installed;
 use indexmap::IndexMap;
 use serde_json::{Value, json};
@@ -75,6 +76,11 @@ impl Outcome {
         }
     }
 
+    /// How many of the versions are npm's. The others sort last, and are no part of a range or a bisection.
+    pub(super) fn on_node(&self) -> usize {
+        self.versions.iter().take_while(|version| !is_standalone(version)).count()
+    }
+
     pub(super) fn is_tried(&self, at: usize) -> bool {
         matches!(self.known[at], Knowledge::Tried(_))
     }
@@ -86,11 +92,11 @@ impl Outcome {
 
     /// The newest version that was tried and works, or else the newest that was tried.
     pub(super) fn best(&self) -> Option<usize> {
-        (0..self.known.len()).filter(|&at| self.is_tried(at)).max_by_key(|&at| self.works(at))
+        (0..self.on_node()).filter(|&at| self.is_tried(at)).max_by_key(|&at| self.works(at))
     }
 
     pub(super) fn range(&self) -> Option<String> {
-        let all = self.versions.iter().enumerate();
+        let all = self.versions[..self.on_node()].iter().enumerate();
         range_of(&Vec::from_iter(
             all.map(|(at, version)| (version.as_str(), self.works(at) == Some(true))),
         ))
@@ -124,8 +130,11 @@ impl Outcome {
     /// Why the package fails, if it does.
     pub(super) fn objection(&self) -> Option<String> {
         let is_broken = |&at: &usize| self.works(at) == Some(false);
-        if let Some(at) = self.versions.len().checked_sub(1).filter(is_broken) {
+        if let Some(at) = self.on_node().checked_sub(1).filter(is_broken) {
             return Some(format!("it has a fault on the newest Pi, {}", self.versions[at]));
+        }
+        if let Some(at) = (self.on_node()..self.versions.len()).find(is_broken) {
+            return Some(format!("it has a fault on Pi {}", self.versions[at]));
         }
         let claimed = self.claimed.as_deref().filter(|range| !matches!(range.trim(), "*" | ""))?;
         let mut broken = (0..self.versions.len()).filter(is_broken).map(|at| &self.versions[at]);

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::ffi::OsString;
 use std::path::Path;
 
-use harness_core::internal::tail;
-use harness_process::internal::SESSION_LOG;
+use harness_core::internal::{count, tail};
+use harness_process::internal::{SESSION_LOG, is_standalone};
 use harness_process::{Launch, Scratch};
 use harness_sandbox::{Error, FailureKind, Finding, Installed};
 use harness_scenario::{CaseResult, Mode, RunOptions, Scenario, Snapshots, Suite};
 
+use super::announce;
 use crate::commands::package::Stop;
 
 /// The author's own tests. Both parts may be empty.
@@ -64,6 +65,13 @@ pub(super) async fn run(
         .extend(report.doubts.iter().map(|doubt| format!("{}: {}", doubt.rule, doubt.message)));
     // With a load error Pi does not start, and every test would only repeat that.
     if report.findings.iter().any(|finding| finding.rule.name() == "load-error") {
+        return Ok(trial);
+    }
+    if is_standalone(&copy.pi_label()) {
+        let has_tests = !tests.suite.cases.is_empty() || !tests.command.is_empty();
+        trial
+            .notes
+            .extend(has_tests.then(|| "your tests were not run, as none can be here".into()));
         return Ok(trial);
     }
     for case in &tests.suite.cases {
@@ -141,6 +149,8 @@ async fn run_command(
         }
         (false, left_out) => {
             let all = left_out + here.len();
+            let sessions = count(here.len(), "session", "sessions");
+            announce(&format!("`{command}` ran {sessions} on Pi {}", pi.version));
             let note = format!(
                 "{left_out} of {all} sessions ran on Pi {others}, and so count as not tried"
             );
