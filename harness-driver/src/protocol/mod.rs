@@ -1,6 +1,6 @@
 //! The messages between the engine and the bridge, one line of JSON each.
 //!
-//! `js/protocol.d.ts` is generated from these types, and `README.md` in this folder follows a turn through them.
+//! `js/protocol.d.ts` is generated from these types, and this crate's `protocol.md` follows a turn through them.
 
 pub mod commands;
 mod config;
