@@ -1,4 +1,6 @@
 // The life of the engine, and what is said when there is no way to run.
+//
+// One Pi is enough: these follow our own process.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";

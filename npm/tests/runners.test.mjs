@@ -1,4 +1,6 @@
 // The client under each test runner and module system, and its types.
+//
+// One Pi is enough: these follow the runners, and other files start Pi both ways on each.
 import assert from "node:assert/strict";
 import { cpSync, existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,9 +1,10 @@
-//! What `check --deep` believes, doubts and admits that it has not seen.
+//! What `check --deep` finds, believes, doubts and admits that it has not seen.
 //!
 //! One Pi is enough: these are the checker's own decisions about what Node threw.
 
 use serde_json::{Value, json};
 
+use crate::findings::assert_finds_and_saves;
 use crate::support::Project;
 
 fn package(source: &str) -> Project {
@@ -193,4 +194,30 @@ fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
     }
     let fixed = source.replace("FIXED = false", "FIXED = true");
     assert_eq!(check(&fixed).exits(0).json()["findings"], json!([]));
+}
+
+#[test]
+fn deep_finds_each_kind_with_its_fewest_steps() {
+    let expected = [
+        ("hook-error", "a turn; with NOTES_DEBUG=1\n"),
+        ("orphan-process", "outlives Pi: `vite serve`"),
+        ("command-error", "mode: /pick\n"),
+        ("tool-crash", "mode: shout {}\n"),
+        ("tools-clobbered", "mode: /all\n"),
+        ("abort-ignored", "poll {}, aborted; with the server slow"),
+        ("huge-output", r#"show {"path":"huge.txt"}"#),
+        ("lost-update", "both read kept.md"),
+        ("config-wiped", "/mute; when sound.json does not parse"),
+        ("state-lost", "the status `n`, after a move in the tree"),
+    ];
+    let report = assert_finds_and_saves(
+        "deep-faults",
+        &["--deep", "--seed", "1", "--trials", "200", "--mixtures", "1"],
+        &expected,
+    );
+    assert_eq!(
+        (&report["deep"][0]["seed"], &report["deep"][0]["trialsLeft"]),
+        (&json!(1), &json!(0))
+    );
+    assert!(report["deep"][0]["coveredLines"].as_u64() > Some(30), "{}", report["deep"]);
 }

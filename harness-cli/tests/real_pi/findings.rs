@@ -20,7 +20,11 @@ fn project_with(package: &str) -> Project {
 }
 
 /// The findings are exactly these rules, each with a piece of its message. Each has a scenario that fails until it is fixed.
-fn assert_finds_and_saves(package: &str, flags: &[&str], expected: &[(&str, &str)]) -> Value {
+pub(crate) fn assert_finds_and_saves(
+    package: &str,
+    flags: &[&str],
+    expected: &[(&str, &str)],
+) -> Value {
     let project = project_with(package);
     let check =
         |more: &[&str]| project.run(&[&["check", "package", "--json"], flags, more].concat());
@@ -59,32 +63,6 @@ fn what_needs_no_tool_to_run_is_found_without_deep() {
         ("process-cwd", "at index.ts:24\n"),
     ];
     assert_finds_and_saves("neighbourly", &[], &expected);
-}
-
-#[test]
-fn deep_finds_each_kind_with_its_fewest_steps() {
-    let expected = [
-        ("hook-error", "a turn; with NOTES_DEBUG=1\n"),
-        ("orphan-process", "outlives Pi: `vite serve`"),
-        ("command-error", "mode: /pick\n"),
-        ("tool-crash", "mode: shout {}\n"),
-        ("tools-clobbered", "mode: /all\n"),
-        ("abort-ignored", "poll {}, aborted; with the server slow"),
-        ("huge-output", r#"show {"path":"huge.txt"}"#),
-        ("lost-update", "both read kept.md"),
-        ("config-wiped", "/mute; when sound.json does not parse"),
-        ("state-lost", "the status `n`, after a move in the tree"),
-    ];
-    let report = assert_finds_and_saves(
-        "deep-faults",
-        &["--deep", "--seed", "1", "--trials", "200", "--mixtures", "1"],
-        &expected,
-    );
-    assert_eq!(
-        (&report["deep"][0]["seed"], &report["deep"][0]["trialsLeft"]),
-        (&json!(1), &json!(0))
-    );
-    assert!(report["deep"][0]["coveredLines"].as_u64() > Some(30), "{}", report["deep"]);
 }
 
 #[test]

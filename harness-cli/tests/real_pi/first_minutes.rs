@@ -1,4 +1,6 @@
 //! `init` and `doctor`.
+//!
+//! One Pi is enough: these are about the files and the advice that are written.
 
 use crate::support::{Project, toolchain};
 

@@ -1,4 +1,6 @@
 //! `verify` and `check`: their exit codes and their output. The rules are tested in `harness-sandbox`.
+//!
+//! One Pi is enough: these are about flags and output.
 
 use serde_json::json;
 

@@ -1,4 +1,6 @@
 //! `reduce` and `replay`, given a `repro.json`.
+//!
+//! One Pi is enough: `harness-repro` tests how a trial is judged on each.
 
 use std::io::{BufRead, BufReader};
 use std::process::Stdio;

@@ -1,4 +1,6 @@
 //! What is left when the runner is stopped in the middle of a scenario.
+//!
+//! One Pi is enough: the supervisor ends processes whatever they are.
 
 use std::fs;
 use std::process::{Command, ExitStatus};

@@ -1,4 +1,6 @@
 //! `test --watch`. A run that should not have happened shows in place of the next one expected.
+//!
+//! One Pi is enough: these follow the files that Node loaded.
 
 use std::fs;
 use std::io::Write;

@@ -1,4 +1,6 @@
 //! Packing and installing.
+//!
+//! One Pi is enough: the package manager does this work.
 
 use std::net::TcpListener;
 use std::sync::{Arc, Mutex};
