@@ -120,7 +120,9 @@ export default (pi: any) => {
     );
     let lcov = project.read("out/lcov.info");
     assert!(
-        ["SF:ext.ts\nDA:6,", "DA:9,1", "DA:11,1", "DA:15,0"].iter().all(|part| lcov.contains(part)),
+        ["SF:ext.ts\nFN:6,(module)\n", "\nDA:6,", "DA:9,1", "DA:11,1", "DA:15,0"]
+            .iter()
+            .all(|part| lcov.contains(part)),
         "{lcov}"
     );
     assert!(project.read("report.html").contains("not reached"));

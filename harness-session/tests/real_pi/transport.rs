@@ -31,8 +31,11 @@ async fn an_extension_that_watches_http_sees_the_request() {
     for setup in [
         "const real = fetch; globalThis.fetch = (url, init) => (note(init.method), real(url, init));",
         "subscribe('undici:request:create', ({ request }) => note(request.method));",
-        r#"const key = Symbol.for("undici.globalDispatcher.1"), real = globalThis[key];
-        globalThis[key] = { dispatch: (request, handler) => (note(request.method), real.dispatch(request, handler)) };"#,
+        // Pi drops a dispatcher that is set while the extensions load.
+        r#"pi.on("agent_start", () => {
+          const key = Symbol.for("undici.globalDispatcher.2"), real = globalThis[key];
+          globalThis[key] = { dispatch: (request, handler) => (note(request.method), real.dispatch(request, handler)) };
+        });"#,
     ] {
         assert_eq!(noted(setup, "Hi").await, ["POST"], "{setup}");
     }
