@@ -17,6 +17,13 @@ fn main() -> Result<(), Box<dyn Error>> {
     if env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static")) {
         rustc.arg("-Ctarget-feature=+crt-static");
     }
-    rustc.arg("-o").arg(PathBuf::from(env::var("OUT_DIR")?).join("stand-in"));
+    // A standard library that was built here is named in these.
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    rustc.args(flags.split('\x1f').filter(|flag| flag.starts_with("--sysroot=")));
+    // A type check for another system has no linker for it.
+    if flags.contains("--cfg=types_only") {
+        rustc.arg("--emit=metadata");
+    }
+    rustc.arg("-o").arg(PathBuf::from(env::var("OUT_DIR")?).join("stand-in.bin"));
     if rustc.status()?.success() { Ok(()) } else { Err("the helper did not compile".into()) }
 }

@@ -1,4 +1,4 @@
-//! Compiles the supervisor, which the library embeds so that it works as a plain dependency.
+//! Compiles the supervisor, which the library embeds so that it works as a plain dependency. Windows needs none.
 
 use std::env;
 use std::error::Error;
@@ -8,9 +8,10 @@ use std::process::Command;
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=supervisor");
     println!("cargo::rerun-if-changed=src/platform");
-    println!("cargo::metadata=platform={}/src/platform", env::var("CARGO_MANIFEST_DIR")?);
-    if env::var_os("CARGO_CFG_UNIX").is_none() {
-        return Err("pi-harness runs on Linux and macOS; on Windows, use WSL".into());
+    let family = env::var("CARGO_CFG_TARGET_FAMILY")?;
+    println!("cargo::metadata=platform={}/src/platform/{family}", env::var("CARGO_MANIFEST_DIR")?);
+    if family == "windows" {
+        return Ok(());
     }
     let mut rustc = Command::new(env::var("RUSTC")?);
     rustc.args(["supervisor/main.rs", "--crate-name=supervisor", "--edition=2024", "--target"]);

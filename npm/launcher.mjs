@@ -7,8 +7,9 @@ import { constants } from "node:os";
 const require = createRequire(import.meta.url);
 const PLATFORM = `${process.platform}-${process.arch}`;
 const PACKAGE = `pi-harness-${PLATFORM}`;
+const IS_WINDOWS = process.platform === "win32";
 /** @type {NodeJS.Signals[]} */
-const FORWARDED = ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"];
+const FORWARDED = IS_WINDOWS ? ["SIGBREAK", "SIGHUP", "SIGINT"] : ["SIGHUP", "SIGINT", "SIGQUIT", "SIGTERM"];
 
 /**
  * @param {string} message
@@ -23,10 +24,9 @@ function fail(message) {
 const versionIn = (manifest) => String(require(manifest).version);
 
 function findBinary() {
-  if (process.platform === "win32") fail("pi-harness does not run on Windows; use it under WSL");
   let binary;
   try {
-    binary = require.resolve(`${PACKAGE}/pi-harness`);
+    binary = require.resolve(`${PACKAGE}/pi-harness${IS_WINDOWS ? ".exe" : ""}`);
   } catch {
     fail(
       `pi-harness has no binary for ${PLATFORM}: the package ${PACKAGE} is not installed.\n` +
@@ -40,14 +40,26 @@ function findBinary() {
 
 const binary = findBinary();
 // Before the start, so that no signal can end the launcher alone. Handlers run only after this module has.
-for (const signal of FORWARDED) process.on(signal, () => child.kill(signal));
+// On Windows the console tells the binary itself, and `kill` would end it at once.
+for (const signal of FORWARDED) process.on(signal, () => IS_WINDOWS || child.kill(signal));
 // SIGKILL cannot be passed on, so the binary watches this process and stops when it is gone.
 const env = { ...process.env, PI_HARNESS_LAUNCHER: String(process.pid) };
-const child = spawn(binary, process.argv.slice(2), { stdio: "inherit", env });
+const child = start();
 
-child.on("error", (error) => {
-  fail(`cannot run ${binary}: ${error.message}\nIt may be built for another C library, or have lost its permission.`);
-});
+/** @param {unknown} error */
+function cannotRun(error) {
+  const { message } = /** @type {Error} */ (error);
+  return fail(`cannot run ${binary}: ${message}\nIt may be built for another C library, or have lost its permission.`);
+}
+
+function start() {
+  try {
+    return spawn(binary, process.argv.slice(2), { stdio: "inherit", env }).on("error", cannotRun);
+  } catch (error) {
+    return cannotRun(error);
+  }
+}
+
 child.on("exit", (code, signal) => {
   if (signal === null) process.exit(code ?? 2);
   // As a shell would report it, for a signal that Node outlives.

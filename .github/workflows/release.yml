@@ -14,13 +14,16 @@ jobs:
         with: { node-version: 24 }
       - name: The tag names the version
         run: test "$GITHUB_REF_NAME" = "v$(jq -r .version npm/package.json)"
+      - run: rustup target add x86_64-pc-windows-gnu
       - run: .ci/run
 
   build:
     strategy:
       matrix:
-        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel]
+        runner: [ubuntu-24.04, ubuntu-24.04-arm, macos-15, macos-15-intel, windows-2025]
     runs-on: ${{ matrix.runner }}
+    defaults:
+      run: { shell: bash }
     steps:
       - uses: actions/checkout@v6
       - uses: actions/setup-node@v6

@@ -1,8 +1,29 @@
-// Answers `process.cwd()` with a link to the project, another for each place that asks, and sees what is done with it.
+// Answers `process.cwd()` with another name of the project, another for each place that asks, and sees what is done with it.
 import fs from "node:fs";
-import { join } from "node:path";
+import { join, normalize } from "node:path";
 import { currentCall } from "./parts.mjs";
 import { context, directFrames, packageFrames, report } from "./sightings.mjs";
+
+/**
+ * A link, or on Windows, where that takes a right, the same path in another mixture of capitals and small letters.
+ * @param {string} project
+ * @param {number} index
+ */
+function anotherName(project, index) {
+  const { folder, isElsewhere } = context.settings;
+  if (process.platform === "win32") {
+    let bits = index + 1;
+    const flipped = (/** @type {string} */ letter) => {
+      const isFlipped = bits % 2 === 1;
+      bits >>= 1;
+      return isFlipped ? letter.toUpperCase() : letter;
+    };
+    return context.slashed(project).replace(/[a-z]/g, flipped);
+  }
+  const link = join(folder, `elsewhere-${index}-`);
+  if (isElsewhere) fs.symlinkSync(project, link);
+  return link;
+}
 
 export class Decoys {
   /** By the frame that asked. @type {Map<string, string>} */
@@ -11,17 +32,16 @@ export class Decoys {
   #uses = new Map();
 
   constructor() {
-    const { folder, isElsewhere } = context.settings;
+    const { isElsewhere } = context.settings;
     context.around(process, "cwd", (_process, cwd) => {
       // While it loads, a package has no context to ask.
       const frames = currentCall.getStore() ? directFrames("node:path") : [];
       const [real, site] = [cwd(), frames[0]];
       if (site === undefined || real !== context.config.cwd) return real;
-      const decoy = this.#decoys.get(site) ?? join(folder, `elsewhere-${this.#decoys.size}-`);
+      const decoy = this.#decoys.get(site) ?? anotherName(real, this.#decoys.size);
       report({ kind: "askedForCwd", decoy, frames });
-      if (isElsewhere && !this.#decoys.has(site)) fs.symlinkSync(real, decoy);
       this.#decoys.set(site, decoy);
-      return isElsewhere ? decoy : real;
+      return isElsewhere ? normalize(decoy) : real;
     });
     if (!isElsewhere) return;
     context.aroundFiles(({ operation, args, roles }, proceed) => {
@@ -35,19 +55,20 @@ export class Decoys {
   }
 
   /**
-   * @param {unknown} path
+   * @param {unknown} given
    * @param {boolean} countsAlone Whether to name the folder itself is to use it.
    */
-  #note(path, countsAlone) {
-    if (typeof path !== "string") return;
-    const folder = [...this.#decoys.values(), context.config.cwd].find((one) => path.includes(one));
+  #note(given, countsAlone) {
+    if (typeof given !== "string") return;
+    const [path, project] = [context.slashed(given), context.slashed(context.config.cwd)];
+    const folder = [...this.#decoys.values(), project].find((one) => path.includes(one));
     const inside = folder && path.slice(path.indexOf(folder) + folder.length + 1);
     if (!folder || !(inside || countsAlone) || packageFrames().length === 0) return;
     this.#uses.set(folder, (this.#uses.get(folder) ?? new Set()).add(inside ?? ""));
   }
 
   reportUses() {
-    const ofProject = this.#uses.get(context.config.cwd);
+    const ofProject = this.#uses.get(context.slashed(context.config.cwd));
     for (const decoy of this.#decoys.values()) {
       for (const path of this.#uses.get(decoy) ?? [])
         report({ kind: "usedDecoy", decoy, path, isRepeated: ofProject?.has(path) === true });

@@ -36,14 +36,20 @@ export function beginStep() {
   reported.clear();
 }
 
+/** Notes something, and says whether it is new in this step. @type {(kind: string, text: string) => boolean} */
+export function isNewInStep(kind, text) {
+  const known = reported.get(kind) ?? new Set();
+  if (known.has(text) || known.size >= MOST_OF_A_KIND) return false;
+  reported.set(kind, known.add(text));
+  return true;
+}
+
 /**
  * Reports a sighting, unless this step has had it before.
  * @param {import("./probe.generated.js").Sighting} sighting
  */
 export function report(sighting) {
-  const [text, known] = [stringify(sighting), reported.get(sighting.kind) ?? new Set()];
-  if (hasEnded || known.has(text) || known.size >= MOST_OF_A_KIND) return;
-  reported.set(sighting.kind, known.add(text));
+  if (hasEnded || !isNewInStep(sighting.kind, stringify(sighting))) return;
   context.report({ sighting });
 }
 
@@ -60,7 +66,7 @@ export function reportMadeUp(invention, what) {
  * Whether a file is the package's, or a dependency's.
  * @param {string | undefined} path
  */
-export const isThePackages = (path) => path?.includes(context.settings.modules) === true;
+export const isThePackages = (path) => context.slashed(path ?? "").includes(context.settings.modules);
 
 /**
  * Whether it is the package's own.
@@ -68,7 +74,10 @@ export const isThePackages = (path) => path?.includes(context.settings.modules) 
  */
 export function isItsOwn(path) {
   const { modules, name } = context.settings;
-  const inside = path.replace(/\.pnpm\/[^/]+\/node_modules\//, "").split(`${modules}${name}/`)[1];
+  const inside = context
+    .slashed(path)
+    .replace(/\.pnpm\/[^/]+\/node_modules\//, "")
+    .split(`${modules}${name}/`)[1];
   return inside !== undefined && !inside.includes("node_modules/");
 }
 

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use harness_core::ModelRequest;
+use harness_core::internal::{slashed, with_slashes};
 use harness_driver::Inventory;
 
 use crate::layout::NPM_ROOT;
@@ -37,10 +38,11 @@ impl<'a> Evidence<'a> {
 
     /// `text` with the package's files named from its root, as its author knows them.
     pub(crate) fn shorten(&self, text: &str) -> String {
-        let mut text = without_pnpms_store(text);
+        let mut text = without_pnpms_store(&with_slashes(text));
         for root in self.runs.iter().map(|run| &run.home).chain([&self.package.root]) {
-            let root = format!("{}/{NPM_ROOT}/", root.display());
-            text = text.replace(&format!("file://{root}"), &root);
+            let root = format!("{}/{NPM_ROOT}/", slashed(root));
+            let url = format!("file:///{}", root.trim_start_matches('/').replace(' ', "%20"));
+            text = text.replace(&url, &root);
             text = text
                 .replace(&format!("{root}node_modules/{}/", self.package.name), "")
                 .replace(&root, "");
@@ -64,7 +66,7 @@ impl<'a> Evidence<'a> {
     pub(crate) fn site<S: AsRef<str>>(&self, frames: &[S]) -> Option<String> {
         let installed = format!("/{NPM_ROOT}/node_modules/");
         let frames: Vec<_> =
-            frames.iter().map(|frame| without_pnpms_store(frame.as_ref())).collect();
+            frames.iter().map(|frame| without_pnpms_store(&with_slashes(frame.as_ref()))).collect();
         let places = frames.iter().filter_map(|frame| {
             let frame = frame.trim().strip_prefix("at ")?;
             let (_, path) = frame.split_once(&installed)?;

@@ -2,7 +2,6 @@
 
 mod commands;
 mod exit;
-mod signals;
 
 use std::process::ExitCode;
 
@@ -64,7 +63,7 @@ async fn run(command: Command) -> Result<Exit, Fatal> {
 }
 
 fn main() -> ExitCode {
-    signals::follow_launcher();
+    harness_process::internal::follow_launcher();
     let command = Arguments::parse().command;
     let outcome = tokio::runtime::Runtime::new().map_err(Fatal::from).and_then(|runtime| {
         let outcome = runtime.block_on(run(command));

@@ -1,10 +1,15 @@
 // The request that this program was started with, and the TypeScript compiler that it names.
 import { createRequire } from "node:module";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { pathToFileURL } from "node:url";
 
+/** A path as the compiler spells it. @param {string} path */
+export const slashed = (path) => path.replaceAll(sep, "/");
+
 /** The folders of the compiler's install, of Pi and of the package, and the file of Pi's SDK. */
-export const [compilerFolder = "", piFolder = "", packageFolder = "", sdkPath = ""] = process.argv.slice(2);
+export const [compilerFolder = "", piFolder = "", packageFolder = "", sdkPath = ""] = process.argv
+  .slice(2)
+  .map(slashed);
 
 /** @param {string} name */
 const load = (name) => import(pathToFileURL(createRequire(join(compilerFolder, "package.json")).resolve(name)).href);

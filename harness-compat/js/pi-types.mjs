@@ -1,7 +1,7 @@
 // Answers questions about Pi's declarations.
 import { globSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { ast, ts } from "./compiler.mjs";
+import { ast, slashed, ts } from "./compiler.mjs";
 import { packageOf } from "./supplied.mjs";
 
 /** @typedef {import("typescript/sync").Type} Type */
@@ -37,7 +37,7 @@ export class PiTypes {
   folderOf(declaration) {
     // The compiler folds the case of a path where the file system does.
     const path = declaration?.path.toLowerCase();
-    return this.#folders.find((folder) => path?.startsWith(`${folder}/dist/`.toLowerCase()));
+    return this.#folders.find((folder) => path?.startsWith(slashed(`${folder}/dist/`).toLowerCase()));
   }
 
   /** @param {TypeSymbol | undefined} symbol */

@@ -3,7 +3,7 @@ import { readFileSync, realpathSync, statSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { dirname, join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { ast, nodesIn, packageFolder, sdkPath, unwrapped } from "./compiler.mjs";
+import { ast, nodesIn, packageFolder, sdkPath, slashed, unwrapped } from "./compiler.mjs";
 
 /** @typedef {import("typescript/ast").Node} Node */
 /** @typedef {import("typescript/ast").SourceFile} SourceFile */
@@ -31,7 +31,7 @@ function fileAt(path) {
   const withEndings = (/** @type {string} */ start) => ENDINGS.map((ending) => start + ending);
   const tried = [path, path.replace(/js(x?)$/, "ts$1"), ...withEndings(path), ...withEndings(join(path, "index"))];
   const found = tried.find((file) => SOURCE.test(file) && statSync(file, { throwIfNoEntry: false })?.isFile());
-  return found && realpathSync(found);
+  return found && slashed(realpathSync(found));
 }
 
 /**

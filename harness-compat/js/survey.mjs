@@ -1,6 +1,6 @@
 // Checks a package against Pi's own types, and prints what it names that Pi lacks. It runs none of the package.
 import { relative } from "node:path";
-import { ast, files, packageFolder, piFolder, ts } from "./compiler.mjs";
+import { ast, files, packageFolder, piFolder, slashed, ts } from "./compiler.mjs";
 import { Misses } from "./misses.mjs";
 import { PiTypes } from "./pi-types.mjs";
 import { entryFiles, gather } from "./sources.mjs";
@@ -54,7 +54,7 @@ const reports = misses
   .map(({ node, ...miss }) => {
     const source = node.getSourceFile();
     const line = source.text.slice(0, node.getStart()).split("\n").length;
-    return { ...miss, site: `${relative(packageFolder, source.fileName)}:${line}` };
+    return { ...miss, site: `${slashed(relative(packageFolder, source.fileName))}:${line}` };
   });
 const survey = { misses: reports, events: pi.events(), files: texts.size };
 api.close();

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use harness_core::internal::tail;
 use harness_driver::internal::Scripts;
-use harness_process::internal::{Context, cached_package};
+use harness_process::internal::{Context, RealPath, cached_package};
 use harness_process::{Home, Launch, SetupError, Toolchain};
 use include_dir::include_dir;
 use serde::Deserialize;
@@ -40,7 +40,7 @@ impl Survey {
     /// Checks the extensions of the package in `folder`, and the files that they import. It runs none of them.
     pub async fn of(folder: &Path, toolchain: &Toolchain) -> Result<Self, SetupError> {
         let (compiler, pi) = (install_compiler(toolchain).await?, toolchain.pi());
-        let (home, folder) = (Home::new(toolchain)?, folder.canonicalize().cannot("find", folder)?);
+        let (home, folder) = (Home::new(toolchain)?, folder.real().cannot("find", folder)?);
         let script = SCRIPTS.folder(toolchain.cache())?.join("survey.mjs");
         let launch = Launch::new(&toolchain.node().path)
             .args([script, compiler, pi.dir.clone(), folder, pi.sdk()])

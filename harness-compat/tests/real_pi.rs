@@ -50,8 +50,8 @@ async fn each_name_that_pi_lacks_is_found_at_its_line_and_nothing_else_is() {
 async fn pis_own_examples_have_no_finding_and_a_write_has_one_only_where_it_throws() {
     let (toolchain, scratch) = (toolchain().await, Scratch::new().unwrap());
     let examples = toolchain.pi().dir.join("examples/extensions");
-    std::os::unix::fs::symlink(&examples, scratch.path().join("examples")).unwrap();
-    let manifest = r#"{ "pi": { "extensions": ["./examples", "./writes.ts"] } }"#;
+    let manifest =
+        serde_json::json!({ "pi": { "extensions": [examples, "./writes.ts"] } }).to_string();
     write_file(&scratch.path().join("package.json"), manifest).unwrap();
     let writes = r#"import type { AgentSession } from "@earendil-works/pi-coding-agent";
         export const write = (session: AgentSession) => {

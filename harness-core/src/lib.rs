@@ -10,6 +10,7 @@ mod key;
 mod mock_tool;
 mod mock_ui;
 mod mode;
+mod paths;
 pub mod pattern;
 pub mod playbook;
 pub mod record;
@@ -49,6 +50,7 @@ pub mod prelude {
 pub mod internal {
     pub use crate::callback::{Pending, at_once, catch_panic, guarded};
     pub use crate::mock_tool::result_parts;
+    pub use crate::paths::{slashed, slashed_path, with_slashes};
     pub use crate::pattern::parse::compile_regex;
     pub use crate::playbook::children::Children;
     pub use crate::playbook::cursor::{Cursor, Served};

@@ -1,5 +1,6 @@
-// The channel of a process that the engine started. Lines go out on descriptor 3, and come in on 4.
-import { Socket } from "node:net";
+// The channel of a process that the engine started. Lines go out on descriptor 3 and come in on 4, or on Windows on named pipes.
+import { openSync } from "node:fs";
+import { connect, Socket } from "node:net";
 import { Channel } from "./channel.mjs";
 import { stopQueueingOutput, writeAll } from "./node/output.mjs";
 import { stackOf } from "./node/thrown.mjs";
@@ -9,13 +10,19 @@ const STACK_FRAMES = 30;
 
 /** Opens the channel, and makes the process one whose output and crashes the engine sees in order. */
 export function openPipes() {
-  const input = new Socket({ fd: 4, readable: true, writable: false }).setEncoding("utf8");
+  const name = process.env.PI_HARNESS_BRIDGE;
+  delete process.env.PI_HARNESS_BRIDGE;
+  const output = name ? openSync(`${name}-out`, "r+") : 3;
+  const input = name ? connect(`${name}-in`) : new Socket({ fd: 4, readable: true, writable: false });
+  input.setEncoding("utf8");
   let keepsAlive = true;
   const channel = new Channel(
-    (line) => writeAll(3, Buffer.from(line)),
+    (line) => writeAll(output, Buffer.from(line)),
     (waiting) => void (keepsAlive || waiting ? input.ref() : input.unref()),
   );
   input.on("data", (/** @type {string} */ chunk) => channel.receive(chunk));
+  // These are ours, and a worker would refuse them.
+  process.execArgv = [];
   stopQueueingOutput();
   Error.stackTraceLimit = STACK_FRAMES;
   process.on("uncaughtExceptionMonitor", (error) => channel.send("uncaught", { stack: stackOf(error) }));

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use harness_core::Failure;
-use harness_core::internal::head;
+use harness_core::internal::{head, slashed};
 use regex::Regex;
 
 const MOST_FRAMES: usize = 8;
@@ -13,7 +13,7 @@ const LONGEST_LINE: usize = 160;
 
 /// A line of a stack, or the place at the end of a compiler's message.
 static FRAME: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\s+(?:at (?:async )?(?:(?<function>.+?) \()?)?(?<file>(?:file://)?/.+):(?<line>\d+):\d+\)?\s*$")
+    Regex::new(r"(?m)^\s+(?:at (?:async )?(?:(?<function>.+?) \()?)?(?<file>(?:file:///|/|\w:[\\/]).+):(?<line>\d+):\d+\)?\s*$")
         .expect("the expression is fixed")
 });
 
@@ -48,7 +48,7 @@ impl Authorship {
         let here = std::env::current_dir().unwrap_or_default();
         let mut lines = Vec::new();
         for (index, Frame { function, file, line }) in frames.iter().take(MOST_FRAMES).enumerate() {
-            let place = format!("{}:{line}", file.strip_prefix(&here).unwrap_or(file).display());
+            let place = format!("{}:{line}", slashed(file.strip_prefix(&here).unwrap_or(file)));
             lines.push(function.map_or_else(
                 || format!("at {place}"),
                 |function| format!("at {function} ({place})"),
@@ -90,10 +90,13 @@ impl Authorship {
 fn frames(stack: &str) -> impl Iterator<Item = Frame<'_>> {
     FRAME.captures_iter(stack).filter_map(|found| {
         let file = match found["file"].strip_prefix("file://") {
-            Some(url) => percent_encoding::percent_decode_str(url.split('?').next()?)
-                .decode_utf8()
-                .ok()?
-                .into_owned(),
+            // A drive needs no slash before it.
+            Some(url) => percent_encoding::percent_decode_str(
+                url.split('?').next()?.get(usize::from(cfg!(windows))..)?,
+            )
+            .decode_utf8()
+            .ok()?
+            .into_owned(),
             None => found["file"].to_owned(),
         };
         let function = found.name("function").map(|function| function.as_str());
@@ -124,7 +127,8 @@ mod tests {
     #[test]
     fn only_the_authors_frames_are_shown_with_the_source_at_the_first() {
         let root = harness_process::Scratch::new().unwrap();
-        let at = |path: &str| root.path().join(path).display().to_string();
+        let at = |path: &str| slashed(root.path().join(path));
+        let url = |path| format!("file:///{}", at(path).trim_start_matches('/'));
         let source = "one\r\ntwo\r\nthree\r\nfour\r\n";
         harness_process::internal::write_file(&root.path().join("my (app)/lib.ts"), source)
             .unwrap();
@@ -132,8 +136,8 @@ mod tests {
             "TypeError: no".to_owned(),
             format!("    at parse ({}:7:1)", at("my (app)/node_modules/dep/index.js")),
             format!("    at deep ({}:1:20)", at("my (app)/lib.ts")),
-            format!("    at async file://{}?session=2:9:3", at("my%20(app)/ext.mjs")),
-            format!("    at Runner.emit (file://{}:1:1)", at("pi/dist/index.js")),
+            format!("    at async {}?session=2:9:3", url("my%20(app)/ext.mjs")),
+            format!("    at Runner.emit ({}:1:1)", url("pi/dist/index.js")),
             "    at process.tick (node:internal/process/task_queues:104:5)".to_owned(),
         ];
         let mut failure = FailureKind::ToolError.because("no").with_stack(Some(stack.join("\n")));

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use harness_core::internal::head;
 use harness_core::{Failure, FailureKind};
-use harness_process::internal::write_file;
+use harness_process::internal::{RealPath, write_file};
 
 use crate::protocol::commands::Image;
 
@@ -36,7 +36,7 @@ pub(crate) fn attachment(image: &str) -> Result<Image, Failure> {
 /// The image as a file, for Pi's command line. One that is no file yet is written to `stem` and its ending.
 pub fn attachment_file(image: &str, stem: &Path) -> Result<PathBuf, Failure> {
     let (bytes, format) = load(image)?;
-    Path::new(image).canonicalize().or_else(|_| {
+    Path::new(image).real().or_else(|_| {
         let path = stem.with_extension(format.extension());
         Ok(write_file(&path, bytes).map(|()| path)?)
     })

@@ -41,7 +41,9 @@ impl Plan {
     /// The launch of Pi's command line behind the bridge. `Link::open` sends the arguments.
     pub fn cli(&self) -> Launch {
         let toolchain = &self.toolchain;
-        Launch::new(&toolchain.node().path)
+        toolchain
+            .node()
+            .launch()
             .args([self.bridge.join("launch.mjs"), toolchain.pi().sdk(), toolchain.pi().cli()])
             .envs(&self.environment)
             .cwd(&self.cwd)

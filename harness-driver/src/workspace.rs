@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 
 use harness_core::{Failure, FailureKind};
 use harness_process::SetupError;
-use harness_process::internal::{Context, write_file};
+use harness_process::internal::{Context, HAS_LINKS, RealPath, link, make_writable, write_file};
 use serde_json::Value;
 
 /// `path` from the working directory, or from the home if it starts with `~/`, with no `..` left.
@@ -34,7 +34,7 @@ pub(crate) fn write_inside(
 pub(crate) fn inside(what: &str, path: &str, cwd: &Path, home: &Path) -> Result<PathBuf, Failure> {
     let target = resolve_path(path, cwd, home);
     let existing = target.ancestors().find(|part| part.symlink_metadata().is_ok());
-    let real = existing.and_then(|part| part.canonicalize().ok());
+    let real = existing.and_then(|part| part.real().ok());
     if !real.is_some_and(|real| real.starts_with(cwd) || real.starts_with(home)) {
         let message =
             format!("{what} `{path}` would be outside the working directory and the isolated home");
@@ -43,23 +43,20 @@ pub(crate) fn inside(what: &str, path: &str, cwd: &Path, home: &Path) -> Result<
     Ok(target)
 }
 
-/// Copies a folder's content. Links stay links, and files become writable.
+/// Copies a folder's content. Links stay links where the system lets them, and files become writable.
 pub(crate) fn copy_into(source: &Path, target: &Path) -> Result<(), SetupError> {
-    use std::os::unix::fs::{PermissionsExt, symlink};
     fs::create_dir_all(target).cannot("create", target)?;
     for entry in fs::read_dir(source).cannot("read the fixture", source)? {
         let entry = entry.cannot("read the fixture", source)?;
         let (from, to) = (entry.path(), target.join(entry.file_name()));
-        let metadata = entry.metadata().cannot("read", &from)?;
+        let metadata =
+            if HAS_LINKS { entry.metadata() } else { from.metadata() }.cannot("read", &from)?;
         if metadata.is_symlink() {
-            fs::read_link(&from).and_then(|link| symlink(link, &to)).cannot("copy", &from)?;
+            fs::read_link(&from).and_then(|target| link(target, &to)).cannot("copy", &from)?;
         } else if metadata.is_dir() && !target.starts_with(&from) {
             copy_into(&from, &to)?;
         } else if metadata.is_file() {
-            let writable = fs::Permissions::from_mode(metadata.permissions().mode() | 0o200);
-            fs::copy(&from, &to)
-                .and_then(|_| fs::set_permissions(&to, writable))
-                .cannot("copy", &from)?;
+            fs::copy(&from, &to).and_then(|_| make_writable(&to)).cannot("copy", &from)?;
         }
     }
     Ok(())
@@ -96,8 +93,8 @@ mod tests {
         let [cwd, home, outside] =
             ["project", "home", "outside"].map(|name| root.path().join(name));
         [&cwd, &home, &outside].iter().for_each(|folder| fs::create_dir(folder).unwrap());
-        std::os::unix::fs::symlink(&outside, cwd.join("link")).unwrap();
-        std::os::unix::fs::symlink(outside.join("new"), cwd.join("dangling")).unwrap();
+        harness_process::internal::link(&outside, cwd.join("link")).unwrap();
+        harness_process::internal::link(outside.join("new"), cwd.join("dangling")).unwrap();
         for path in [
             "../outside/x",
             "~/../outside/x",

@@ -7,11 +7,9 @@ mod platform {
 #[path = "../src/wire.rs"]
 mod wire;
 
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::net::{Ipv4Addr, TcpStream};
-use std::os::fd::AsFd;
-use std::os::unix::ffi::OsStringExt;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 use std::{env, process, thread};
@@ -38,7 +36,7 @@ fn run() -> io::Result<String> {
     let socket = connect()?;
     let directory = env::current_dir().unwrap_or_default().into_os_string();
     let words = [directory].into_iter().chain(env::args_os().skip(1));
-    let words: Vec<_> = words.map(OsStringExt::into_vec).collect();
+    let words: Vec<_> = words.map(std::ffi::OsString::into_encoded_bytes).collect();
     wire::send(&socket, wire::CALL, &words.join(&0))?;
 
     let reporter = Arc::new(Mutex::new(socket.try_clone()?));
@@ -56,27 +54,13 @@ fn run() -> io::Result<String> {
 }
 
 fn connect() -> io::Result<TcpStream> {
-    let endpoint = endpoint()?;
+    let endpoint = platform::read_beside_bin(wire::ENDPOINT)?;
     let (port, token) = endpoint.split_once(' ').ok_or(ErrorKind::InvalidData)?;
     let port: u16 = port.parse().map_err(io::Error::other)?;
     let mut socket = TcpStream::connect((Ipv4Addr::LOCALHOST, port))?;
     socket.set_nodelay(true)?;
     socket.write_all(token.as_bytes())?;
     Ok(socket)
-}
-
-/// Follows links one at a time, since the caller may have made its own link to `bin/NAME`.
-fn endpoint() -> io::Result<String> {
-    let mut path = platform::executed_path()?;
-    loop {
-        let target = fs::read_link(&path)
-            .map_err(|_| io::Error::other("a stand-in must be run through its link in `bin`"))?;
-        path.pop();
-        if let Ok(endpoint) = fs::read_to_string(path.join("..").join(wire::ENDPOINT)) {
-            return Ok(endpoint);
-        }
-        path.push(target);
-    }
 }
 
 fn report(reporter: &Reporter, tag: u8, payload: &[u8]) {
@@ -102,8 +86,8 @@ fn obey(orders: mpsc::Receiver<(u8, Vec<u8>)>, reporter: &Reporter) {
     for (tag, payload) in orders {
         match (tag, payload.as_slice()) {
             // A caller that closes a pipe does not want the rest.
-            (wire::STDOUT, bytes) => drop(write(io::stdout(), bytes)),
-            (wire::STDERR, bytes) => drop(write(io::stderr(), bytes)),
+            (wire::STDOUT, bytes) => drop(write(platform::unbuffered(io::stdout()), bytes)),
+            (wire::STDERR, bytes) => drop(write(platform::unbuffered(io::stderr()), bytes)),
             (wire::DRAIN, _) => caller_reads = caller_reads && platform::wait_until_read(),
             (wire::SYNC, _) => report(reporter, wire::SYNC, &[]),
             (wire::EXIT, &[code]) => process::exit(code.into()),
@@ -114,8 +98,8 @@ fn obey(orders: mpsc::Receiver<(u8, Vec<u8>)>, reporter: &Reporter) {
 }
 
 /// Writes with no buffer, so that the pieces arrive as they were cut.
-fn write(stream: impl AsFd, mut bytes: &[u8]) -> io::Result<()> {
-    let mut file = File::from(stream.as_fd().try_clone_to_owned()?);
+fn write(stream: io::Result<File>, mut bytes: &[u8]) -> io::Result<()> {
+    let mut file = stream?;
     while !bytes.is_empty() {
         bytes = &bytes[patiently(|| file.write(bytes))?..];
     }

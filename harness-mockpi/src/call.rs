@@ -1,8 +1,6 @@
 //! One call, from its arguments to its exit.
 
-use std::ffi::OsStr;
 use std::net::TcpStream;
-use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -62,7 +60,8 @@ struct Call<'a> {
 /// Serves the call that `words` describe, and returns once the helper has gone.
 pub(crate) fn serve(ledger: &Ledger, socket: &Arc<TcpStream>, words: &[u8]) {
     let mut words = words.split(|byte| *byte == 0);
-    let cwd = Path::new(OsStr::from_bytes(words.next().unwrap_or_default()));
+    let cwd = String::from_utf8_lossy(words.next().unwrap_or_default());
+    let cwd = Path::new(&*cwd);
     let mut spawn = Spawn::default();
     spawn.command.clone_from(&ledger.name);
     spawn.cwd = cwd.to_string_lossy().into_owned();

@@ -25,7 +25,16 @@ pub struct MockPi(Arc<Server>);
 impl MockPi {
     /// Creates the fake in a private folder.
     pub fn new() -> Result<Self, SetupError> {
-        let server = Server::start("pi", Role::Pi)?;
+        Self::named("pi")
+    }
+
+    /// Creates one that on Windows is `pi.exe`, as the standalone Pi is, in place of npm's `pi.cmd`.
+    pub fn standalone() -> Result<Self, SetupError> {
+        Self::named("pi.exe")
+    }
+
+    fn named(name: &str) -> Result<Self, SetupError> {
+        let server = Server::start(name, Role::Pi)?;
         write_file(&server.dir().join(ENTRY_SCRIPT), include_str!("../js/cli.mjs"))?;
         Ok(Self(Arc::new(server)))
     }
@@ -64,6 +73,8 @@ pub struct StandIn(Arc<Server>);
 
 impl StandIn {
     /// Creates a stand-in for the command `name`, such as `git`, in a private folder.
+    ///
+    /// On Windows it is an `.exe`, except for `npm` and `npx`. End the name in `.cmd` or `.exe` to choose.
     pub fn new(name: &str) -> Result<Self, SetupError> {
         Ok(Self(Arc::new(Server::start(name, Role::Command)?)))
     }
@@ -144,7 +155,7 @@ macro_rules! shared_methods {
 
             /// The executable.
             pub fn path(&self) -> PathBuf {
-                self.0.bin().join(&self.0.ledger.name)
+                self.0.program.clone()
             }
         }
 

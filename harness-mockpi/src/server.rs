@@ -9,17 +9,21 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use harness_core::FailureKind;
-use harness_process::internal::{Context, write_file};
+use harness_process::internal::{Context, install_stand_in, write_file};
 use harness_process::{Cache, Scratch, SetupError};
 
 use crate::ledger::{Ledger, Role};
 use crate::{call, wire};
 
-const HELPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stand-in"));
+const HELPER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/stand-in.bin"));
+
+/// Commands that users of Windows have as scripts.
+const SCRIPTS: [&str; 3] = ["pi", "npm", "npx"];
 
 /// Dropping it ends the calls under way and removes the folder.
 pub(crate) struct Server {
     pub(crate) ledger: Arc<Ledger>,
+    pub(crate) program: PathBuf,
     scratch: Scratch,
     address: SocketAddr,
     stopping: Arc<AtomicBool>,
@@ -28,16 +32,19 @@ pub(crate) struct Server {
 
 impl Server {
     pub(crate) fn start(name: &str, role: Role) -> Result<Self, SetupError> {
-        if matches!(name, "" | "." | "..") || name.contains(['/', '\0']) {
+        if matches!(name, "" | "." | "..")
+            || name.contains(|c| c == '\0' || std::path::is_separator(c))
+        {
             let message =
                 format!("a stand-in needs a bare command name such as `git`, not {name:?}");
             return Err(SetupError::new(message));
         }
+        let (name, is_script) = form_of(name);
         let helper = Cache::locate()?.executable("stand-in", HELPER)?;
         let scratch = Scratch::new()?;
         let bin = scratch.path().join("bin");
-        std::fs::create_dir(&bin)
-            .and_then(|()| std::os::unix::fs::symlink(helper, bin.join(name)))
+        let program = std::fs::create_dir(&bin)
+            .and_then(|()| install_stand_in(&helper, &bin, name, is_script))
             .cannot("create", bin.join(name))?;
 
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).cannot("listen for", name)?;
@@ -50,7 +57,7 @@ impl Server {
         let acceptor = thread::Builder::new()
             .spawn(move || accept(&listener, &token, &shared.0, &shared.1))
             .cannot("start a thread for", name)?;
-        Ok(Self { ledger, scratch, address, stopping, acceptor: Some(acceptor) })
+        Ok(Self { ledger, program, scratch, address, stopping, acceptor: Some(acceptor) })
     }
 
     pub(crate) fn dir(&self) -> &Path {
@@ -59,6 +66,14 @@ impl Server {
 
     pub(crate) fn bin(&self) -> PathBuf {
         self.dir().join("bin")
+    }
+}
+
+/// The command's name, and whether Windows has it as a `.cmd`. An ending chooses that.
+fn form_of(name: &str) -> (&str, bool) {
+    match name.rsplit_once('.') {
+        Some((bare, ending @ ("cmd" | "exe"))) if !bare.is_empty() => (bare, ending == "cmd"),
+        _ => (name, SCRIPTS.contains(&name)),
     }
 }
 

@@ -99,13 +99,14 @@ async fn the_entry_script_becomes_the_fake() {
     pi.on_call(PiReply::echo().stderr("dying").signal(Signal::Terminate));
     let node = Launch::new(&toolchain().await.node().path).arg(pi.entry_script().unwrap());
     let run = finish(node.args(["-p", "a b"])).await;
-    assert_eq!((run.exit, &*run.stdout, &*run.stderr), (Exit::Signal(15), "a b\n", "dying"));
+    let killed = if cfg!(windows) { Exit::Code(1) } else { Exit::Signal(15) };
+    assert_eq!((run.exit, &*run.stdout, &*run.stderr), (killed, "a b\n", "dying"));
     assert_eq!(json!(pi.spawns()[0].args), json!(["-p", "a b"]));
 }
 
 #[tokio::test]
 async fn node_reads_a_split_character_in_two_chunks() {
-    let pi = MockPi::new().unwrap();
+    let pi = MockPi::standalone().unwrap();
     pi.on_call(PiReply::output("é").split_utf8());
     let caller =
         "require('child_process').spawn(process.argv[1], ['-p', 'a'], { stdio: ['ignore'] })

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File, TryLockError};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -10,6 +9,8 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Context, SetupError};
 use crate::files::write_file;
+use crate::platform::RealPath;
+use crate::platform::write_executable;
 use crate::pruning::{COMPLETE, prune, touch};
 
 /// The cache folder.
@@ -32,7 +33,7 @@ impl Cache {
 
     /// The cache in `root`, which is created if need be.
     pub fn at(root: &Path) -> Result<Self, SetupError> {
-        let created = fs::create_dir_all(root).and_then(|()| root.canonicalize());
+        let created = fs::create_dir_all(root).and_then(|()| root.real());
         let root = created.cannot("create the cache folder (see PI_HARNESS_CACHE)", root)?;
         static PRUNING: std::sync::Once = std::sync::Once::new();
         PRUNING.call_once(|| prune(&root));
@@ -59,6 +60,7 @@ impl Cache {
         let mut hasher = std::hash::DefaultHasher::new();
         std::hash::Hasher::write(&mut hasher, content);
         let entry = format!("embedded/{name}-{:016x}", std::hash::Hasher::finish(&hasher));
+        let name = &format!("{name}{}", std::env::consts::EXE_SUFFIX);
         let folder = self.ensure(&entry, name, |folder| {
             let path = folder.join(name);
             write_executable(&path, content).cannot("write", path)
@@ -131,16 +133,6 @@ pub(crate) fn digest<'a>(parts: impl IntoIterator<Item = &'a [u8]>) -> String {
         hasher.update(part);
     }
     hasher.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-fn write_executable(path: &Path, content: &[u8]) -> std::io::Result<()> {
-    let mut file = File::options().write(true).create_new(true).mode(0o755).open(path)?;
-    file.write_all(content)?;
-    // A thread that forks now copies the descriptor, and until it execs the file is "busy". The
-    // lock lasts as long as any copy, so taking it again waits for them all.
-    file.lock()?;
-    drop(file);
-    File::open(path)?.lock_shared()
 }
 
 #[cfg(test)]

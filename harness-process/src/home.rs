@@ -7,8 +7,10 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use crate::error::{Context, SetupError};
+use crate::platform::{SYSTEM_VARIABLES, TEMPORARY_VARIABLES, share_compiled};
 use crate::scratch::Scratch;
 use crate::toolchain::Toolchain;
+use crate::variables::home_variables;
 
 /// The flags that keep every supported Pi from loading what it was not given.
 pub const ISOLATION_FLAGS: [&str; 6] = [
@@ -31,14 +33,20 @@ pub struct Home {
 impl Home {
     /// Creates the folders.
     pub fn new(toolchain: &Toolchain) -> Result<Self, SetupError> {
+        Self::compiling_into(toolchain, &toolchain.cache().root().join("compiled").join("jiti"))
+    }
+
+    /// One whose compiled TypeScript goes to `compiled`. jiti keeps that in `TMPDIR`, and takes seconds to compile a large package.
+    #[doc(hidden)]
+    pub fn compiling_into(toolchain: &Toolchain, compiled: &Path) -> Result<Self, SetupError> {
         let home = Self { scratch: Scratch::new()?, toolchain: toolchain.clone(), _linked: None };
-        // jiti keeps compiled TypeScript in TMPDIR. Compiling afresh takes seconds on a large package.
-        let compiled = toolchain.cache().root().join("compiled/jiti");
-        for folder in [&home.agent_dir(), &home.cwd(), &home.tmp(), &compiled] {
-            fs::create_dir_all(folder).cannot("create", folder)?;
+        let named = home_variables(&home.path()).map(|(_, folder)| folder).collect::<Vec<_>>();
+        for folder in
+            [home.agent_dir(), home.cwd(), home.tmp(), compiled.to_owned()].into_iter().chain(named)
+        {
+            fs::create_dir_all(&folder).cannot("create", folder)?;
         }
-        std::os::unix::fs::symlink(&compiled, home.tmp().join("jiti"))
-            .cannot("link to", compiled)?;
+        share_compiled(compiled, &home.tmp().join("jiti")).cannot("link to", compiled)?;
         Ok(home)
     }
 
@@ -65,7 +73,7 @@ impl Home {
 
     /// Pi's agent folder, `~/.pi/agent`.
     pub fn agent_dir(&self) -> PathBuf {
-        self.root().join("home/.pi/agent")
+        self.path().join(".pi").join("agent")
     }
 
     /// The working directory.
@@ -80,11 +88,13 @@ impl Home {
 
     /// The whole environment of Pi under test, with `path_prefix` at the front of `PATH`.
     ///
-    /// Of the user's own, only `PATH` and the locale get through: no key, proxy or Pi setting.
+    /// Of the user's own, only `PATH`, the locale and what Windows itself needs get through: no key, proxy or Pi setting.
     pub fn environment(&self, path_prefix: &[PathBuf]) -> BTreeMap<OsString, OsString> {
         let mut variables = self.toolchain.environment(path_prefix);
-        variables.insert("HOME".into(), self.path().into());
-        variables.insert("TMPDIR".into(), self.tmp().into());
+        let home = self.path();
+        let folders =
+            home_variables(&home).chain(TEMPORARY_VARIABLES.map(|name| (name, self.tmp())));
+        variables.extend(folders.map(|(name, folder)| (name.into(), folder.into())));
         variables
     }
 }
@@ -98,6 +108,9 @@ impl Toolchain {
         };
         let mut variables: BTreeMap<_, _> =
             env::vars_os().filter(|(name, _)| is_locale(name)).collect();
+        variables.extend(
+            SYSTEM_VARIABLES.iter().filter_map(|name| Some((name.into(), env::var_os(name)?))),
+        );
         variables.extend([
             ("PATH".into(), self.path_variable(path_prefix)),
             ("NODE_COMPILE_CACHE".into(), self.cache().root().join("compiled/node").into()),

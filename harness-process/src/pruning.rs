@@ -95,7 +95,9 @@ mod tests {
     fn make(path: PathBuf, days: u32) -> PathBuf {
         write_file(&path, "four").unwrap();
         let then = SystemTime::now() - HOUR * 24 * days;
-        File::open(&path)
+        File::options()
+            .write(true)
+            .open(&path)
             .unwrap()
             .set_times(fs::FileTimes::new().set_accessed(then).set_modified(then))
             .unwrap();
@@ -113,7 +115,9 @@ mod tests {
             make(at("pi-1.0.0/.complete"), 400),
         ];
         let older = make(at("compiled/jiti/older"), 2);
-        std::os::unix::fs::symlink(at("nowhere"), at("embedded/host-a/agent-1")).unwrap();
+        if crate::platform::HAS_LINKS {
+            crate::platform::link(at("nowhere"), at("embedded/host-a/agent-1")).unwrap();
+        }
         touch(&kept[1]);
         prune(root.path());
         assert!(

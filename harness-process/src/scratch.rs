@@ -2,11 +2,12 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::Once;
 
 use crate::error::{Context, SetupError};
+use crate::platform::RealPath;
+use crate::platform::{self, create_private_folder, is_held, lock_of};
 
 const PREFIX: &str = "pi-harness-";
 /// Written once the folder is locked, so that a sweep takes neither a new folder nor a stranger's.
@@ -16,26 +17,29 @@ const MARKER: &str = ".pi-harness-scratch";
 #[derive(Debug)]
 pub struct Scratch {
     path: PathBuf,
-    _lock: File,
+    lock: Option<File>,
 }
 
 impl Scratch {
     /// Creates a folder.
     pub fn new() -> Result<Self, SetupError> {
         static SWEEP: Once = Once::new();
-        let parent = crate::platform::temporary_folder();
+        let parent = platform::temporary_folder();
         SWEEP.call_once(|| sweep(&parent));
         Self::within(&parent).cannot("create a temporary folder in", parent)
     }
 
     fn within(parent: &Path) -> io::Result<Self> {
         let mut builder = tempfile::Builder::new();
-        builder.prefix(PREFIX).permissions(fs::Permissions::from_mode(0o700));
-        let path = builder.tempdir_in(parent.canonicalize()?)?.keep();
-        let lock = File::open(&path)?;
+        let made = builder
+            .prefix(PREFIX)
+            .disable_cleanup(true)
+            .make_in(parent.real()?, create_private_folder)?;
+        let path = made.path().to_owned();
+        let lock = lock_of(&path)?;
         lock.lock()?;
         File::create(path.join(MARKER))?;
-        Ok(Self { path, _lock: lock })
+        Ok(Self { path, lock: Some(lock) })
     }
 
     /// The folder, with no symbolic link in its path.
@@ -46,6 +50,8 @@ impl Scratch {
 
 impl Drop for Scratch {
     fn drop(&mut self) {
+        // Windows cannot remove a folder while a file in it is open.
+        drop(self.lock.take());
         remove_tree(&self.path);
     }
 }
@@ -55,7 +61,7 @@ fn sweep(parent: &Path) {
         let is_ours = entry.file_name().to_string_lossy().starts_with(PREFIX)
             && entry.file_type().is_ok_and(|kind| kind.is_dir())
             && entry.path().join(MARKER).exists();
-        if is_ours && File::open(entry.path()).is_ok_and(|folder| folder.try_lock().is_ok()) {
+        if is_ours && lock_of(&entry.path()).is_ok_and(|lock| lock.try_lock().is_ok()) {
             remove_tree(&entry.path());
         }
     }
@@ -64,12 +70,13 @@ fn sweep(parent: &Path) {
 fn remove_tree(path: &Path) {
     if fs::remove_dir_all(path).is_err() {
         make_writable(path);
-        let _ = fs::remove_dir_all(path);
+        // What is locked now is left to a later sweep.
+        let _ = fs::remove_dir_all(path).or_else(|_| File::create(path.join(MARKER)).map(drop));
     }
 }
 
 fn make_writable(folder: &Path) {
-    let _ = fs::set_permissions(folder, fs::Permissions::from_mode(0o700));
+    let _ = platform::make_writable(folder);
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     for entry in entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())) {
         make_writable(&entry.path());
@@ -78,10 +85,7 @@ fn make_writable(folder: &Path) {
 
 /// Removes a file, forgiving one that is missing, locked or busy. Any other error is returned.
 pub fn remove_file_if_possible(path: impl AsRef<Path>) -> io::Result<()> {
-    let forgiven = |error: &io::Error| {
-        matches!(error.kind(), ErrorKind::NotFound | ErrorKind::ResourceBusy)
-            || error.raw_os_error() == Some(rustix::io::Errno::PERM.raw_os_error())
-    };
+    let forgiven = |error: &io::Error| error.kind() == ErrorKind::NotFound || is_held(error);
     fs::remove_file(path).or_else(|error| if forgiven(&error) { Ok(()) } else { Err(error) })
 }
 
@@ -105,6 +109,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(windows, ignore = "a path below a file is only missing there")]
     fn removal_forgives_a_missing_file_but_not_a_wrong_path() {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("state.db");

@@ -7,9 +7,9 @@
 //! Usage: `supervisor linux|portable pipes|terminal PROGRAM [ARG…]`. It reports `started PID KEEPER`,
 //! `failed REASON` and `exited WAIT_STATUS` on the socket, and takes one signal number a line from it.
 
-#[path = "../src/platform/system.rs"]
+#[path = "../src/platform/unix/system.rs"]
 mod system;
-#[path = "../src/platform/tree.rs"]
+#[path = "../src/platform/unix/tree.rs"]
 mod tree;
 
 use std::ffi::c_int;

@@ -1,12 +1,11 @@
 //! The folder for results: new, private, and written atomically.
 
-use std::fs::{self, DirBuilder};
+use std::fs;
 use std::io::{ErrorKind, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use harness_process::internal::Context;
+use harness_process::internal::{Context, create_private_folder};
 use serde::Serialize;
 
 use crate::error::Error;
@@ -23,7 +22,7 @@ impl Folder {
             let path = chosen.unwrap_or(&default);
             let path = std::path::absolute(path).cannot("create", path)?;
             path.parent().map_or(Ok(()), fs::create_dir_all).cannot("create", &path)?;
-            match DirBuilder::new().mode(0o700).create(&path) {
+            match create_private_folder(&path) {
                 Err(error) if error.kind() == ErrorKind::AlreadyExists && chosen.is_some() => {
                     return Err(Error::Invalid(format!(
                         "{} already exists; results go to a new folder, so that none is overwritten",

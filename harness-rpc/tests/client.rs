@@ -26,6 +26,7 @@ fn check(error: Error, kind: FailureKind, parts: &[&str]) {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn responses_find_their_commands_in_any_order() {
     let pi = shell(
         r#"read a; read b
@@ -41,6 +42,7 @@ async fn responses_find_their_commands_in_any_order() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn commands_are_written_as_pi_spells_them() {
     let pi = shell("cat");
     let prompt = Command::Prompt {
@@ -67,6 +69,7 @@ async fn commands_are_written_as_pi_spells_them() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn a_stream_keeps_unknown_events_and_ends_at_the_exit() {
     let pi = shell(r#"printf '%s\r\n' '{"type":"from_the_future","text":"\ud83d"}'; exit 3"#);
     let mut events = pi.subscribe();
@@ -77,6 +80,7 @@ async fn a_stream_keeps_unknown_events_and_ends_at_the_exit() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn bytes_that_are_no_record_fail_and_are_quoted() {
     for (output, quoted) in [
         (r"debug: hi\n", r#""debug: hi""#),
@@ -94,6 +98,7 @@ async fn bytes_that_are_no_record_fail_and_are_quoted() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn an_exit_fails_the_commands_that_wait_and_later_ones() {
     let pi = shell("read line; echo 'it broke' >&2; exit 4");
     for _ in 0..2 {
@@ -103,6 +108,7 @@ async fn an_exit_fails_the_commands_that_wait_and_later_ones() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn a_timeout_says_what_was_awaited_and_shows_the_last_output() {
     let script = r#"echo 'stuck' >&2
         printf '{"type":"extension_ui_request","id":"d","method":"input","title":"Name?"}\n{"ty'
@@ -120,6 +126,7 @@ async fn a_timeout_says_what_was_awaited_and_shows_the_last_output() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn both_pipes_are_drained_while_nobody_waits_and_capped() {
     let flood = "head -c 20000000 /dev/zero >&2";
     let pi = shell(flood);
@@ -135,6 +142,7 @@ const SELECT: &str = r#"
     cat"#;
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn an_answer_that_no_user_could_give_is_refused() {
     let pi = shell(SELECT);
     let mut events = pi.subscribe();
@@ -150,6 +158,7 @@ async fn an_answer_that_no_user_could_give_is_refused() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "a script for `sh` plays Pi")]
 async fn the_builder_refuses_bad_paths_before_it_looks_for_pi() {
     let missing = RpcClient::builder().extension("no/such.ts").start().await.unwrap_err();
     check(missing, FailureKind::Invalid, &["cannot find the extension no/such.ts"]);

@@ -77,12 +77,18 @@ fn logs_are_found_by_their_header_and_errors_name_the_file() {
     write_file(&path(".pi/s/2.jsonl"), format!("{LOG}oops\n")).unwrap();
     write_file(&path(".pi/s/1.jsonl"), LOG).unwrap();
     write_file(&path("state.jsonl"), "{}\n").unwrap();
-    std::os::unix::fs::symlink(home.path(), path("loop")).unwrap();
+    harness_process::internal::link(home.path(), path("loop")).unwrap();
     let found = SessionLog::find_in(home.path()).unwrap();
     assert_eq!(found, [path(".pi/s/1.jsonl"), path(".pi/s/2.jsonl")]);
     let corrupt = SessionLog::read(&found[1]).unwrap_err().to_string();
     assert!(corrupt.contains("2.jsonl is not a sound session log: line 9"), "{corrupt}");
-    assert!(SessionLog::find_in(path("none")).unwrap_err().to_string().contains("none: No such"));
+    assert!(
+        SessionLog::find_in(path("none")).unwrap_err().to_string().contains(if cfg!(windows) {
+            "none: "
+        } else {
+            "none: No such"
+        })
+    );
 }
 
 #[test]
@@ -99,7 +105,7 @@ fn state_files_are_read_as_text_json_and_lines_or_named_in_an_error() {
         (files.jsonl::<u8>("b.jsonl").unwrap_err(), "b.jsonl: line 3: invalid type"),
         (files.json::<Value>("b.jsonl").unwrap_err(), "b.jsonl: trailing characters at line 3"),
         (files.text("c.bin").unwrap_err(), "c.bin: it is not UTF-8"),
-        (files.text("d").unwrap_err(), "d: No such file"),
+        (files.text("d").unwrap_err(), if cfg!(windows) { "d: " } else { "d: No such file" }),
     ] {
         assert!(error.to_string().contains(part), "{error}");
     }

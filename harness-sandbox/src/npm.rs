@@ -8,7 +8,7 @@ use std::{env, fs};
 
 use harness_core::internal::tail;
 use harness_core::{Failure, FailureKind};
-use harness_process::internal::{Context, write_file};
+use harness_process::internal::{Context, RealPath, write_file};
 use harness_process::{Launch, SetupError, Toolchain, find_on_path};
 use tokio::time::timeout;
 
@@ -125,7 +125,7 @@ impl Npm {
             for name in Manifest::read(&folder)?.dependencies_by("workspace:") {
                 let link = folder
                     .ancestors()
-                    .find_map(|above| above.join("node_modules").join(&name).canonicalize().ok());
+                    .find_map(|above| above.join("node_modules").join(&name).real().ok());
                 let Some(sibling) = link.filter(|_| !packed.contains_key(&name)) else { continue };
                 if Manifest::read(&sibling)?.is_private() {
                     return Err(FailureKind::Setup.because(format!(

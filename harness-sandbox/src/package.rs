@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use harness_check::internal::{Layout, NPM_ROOT};
 use harness_core::{Error, Failure, FailureKind};
-use harness_process::internal::Context;
+use harness_process::internal::{Context, RealPath};
 use harness_process::{Scratch, Selection, Toolchain};
 
 use crate::git::Repository;
@@ -130,7 +130,7 @@ impl Source {
         if !given.exists() {
             return Err(invalid(format!("{} does not exist: {forms}", given.display())));
         }
-        let path = given.canonicalize().cannot("read", given)?;
+        let path = given.real().cannot("read", given)?;
         if path.is_dir() {
             // npm would go up the tree, and pack some other package.
             return Manifest::read(&path).map(|_| Self::Folder(path));

@@ -119,7 +119,7 @@ fn name_of(path: &Path) -> String {
     let above = here.ancestors().find_map(|above| path.strip_prefix(above).ok());
     let parts = above.unwrap_or(path).components();
     let named: PathBuf = parts.skip_while(|part| !matches!(part, Component::Normal(_))).collect();
-    let name = one_line(&named.to_string_lossy());
+    let name = one_line(&harness_core::internal::slashed(named));
     // An empty name, or one like an option, could not be asked for.
     if name.is_empty() || name.starts_with('-') { format!("./{name}") } else { name }
 }

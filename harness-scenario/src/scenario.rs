@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use harness_core::Mode;
 use harness_document::{At, Document, Invalid, Kind, Node, Problem, Source};
+use harness_process::internal::RealPath;
 
 use crate::format::{ScenarioKeys, SnapshotKeys};
 use crate::lower::{Lowering, Needs};
@@ -249,5 +250,5 @@ pub(crate) fn slug(name: &str) -> String {
 fn folder_of(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
     let folder = absolute.parent().unwrap_or(&absolute);
-    folder.canonicalize().unwrap_or_else(|_| folder.to_owned())
+    folder.real().unwrap_or_else(|_| folder.to_owned())
 }

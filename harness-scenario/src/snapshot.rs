@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use harness_core::{Failure, FailureKind, Mode, Record};
-use harness_process::internal::write_file;
+use harness_process::internal::{RealPath, write_file};
 use parking_lot::Mutex;
 use similar::TextDiff;
 
@@ -40,7 +40,9 @@ impl Scenario {
     pub fn snapshot_path(&self, mode: Mode) -> PathBuf {
         let file = self.source().path();
         let name = format!("{}__{}@{mode}.snap", file_stem(file), slug(self.name()));
-        file.parent().unwrap_or(Path::new("")).join("snapshots").join(name)
+        harness_core::internal::slashed_path(
+            &file.parent().unwrap_or(Path::new("")).join("snapshots").join(name),
+        )
     }
 }
 
@@ -52,7 +54,7 @@ pub(crate) fn note_reference(scenario: &Scenario, mode: Mode) {
     else {
         return;
     };
-    let path = path.canonicalize().unwrap_or(path);
+    let path = path.real().unwrap_or(path);
     // One write, since other processes append to the same file.
     let line = format!("{}\n", path.display());
     let _ = fs::File::options()

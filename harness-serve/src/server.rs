@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use harness_core::record::Coverage;
 use harness_driver::internal::Socket;
-use harness_process::internal::Context;
+use harness_process::internal::{Context, Listener};
 use harness_process::{Scratch, SetupError};
 use harness_scenario::internal::TestPage;
 use serde_json::json;
 use tokio::io::{copy, join, sink, stdin, stdout};
-use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
 use crate::connection::serve;
@@ -54,11 +53,11 @@ impl Server {
         serve(Arc::new(Socket::new(join(stdin(), stdout()))), None, self.common.clone()).await;
     }
 
-    /// Serves whoever has the token, on a socket in a private folder. Both are printed as one line of JSON.
+    /// Serves whoever has the token, on a socket in a private folder or a named pipe. Both are printed as one line of JSON.
     pub async fn listen(&self) -> Result<(), SetupError> {
         let (folder, token) = (Scratch::new()?, uuid::Uuid::new_v4().to_string());
-        let path = folder.path().join("socket");
-        let listener = UnixListener::bind(&path).cannot("listen on", &path)?;
+        let (mut listener, path) =
+            Listener::bind(folder.path()).cannot("listen in", folder.path())?;
         writeln!(
             std::io::stdout(),
             "{}",
@@ -69,7 +68,7 @@ impl Server {
         let mut clients = JoinSet::new();
         let accepting = async {
             loop {
-                let (stream, _) = listener.accept().await.cannot("listen on", &path)?;
+                let stream = listener.accept().await.cannot("listen on", &path)?;
                 while clients.try_join_next().is_some() {}
                 clients.spawn(serve(
                     Arc::new(Socket::new(stream)),

@@ -5,7 +5,7 @@ import { ByStamp } from "./unchanged.mjs";
 
 /** How jiti begins each module that it has compiled. */
 const WRAPPER = "(async function (exports, require, module, __filename, __dirname, jitiImport, jitiESMResolve) {";
-const SOURCE = /^\/.*\.[cm]?[jt]sx?$/;
+const SOURCE = /^(\/|\w:[\\/]).*\.[cm]?[jt]sx?$/;
 const RELATIVE = /^\.\.?\/[^?#%]*$/;
 
 /** @type {ByStamp<string>} */

@@ -81,6 +81,8 @@ async function close() {
   const retirement = stopIgnoring() ?? null;
   // Not before, since a refresh that was still under way would make a folder in the place of the link.
   models.release();
+  // Windows cannot remove a folder that a process is in.
+  if (process.platform === "win32") process.chdir(import.meta.dirname);
   // A host is killed rather than left to exit, which is when Node would write the cache.
   if (++sessions === 1) flushCompileCache();
   return retirement;
@@ -123,7 +125,7 @@ async function warmUp({ env }) {
   // A process that serves one session needs nothing undone.
   if (options.includes("once")) return;
   // Pi's compile cache is there.
-  process.env.TMPDIR = env.TMPDIR;
+  for (const name of ["TMPDIR", "TEMP"]) if (name in env) process.env[name] = env[name];
   // Sources are watched in order to be edited, so load the compiler now rather than at the first save.
   if (options.includes("track")) process.env.JITI_REBUILD_FS_CACHE = "1";
   const eventBus = pi.createEventBus();

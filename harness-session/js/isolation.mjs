@@ -19,7 +19,7 @@ const MAX_RESIDENT_BYTES = Math.max(
 
 export class Isolation {
   #properties;
-  #descriptors = new Descriptors();
+  #descriptors;
   #data = new SharedData();
   #modules;
   #shared;
@@ -37,6 +37,7 @@ export class Isolation {
    */
   constructor(layer, ownFolders, shared) {
     this.#shared = shared;
+    this.#descriptors = new Descriptors(layer);
     this.#properties = new Properties(layer);
     this.#modules = new Modules(layer, ownFolders, (name) => this.#properties.watchBuiltin(name));
     this.#properties.watchRuntime();

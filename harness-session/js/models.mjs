@@ -24,6 +24,8 @@ const CHANGERS = [
   "unregisterVirtualModel",
 ];
 
+const HAS_LINKS = process.platform !== "win32";
+
 export class Models {
   #pi;
   #link = join(import.meta.dirname, `agent-${randomUUID()}`);
@@ -44,7 +46,7 @@ export class Models {
    * @param {string} agentDir
    */
   async runtimeFor(agentDir) {
-    const providers = this.#linked ? undefined : plainProviders(agentDir);
+    const providers = this.#linked || !HAS_LINKS ? undefined : plainProviders(agentDir);
     if (!providers) return this.#pi.ModelRuntime.create({ refreshOnCreate: false });
     symlinkSync(agentDir, this.#link);
     this.#linked = true;

@@ -12,11 +12,9 @@ const atImport = { ...process.env };
 
 export function findBinary(): string {
   if (process.env.PI_HARNESS_BINARY) return process.env.PI_HARNESS_BINARY;
-  if (process.platform === "win32")
-    throw new HarnessFailure("setup", "pi-harness does not run on Windows; use it under WSL");
   const name = `pi-harness-${process.platform}-${process.arch}`;
   try {
-    return require.resolve(`${name}/pi-harness`);
+    return require.resolve(`${name}/pi-harness${process.platform === "win32" ? ".exe" : ""}`);
   } catch {
     throw new HarnessFailure(
       "setup",

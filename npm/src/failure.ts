@@ -30,7 +30,9 @@ export class CallSite {
 
   /** The file that made the call. */
   get file(): string | undefined {
-    return /^\s+at (?:.*\()?(?:async )?((?:file:\/\/)?\/.*?)(?:\?.*)?:\d+:\d+\)?$/m.exec(this.#frames())?.[1];
+    return /^\s+at (?:.*\()?(?:async )?((?:file:\/\/\/|\/|\w:[\\/]).*?)(?:\?.*)?:\d+:\d+\)?$/m.exec(
+      this.#frames(),
+    )?.[1];
   }
 
   /** Makes the stack of one of our own errors start here. What a test threw stays as it is. */

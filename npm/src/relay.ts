@@ -41,10 +41,12 @@ function join(input: Writable, output: Readable): void {
 process.on("uncaughtException", (error) => relay({ lost: `the connection to it failed: ${error.message}` }));
 
 if ("binary" in address) {
+  // On Windows a child would else be killed with this process, before it has judged and cleared up. It ends with its input.
+  const options = { env: address.env, detached: process.platform === "win32", windowsHide: true };
   // `bun test` exits with no last word, so the engine judges what is left, and needs a stderr that outlasts us.
   const engine = process.versions.bun
-    ? spawn(address.binary, ["serve", "--close-what-is-left"], { env: address.env, stdio: ["pipe", "pipe", "inherit"] })
-    : spawn(address.binary, ["serve"], { env: address.env });
+    ? spawn(address.binary, ["serve", "--close-what-is-left"], { ...options, stdio: ["pipe", "pipe", "inherit"] })
+    : spawn(address.binary, ["serve"], options);
   let said = "";
   engine.stderr?.setEncoding("utf8").on("data", (stderr: string) => {
     said = (said + stderr).slice(-QUOTED_CHARACTERS);

@@ -4,14 +4,14 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, cpSync, readdirSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, rmSync } from "node:fs";
 import { connect } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setImmediate } from "node:timers/promises";
 import { calls, createTestSession, startPi, when } from "pi-harness";
-import { BINARY, exits, extension, folderWith, MODULES, PROJECT, runScript, start } from "./support.mjs";
+import { BINARY, exits, extension, folderWith, MODULES, notOnWindows, PROJECT, runScript, start } from "./support.mjs";
 
 const IMPORT = `import { calls, createTestSession, says, startPi, when } from "pi-harness";`;
 
@@ -33,7 +33,7 @@ test("an idle engine keeps no process alive, and a session that was never closed
   );
 });
 
-test("nothing survives a test process that is killed", async () => {
+test("nothing survives a test process that is killed", notOnWindows("it lists processes with `ps`"), async () => {
   const source = `${IMPORT} await startPi(); console.log("up"); setInterval(() => {}, 1000);`;
   const child = start(process.execPath, ["main.mjs"], folderWith({ "main.mjs": source }));
   await once(child.stdout, "data");
@@ -48,30 +48,38 @@ test("nothing survives a test process that is killed", async () => {
   }
 });
 
-test("when the engine dies, every waiting call rejects with the cause, and the next test gets another", async () => {
-  const arrivals = [Promise.withResolvers(), Promise.withResolvers()];
-  const stuck = ({ resolve }) => ({ mockTools: { bash: () => new Promise(() => resolve()) } });
-  const sessions = [await startPi(stuck(arrivals[0])), await createTestSession(stuck(arrivals[1]))];
-  const runs = sessions.map((session) => session.run(when("Go", [calls("bash", { command: "ls" })])));
-  await Promise.all(arrivals.map(({ promise }) => promise));
-  process.kill(Number(descendants(process.pid).find(([, , , command]) => command.endsWith(" serve"))[0]), "SIGKILL");
-  const death = { kind: "crashed", message: /was killed by SIGKILL/ };
-  await Promise.all(runs.map((run) => assert.rejects(run, death)));
-  await assert.rejects(sessions[0].close(), death);
-  sessions[1].dispose();
-  await (await startPi()).close();
-});
+test(
+  "when the engine dies, every waiting call rejects with the cause, and the next test gets another",
+  notOnWindows("it lists processes with `ps`"),
+  async () => {
+    const arrivals = [Promise.withResolvers(), Promise.withResolvers()];
+    const stuck = ({ resolve }) => ({ mockTools: { bash: () => new Promise(() => resolve()) } });
+    const sessions = [await startPi(stuck(arrivals[0])), await createTestSession(stuck(arrivals[1]))];
+    const runs = sessions.map((session) => session.run(when("Go", [calls("bash", { command: "ls" })])));
+    await Promise.all(arrivals.map(({ promise }) => promise));
+    process.kill(Number(descendants(process.pid).find(([, , , command]) => command.endsWith(" serve"))[0]), "SIGKILL");
+    const death = { kind: "crashed", message: /was killed by SIGKILL/ };
+    await Promise.all(runs.map((run) => assert.rejects(run, death)));
+    await assert.rejects(sessions[0].close(), death);
+    sessions[1].dispose();
+    await (await startPi()).close();
+  },
+);
 
-test("an engine of another version, or none, is named", async () => {
-  const other = join(folderWith({ engine: `#!/bin/sh\necho '{"version":"9.9.9"}'; cat >/dev/null` }), "engine");
-  chmodSync(other, 0o755);
-  assert.match(
-    await runScript(1, `${IMPORT} await startPi();`, { PI_HARNESS_BINARY: other }),
-    /its version is 9\.9\.9, and this package's is/,
-  );
-  const blocking = `import { createMockPi } from "pi-harness"; createMockPi();`;
-  assert.match(await runScript(1, blocking, { PI_HARNESS_BINARY: `${other}-gone` }), /engine-gone cannot be run/);
-});
+test(
+  "an engine of another version, or none, is named",
+  notOnWindows("a script for `sh` plays the engine"),
+  async () => {
+    const other = join(folderWith({ engine: `#!/bin/sh\necho '{"version":"9.9.9"}'; cat >/dev/null` }), "engine");
+    chmodSync(other, 0o755);
+    assert.match(
+      await runScript(1, `${IMPORT} await startPi();`, { PI_HARNESS_BINARY: other }),
+      /its version is 9\.9\.9, and this package's is/,
+    );
+    const blocking = `import { createMockPi } from "pi-harness"; createMockPi();`;
+    assert.match(await runScript(1, blocking, { PI_HARNESS_BINARY: `${other}-gone` }), /engine-gone cannot be run/);
+  },
+);
 
 test("a listening engine takes nothing without its token, and ends with its input", async () => {
   const engine = start(BINARY, ["serve", "--listen"]);
@@ -93,19 +101,23 @@ test("a listening engine takes nothing without its token, and ends with its inpu
   assert.equal((await engine.ended).code, 0);
 });
 
-test("a listening engine starts a host before it is asked, and the first test runs in it", async () => {
-  const engine = start(BINARY, ["serve", "--listen"], PROJECT);
-  const address = String((await once(engine.stdout, "data"))[0]);
-  const findHost = () => descendants(engine.pid).find(([, , , command]) => command.trim() === "pi");
-  while (!findHost()) await setImmediate();
-  const [host] = findHost();
-  const pid = extension(`export default (pi) => pi.on("session_start", () => pi.appendEntry("pid", process.pid));`);
-  const source = `${IMPORT} const pi = await startPi({ extensions: [${JSON.stringify(pid)}] });
+test(
+  "a listening engine starts a host before it is asked, and the first test runs in it",
+  notOnWindows("it lists processes with `ps`"),
+  async () => {
+    const engine = start(BINARY, ["serve", "--listen"], PROJECT);
+    const address = String((await once(engine.stdout, "data"))[0]);
+    const findHost = () => descendants(engine.pid).find(([, , , command]) => command.trim() === "pi");
+    while (!findHost()) await setImmediate();
+    const [host] = findHost();
+    const pid = extension(`export default (pi) => pi.on("session_start", () => pi.appendEntry("pid", process.pid));`);
+    const source = `${IMPORT} const pi = await startPi({ extensions: [${JSON.stringify(pid)}] });
     console.log((await pi.close()).entries[0].data);`;
-  assert.equal(await runScript(0, source, { PI_HARNESS_ENGINE: address }), `${host}\n`);
-  engine.stdin.end();
-  assert.deepEqual(await engine.ended, { code: 0, output: address });
-});
+    assert.equal(await runScript(0, source, { PI_HARNESS_ENGINE: address }), `${host}\n`);
+    engine.stdin.end();
+    assert.deepEqual(await engine.ended, { code: 0, output: address });
+  },
+);
 
 test("a listening engine installs no Pi that no test has asked for", async () => {
   const cache = folderWith({});
@@ -133,7 +145,7 @@ test("a Pi that is missing, old-named or too old, and a Node that is too old, ge
     [manifest(current, "1.0.0"), oldNode, /Node 20\.1\.0: install Node 22\.19\.0 or later/],
   ]) {
     const folder = folderWith({ ...files, "main.mjs": `${IMPORT} ${prelude} await createTestSession();` }, tmpdir());
-    t.after(() => execFileSync("rm", ["-r", folder]));
+    t.after(() => rmSync(folder, { recursive: true }));
     cpSync(join(MODULES, "pi-harness"), join(folder, "node_modules/pi-harness"), { recursive: true });
     assert.match(await exits(1, process.execPath, ["main.mjs"], folder, { PI_HARNESS_BINARY: BINARY }), message);
   }

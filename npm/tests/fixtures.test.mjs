@@ -13,19 +13,19 @@ import {
   verifySandboxInstall,
   when,
 } from "pi-harness";
-import { folderWith } from "./support.mjs";
+import { folderWith, IS_WINDOWS } from "./support.mjs";
 
 test("the fake pi serves a caller that blocks, and leaves PATH as it was", () => {
   const [before, cwd, fake] = [process.env.PATH, folderWith({ "task.md": "Task: from a file" }), createMockPi()];
   fake.install();
-  const answer = (...args) => JSON.parse(execFileSync("pi", args, { cwd })).message.content[0].text;
+  const answer = (...args) => JSON.parse(execFileSync("pi", args, { cwd, shell: IS_WINDOWS })).message.content[0].text;
   assert.equal(answer("-p", "@task.md", "--session-dir", "logs"), "Mock output for: from a file");
   assert.match(readdirSync(join(cwd, "logs"))[0], /^session-/);
   fake.reset();
   fake.onCall({ output: "first", writeFiles: { "out.md": "made" } });
   fake.onCall({ jsonl: ["raw", { type: "x" }], stderr: "oops", exitCode: 3 });
   assert.deepEqual([answer("-p", "a"), readFileSync(join(cwd, "out.md"), "utf8")], ["first", "made"]);
-  const { stdout, stderr, status } = spawnSync("pi", ["-p", "b"], { encoding: "utf8" });
+  const { stdout, stderr, status } = spawnSync("pi", ["-p", "b"], { encoding: "utf8", shell: IS_WINDOWS });
   assert.deepEqual([stdout, stderr, status, fake.callCount()], ['raw\n{"type":"x"}\n', "oops\n", 3, 2]);
   assert.throws(() => fake.onCall({ ouptut: "x" }), /Unknown MockPiCall key\(s\): ouptut/);
   fake.uninstall();

@@ -1,12 +1,12 @@
 // `check` and `verify` in projects of each package manager, and on a repository.
 import assert from "node:assert/strict";
 import { chmodSync, mkdirSync, symlinkSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
-import { BINARY, BUN, exits, folderWith, MODULES } from "./support.mjs";
+import { BINARY, BUN, exits, folderWith, MODULES, notOnWindows } from "./support.mjs";
 
 const TOOLS = join(process.env.REPOSITORY, "xtask/js/node_modules/.bin");
-const env = { PATH: [dirname(process.execPath), dirname(BUN), TOOLS, process.env.PATH].join(":") };
+const env = { PATH: [dirname(process.execPath), dirname(BUN), TOOLS, process.env.PATH].join(delimiter) };
 const THROWS = `import { word } from "shared";\nexport default (pi) => pi.on("turn_end", () => { throw new Error(word); });`;
 
 function workspace(files, shared = {}) {
@@ -70,11 +70,17 @@ test("a project of Yarn's is packed by Yarn", async () => {
   assert.match(await exits(0, "cat", ["agent"], folder), /^yarn/);
 });
 
-test("a version manager's npm, which works only in the project, is passed over", async () => {
-  const shims = folderWith({ npm: "#!/bin/sh\nexit 126" });
-  chmodSync(join(shims, "npm"), 0o755);
-  await exits(0, BINARY, ["verify", "--pi", join(MODULES, "..")], folderWith(PLAIN), { PATH: `${shims}:${env.PATH}` });
-});
+test(
+  "a version manager's npm, which works only in the project, is passed over",
+  notOnWindows("its shim is a script for `sh`"),
+  async () => {
+    const shims = folderWith({ npm: "#!/bin/sh\nexit 126" });
+    chmodSync(join(shims, "npm"), 0o755);
+    await exits(0, BINARY, ["verify", "--pi", join(MODULES, "..")], folderWith(PLAIN), {
+      PATH: `${shims}:${env.PATH}`,
+    });
+  },
+);
 
 test("a repository is cloned at its reference", async () => {
   const folder = folderWith(PLAIN);

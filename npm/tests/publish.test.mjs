@@ -7,7 +7,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { test } from "node:test";
-import { exits, folderWith } from "./support.mjs";
+import { exits, folderWith, notOnWindows } from "./support.mjs";
 
 const { REPOSITORY } = process.env;
 const { version } = JSON.parse(readFileSync(join(REPOSITORY, "npm/package.json"), "utf8"));
@@ -47,22 +47,30 @@ async function startRegistry(t) {
   return Object.assign(registry, { publish });
 }
 
-test("a release that stopped halfway is finished by a second run, with the binary first", async (t) => {
-  const [registry, folder] = [await startRegistry(t), tarballs()];
-  registry.refused = "pi-harness";
-  assert.match(await registry.publish(1, folder), /403/);
+test(
+  "a release that stopped halfway is finished by a second run, with the binary first",
+  notOnWindows("the release script runs on Linux"),
+  async (t) => {
+    const [registry, folder] = [await startRegistry(t), tarballs()];
+    registry.refused = "pi-harness";
+    assert.match(await registry.publish(1, folder), /403/);
 
-  registry.refused = undefined;
-  assert.match(await registry.publish(0, folder), /linux-x64@\S+ is published already/);
+    registry.refused = undefined;
+    assert.match(await registry.publish(0, folder), /linux-x64@\S+ is published already/);
 
-  assert.deepEqual([...registry.packages.keys()], [BINARY, "pi-harness"]);
-});
+    assert.deepEqual([...registry.packages.keys()], [BINARY, "pi-harness"]);
+  },
+);
 
-test("nothing is published while a platform's binary is missing", async (t) => {
-  const [registry, folder] = [await startRegistry(t), tarballs()];
-  rmSync(join(folder, `${BINARY}-${version}.tgz`));
+test(
+  "nothing is published while a platform's binary is missing",
+  notOnWindows("the release script runs on Linux"),
+  async (t) => {
+    const [registry, folder] = [await startRegistry(t), tarballs()];
+    rmSync(join(folder, `${BINARY}-${version}.tgz`));
 
-  assert.match(await registry.publish(1, folder), /linux-x64-\S+ is missing, so nothing was published/);
+    assert.match(await registry.publish(1, folder), /linux-x64-\S+ is missing, so nothing was published/);
 
-  assert.equal(registry.packages.size, 0);
-});
+    assert.equal(registry.packages.size, 0);
+  },
+);

@@ -6,15 +6,20 @@ import { mkdirSync, mkdtempSync, readdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
+export const IS_WINDOWS = process.platform === "win32";
+const EXE = IS_WINDOWS ? ".exe" : "";
+/** The options of a test that cannot run on Windows. */
+export const notOnWindows = (reason) => ({ skip: IS_WINDOWS && reason });
+
 export const PROJECT = import.meta.dirname;
 export const MODULES = join(PROJECT, "node_modules");
 export const PI = join(dirname(fileURLToPath(import.meta.resolve("@earendil-works/pi-coding-agent"))), "..");
-export const BINARY = join(MODULES, `pi-harness-${process.platform}-${process.arch}/pi-harness`);
+export const BINARY = join(MODULES, `pi-harness-${process.platform}-${process.arch}/pi-harness${EXE}`);
 export const VITEST = join(MODULES, "vitest/vitest.mjs");
 /** Jest, and the oldest vitest and Bun that the manual names. */
-export const OTHER_RUNNERS = join(PROJECT, "other-runners");
+export const OTHER_RUNNERS = process.env.OTHER_RUNNERS ?? join(PROJECT, "other-runners");
 export const JEST = join(OTHER_RUNNERS, "jest/bin/jest.js");
-const bunIn = (modules) => join(modules, "@oven", readdirSync(join(modules, "@oven"))[0], "bin/bun");
+const bunIn = (modules) => join(modules, "@oven", readdirSync(join(modules, "@oven"))[0], `bin/bun${EXE}`);
 export const [BUN, OLDEST_BUN] = [MODULES, OTHER_RUNNERS].map(bunIn);
 
 export const example = (name) => join(PI, "examples/extensions", name);

@@ -5,11 +5,14 @@ use std::thread;
 use anyhow::Result;
 use harness_process::Selection;
 
-use crate::{client, lint, suites};
+use crate::{client, lint, suites, windows};
 
 pub(crate) fn run() -> Result<()> {
     // Installs mostly wait for the network, so Rust is compiled meanwhile.
-    beside(|| lint::javascript().and_then(|()| install()), lint::rust)?;
+    beside(
+        || lint::javascript().and_then(|()| install()),
+        || lint::rust().and_then(|()| windows::lint()),
+    )?;
     suites::unit()?;
     suites::acceptance(&suites::Acceptance::default())
 }

@@ -1,10 +1,10 @@
 //! The tests of the TypeScript client. They run in a new project that has the two tarballs installed.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use harness_process::internal::link;
 use harness_process::{Scratch, Selection, Toolchain};
 
 use crate::dist;
@@ -12,7 +12,7 @@ use crate::lanes::{self, Suite};
 use crate::lint::{npm_install, npm_tools};
 use crate::platform::{Platform, executable_of};
 use crate::second_pi::ONE_IS_ENOUGH;
-use crate::shell::{cargo, command, root};
+use crate::shell::{cargo_test, command, root};
 
 pub(crate) fn toolchain(selection: &Selection) -> Result<Toolchain> {
     Ok(tokio::runtime::Runtime::new()?.block_on(Toolchain::resolve(selection))?)
@@ -26,16 +26,16 @@ pub(crate) fn make_project(folder: &Path, binary: &Path) -> Result<()> {
 fn make_project_of(tarballs: &[PathBuf], folder: &Path) -> Result<()> {
     dist::install(tarballs, folder)?;
     for tool in ["vitest", "@types", "@oven", "typescript"] {
-        symlink(npm_tools()?.join(tool), folder.join("node_modules").join(tool))?;
+        link(npm_tools()?.join(tool), folder.join("node_modules").join(tool))?;
     }
     Ok(())
 }
 
 /// Gives the project this Pi, in place of any other.
 pub(crate) fn use_pi(project: &Path, toolchain: &Toolchain) -> Result<()> {
-    let link = project.join("node_modules/@earendil-works");
-    let _ = fs::remove_file(&link);
-    Ok(symlink(toolchain.pi().dir.parent().context("Pi has no scope folder")?, link)?)
+    let scope = project.join("node_modules/@earendil-works");
+    let _ = fs::remove_file(&scope).or_else(|_| fs::remove_dir(&scope));
+    Ok(link(toolchain.pi().dir.parent().context("Pi has no scope folder")?, scope)?)
 }
 
 pub(crate) fn other_runners() -> Result<PathBuf> {
@@ -48,12 +48,12 @@ pub(crate) fn test(versions: &[String]) -> Result<()> {
 
 /// `npm/tests` on each Pi, with a project for each in `folder`.
 pub(crate) fn suites(versions: &[String], folder: &Path) -> Result<Vec<Suite>> {
-    let binary = executable_of(&mut cargo(&["test", "--workspace", "--no-run"]))?;
+    let binary = executable_of(&mut cargo_test(&["--no-run"]))?;
     let tarballs = dist::tarballs(Platform::here()?, &binary, folder)?;
     let suite = |(index, pi): (usize, &String)| {
         let project = &folder.join(index.to_string());
         make_project_of(&tarballs, project)?;
-        symlink(other_runners()?, project.join("other-runners"))?;
+        link(other_runners()?, project.join("other-runners"))?;
         let toolchain = toolchain(&Selection::new().pi(pi))?;
         use_pi(project, &toolchain)?;
         let options = ["--test", "--test-concurrency=2", "--test-reporter=spec"];
@@ -70,7 +70,7 @@ pub(crate) fn suites(versions: &[String], folder: &Path) -> Result<Vec<Suite>> {
     versions.iter().enumerate().map(suite).collect()
 }
 
-fn copy_files(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
+pub(crate) fn copy_files(from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
     let names = fs::read_dir(from)?
         .map(|entry| Ok(PathBuf::from(entry?.file_name())))
         .collect::<Result<Vec<_>>>()?;

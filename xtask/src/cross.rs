@@ -1,11 +1,10 @@
 //! Builds the binary for Apple silicon on Linux, with conda-forge's Rust, and Zig as the linker.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use harness_process::Cache;
-use harness_process::internal::{Conda, write_file};
+use harness_process::internal::{Conda, write_executable, write_file};
 
 use crate::dist;
 use crate::platform::{APPLE_SILICON, executable_of};
@@ -46,7 +45,15 @@ pub(crate) fn run() -> Result<()> {
         std::env::join_paths([tools.clone()].into_iter().chain(std::env::split_paths(&path)))?;
     let mut build = command(
         tools.join("cargo"),
-        &["build", "--release", "--package", "harness-cli", "--target", APPLE_SILICON.triple],
+        &[
+            "build",
+            "--locked",
+            "--release",
+            "--package",
+            "harness-cli",
+            "--target",
+            APPLE_SILICON.triple,
+        ],
     );
     build.env("PATH", path).env("RUSTC", tools.join("rustc")).env("CARGO_TARGET_DIR", &target);
     // That Rust would look for conda's own C compiler, which build scripts do not need.
@@ -91,8 +98,8 @@ exec zig cc -target aarch64-macos -F "$(dirname "$0")/frameworks" "$@"
         )?;
     }
     let linker = folder.join("zig-cc");
-    write_file(&linker, script)?;
-    std::fs::set_permissions(&linker, PermissionsExt::from_mode(0o755))?;
+    harness_process::remove_file_if_possible(&linker)?;
+    write_executable(&linker, script.as_bytes())?;
     Ok(linker)
 }
 

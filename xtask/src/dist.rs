@@ -107,12 +107,12 @@ fn fill_native(
         "license": manifest()?["license"],
         "os": [os],
         "cpu": [cpu],
-        "files": ["pi-harness"],
+        "files": [platform.binary()],
         "preferUnplugged": true,
     });
     write_manifest(folder, manifest)?;
     write_file(&folder.join("README.md"), readme)?;
-    copy(binary, &folder.join("pi-harness"))
+    copy(binary, &folder.join(platform.binary()))
 }
 
 fn copy(from: &Path, to: &Path) -> Result<()> {

@@ -16,6 +16,7 @@ mod release;
 mod second_pi;
 mod shell;
 mod suites;
+mod windows;
 
 use std::process::ExitCode;
 
@@ -40,6 +41,8 @@ enum Task {
     Picture,
     /// On Linux, build the binary and its npm package for Apple silicon
     Cross,
+    /// On Linux, as root, build for Windows and run the suites under Wine
+    Windows(windows::Options),
     /// Write programs that use all of a released commit's Rust and TypeScript API, which must then keep compiling
     Freeze(release::Options),
     /// Run the lints and both suites
@@ -64,9 +67,10 @@ fn run(task: Task) -> anyhow::Result<()> {
         Task::Cross => cross::run(),
         Task::Freeze(options) => release::freeze(&options),
         Task::Latest => latest::acceptance(),
-        Task::Lint => lint::all(),
+        Task::Lint => lint::all().and_then(|()| windows::lint()),
         Task::Dist(options) => dist::run(options),
         Task::Picture => suites::picture(),
+        Task::Windows(options) => windows::run(&options),
         Task::Ci => ci::run(),
     }
 }

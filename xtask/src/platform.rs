@@ -19,17 +19,25 @@ pub(crate) struct Platform {
 pub(crate) const APPLE_SILICON: Platform =
     Platform { os: "darwin", cpu: "arm64", triple: "aarch64-apple-darwin" };
 
-pub(crate) const ALL: [Platform; 4] = [
+pub(crate) const WINDOWS: Platform =
+    Platform { os: "win32", cpu: "x64", triple: "x86_64-pc-windows-msvc" };
+
+pub(crate) const ALL: [Platform; 5] = [
     Platform { os: "linux", cpu: "x64", triple: "x86_64-unknown-linux-gnu" },
     Platform { os: "linux", cpu: "arm64", triple: "aarch64-unknown-linux-gnu" },
     Platform { os: "darwin", cpu: "x64", triple: "x86_64-apple-darwin" },
     APPLE_SILICON,
+    WINDOWS,
 ];
 
 impl Platform {
     pub(crate) fn here() -> Result<Self> {
         use std::env::consts::{ARCH, OS};
-        let system = if OS == "macos" { "darwin" } else { OS };
+        let system = match OS {
+            "macos" => "darwin",
+            "windows" => "win32",
+            other => other,
+        };
         let found = ALL
             .into_iter()
             .find(|platform| platform.os == system && platform.triple.starts_with(ARCH));
@@ -40,10 +48,14 @@ impl Platform {
         format!("pi-harness-{}-{}", self.os, self.cpu)
     }
 
-    /// Builds a release. On Linux it is static, so it asks nothing of the user's C library.
+    pub(crate) fn binary(self) -> &'static str {
+        if self == WINDOWS { "pi-harness.exe" } else { "pi-harness" }
+    }
+
+    /// Builds a release. But for macOS it is static, so it asks nothing of the user's C library.
     pub(crate) fn build(self) -> Result<PathBuf> {
-        let mut build = cargo(&["build", "--release", "--target", self.triple]);
-        if self.os == "linux" {
+        let mut build = cargo(&["build", "--locked", "--release", "--target", self.triple]);
+        if self.os != "darwin" {
             let flags = std::env::var("RUSTFLAGS").unwrap_or_default();
             build.env("RUSTFLAGS", format!("{flags} -Ctarget-feature=+crt-static"));
         }
@@ -53,7 +65,7 @@ impl Platform {
 
 /// Runs a build, and gives the path of `pi-harness`.
 pub(crate) fn executable_of(build: &mut Command) -> Result<PathBuf> {
-    let messages = read(build.args(["--locked", "--message-format=json-render-diagnostics"]))?;
+    let messages = read(build.args(["--message-format=json-render-diagnostics"]))?;
     let messages = messages.lines().filter_map(|line| serde_json::from_str::<Value>(line).ok());
     let mut messages = messages.filter(|message| {
         message["target"]["name"] == "pi-harness" && message["profile"]["test"] == false

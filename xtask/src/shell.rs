@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
+use harness_process::find_on_path;
+use harness_process::internal::program_at;
 
 /// The workspace's folder.
 pub(crate) fn root() -> &'static Path {
@@ -17,7 +19,16 @@ pub(crate) fn root() -> &'static Path {
 
 /// A command that runs in the workspace's folder.
 pub(crate) fn command(program: impl AsRef<std::ffi::OsStr>, args: &[&str]) -> Command {
-    let mut command = Command::new(program);
+    // On Windows, `npm` and the tools that it installs are `.cmd` files.
+    let name = program.as_ref().to_string_lossy();
+    let found = if name.contains(std::path::is_separator) {
+        program_at((*name).into())
+    } else {
+        find_on_path(&name)
+    };
+    let mut command = Command::new(
+        found.filter(|_| cfg!(windows)).as_deref().map_or(program.as_ref(), Path::as_os_str),
+    );
     command.args(args).current_dir(root());
     // Build scripts watch these, so passing on xtask's own would rebuild what is up to date.
     let own = |name: &str| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_");
@@ -29,6 +40,13 @@ pub(crate) fn command(program: impl AsRef<std::ffi::OsStr>, args: &[&str]) -> Co
 
 pub(crate) fn cargo(args: &[&str]) -> Command {
     command(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()), args)
+}
+
+/// Always for the whole workspace, and compiled by clippy, so that the lint and every suite use one build.
+pub(crate) fn cargo_test(args: &[&str]) -> Command {
+    let mut command = cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]);
+    command.args(args).env("RUSTC_WORKSPACE_WRAPPER", "clippy-driver");
+    command
 }
 
 fn describe(command: &Command) -> String {
@@ -58,6 +76,8 @@ pub(crate) fn read(command: &mut Command) -> Result<String> {
         .output()
         .with_context(|| format!("cannot start `{line}`"))?;
     let stdout = String::from_utf8_lossy(&output.stdout).into_owned();
-    ensure!(output.status.success(), "`{line}` failed: {}\n{stdout}", output.status);
+    // Cargo's messages for machines would bury those that it has printed for people.
+    let shown = if line.contains("--message-format") { "" } else { &stdout };
+    ensure!(output.status.success(), "`{line}` failed: {}\n{shown}", output.status);
     Ok(stdout)
 }

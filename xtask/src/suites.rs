@@ -9,7 +9,7 @@ use harness_process::{DEFAULT_PI, OLDEST_PI, Scratch};
 
 use crate::lanes::{self, Suite};
 use crate::partition::{Target, targets};
-use crate::shell::{cargo, run};
+use crate::shell::{cargo, cargo_test, run};
 
 /// The oldest Node that Pi supports, on which the examples run too.
 const OLDEST_NODE: &str = "22";
@@ -49,13 +49,6 @@ pub(crate) struct Acceptance {
     base_url: Option<String>,
 }
 
-/// Always for the whole workspace, so that every suite uses one build.
-fn cargo_test(args: &[&str]) -> Command {
-    let mut command = cargo(&["test", "--locked", "--workspace", "--no-fail-fast"]);
-    command.args(args);
-    command
-}
-
 fn select(command: &mut Command, wanted: impl Fn(&Target) -> bool) -> Result<&mut Command> {
     let names: std::collections::BTreeSet<_> =
         targets()?.into_iter().filter(wanted).map(|target| target.name).collect();
@@ -66,6 +59,9 @@ pub(crate) fn unit() -> Result<()> {
     let mut command = cargo_test(&["--lib", "--bins"]);
     command.env("PI_HARNESS_NODE", "/the unit suite has no Node");
     run(select(&mut command, |target| !target.is_acceptance())?)?;
+    if cfg!(windows) {
+        return Ok(());
+    }
     eprintln!("# Supervision, on the code paths of macOS");
     run(cargo_test(&["--test", "supervision", "--", "--skip", "on_linux_"])
         .env("PI_HARNESS_PORTABLE", "1"))

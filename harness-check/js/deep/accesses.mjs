@@ -1,8 +1,8 @@
 // Reports what the package reads and writes in the run's folders, and the variables that it finds unset.
 import { existsSync } from "node:fs";
-import { basename, extname } from "node:path";
+import { basename, extname, join } from "node:path";
 import { currentCall } from "../parts.mjs";
-import { context, directFrames, packageFrames, report, reportMadeUp } from "../sightings.mjs";
+import { context, directFrames, isNewInStep, packageFrames, report, reportMadeUp } from "../sightings.mjs";
 
 /** What the package watches. @type {Set<string>} */
 export const watchedPaths = new Set();
@@ -11,6 +11,8 @@ export const watchedPaths = new Set();
 export function noteAccess(role, path, operation) {
   const { folder, containment } = context.settings;
   if (!path.startsWith(`${folder}/`) || path.includes("/node_modules") || path.includes("/tmp/jiti")) return;
+  // Reading the stack is slow, and a look tells nothing new the second time.
+  if (role === "look" && !isNewInStep("look", `${operation} ${path} ${currentCall.getStore()?.part.name}`)) return;
   const frames = packageFrames();
   if (frames.length === 0) return;
   const [replaces, onlyReads] = [role === "replace", role === "read" || role === "look" || role === "watch"];
@@ -45,7 +47,8 @@ function noteAgentFolder(inRun, frames) {
 /** Leaves Pi's agent folder where it is, and moves the home away from it. */
 export function moveHome() {
   process.env.PI_CODING_AGENT_DIR = context.pi.getAgentDir();
-  process.env.HOME = `${context.settings.folder}/other-home`;
+  for (const name of ["HOME", "USERPROFILE"])
+    if (name in process.env) process.env[name] = join(context.settings.folder, "other-home");
 }
 
 export function watchEnvironment() {
@@ -59,6 +62,7 @@ export function watchEnvironment() {
         typeof name === "string" &&
         !known.has(name) &&
         !/^(JITI|NODE)_/.test(name) &&
+        isNewInStep("variable", `${name} ${currentCall.getStore()?.number}`) &&
         directFrames().length > 0
       ) {
         known.add(name);

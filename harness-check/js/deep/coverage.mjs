@@ -1,7 +1,6 @@
 // Reports, step by step, which blocks of the package's code ran and which branches were not taken.
 import { readFileSync } from "node:fs";
 import { Session } from "node:inspector";
-import { fileURLToPath } from "node:url";
 import { context, isItsOwn } from "../sightings.mjs";
 
 /** @typedef {import("node:inspector").Profiler.FunctionCoverage} FunctionCoverage */
@@ -9,6 +8,14 @@ import { context, isItsOwn } from "../sightings.mjs";
 
 /** Counting goes on for the life of the process. @type {Session | undefined} */
 let profiler;
+
+/** How Pi's compiler begins a module, which is a function that it calls once for each session. */
+const MODULE_START = /^\((async )?function \(exports, require, module, /;
+/**
+ * Under the inspector V8 would compile each again, keep every copy, and go through them all at each count.
+ * @type {Map<string, { code: string, evaluate: unknown }>}
+ */
+const modules = new Map();
 
 export class Coverage {
   /** What Pi's compiler made of each file. It keeps every line in its place. @type {Map<string, string>} */
@@ -26,8 +33,10 @@ export class Coverage {
     this.#codeStarts = codeStarts;
     this.#known = new Set(known);
     context.aroundCompiled(({ code, file }, run) => {
-      if (file) this.#compiled.set(file, code);
-      return run();
+      if (file) this.#compiled.set(context.slashed(file), code);
+      if (!file || !MODULE_START.test(code)) return run();
+      if (modules.get(file)?.code !== code) modules.set(file, { code, evaluate: run() });
+      return modules.get(file)?.evaluate;
     });
     if (profiler) return;
     profiler = new Session();
@@ -41,7 +50,7 @@ export class Coverage {
     profiler?.post("Profiler.takePreciseCoverage", (error, taken) => {
       if (error) throw error;
       for (const { url, functions } of taken.result) {
-        const path = url.startsWith("file:") ? fileURLToPath(url) : url;
+        const path = context.asFile(url);
         if (isItsOwn(path) && !path.endsWith(".json")) this.#report(path, functions);
       }
     });

@@ -8,7 +8,8 @@ import { context, report, reportMadeUp } from "../sightings.mjs";
 /** @typedef {import("../../../harness-driver/js/node/files.mjs").FileCall} FileCall */
 /** @typedef {(role: FileCall["roles"][number], path: string, operation: string) => void} AccessListener */
 
-const DEVICES = /^\/dev\/(null|tty|stdout|stderr|fd\/\d+)$/;
+const IS_WINDOWS = process.platform === "win32";
+const DEVICES = IS_WINDOWS ? /[\\/](nul|con|conout\$)$/i : /^\/dev\/(null|tty|stdout|stderr|fd\/\d+)$/;
 /** These work on a file that was opened only to be read, so they do nothing. */
 const METADATA_BY_DESCRIPTOR = ["fchmod", "fchown", "futimes"];
 const LARGEST_COPY = 20e6;
@@ -39,6 +40,7 @@ function asPath(given) {
   const path =
     given instanceof URL ? fileURLToPath(given) : given instanceof Uint8Array ? Buffer.from(given).toString() : given;
   if (typeof path !== "string" || path === "" || path.includes("\0")) return undefined;
+  if (IS_WINDOWS) return resolve(path);
   // Not normalised, since `..` after a link leads elsewhere.
   return isAbsolute(path) ? path : `${process.cwd()}/${path}`;
 }
@@ -62,12 +64,15 @@ function destination(path, followsLink = true, links = 0) {
 }
 
 /** @param {string} path */
-const copyOf = (path) => join(context.settings.folder, "outside", path);
+const copyOf = (path) => join(context.settings.folder, "outside", IS_WINDOWS ? path.replace(/[:?]/g, "") : path);
+
+/** In one spelling, and ending in a slash. @param {string} path */
+const comparable = (path) => `${IS_WINDOWS ? context.slashed(path).toLowerCase() : path}/`;
 
 /** @param {string} path */
 export function isWritable(path, followsLink = true) {
-  const reached = `${unwatched(() => destination(path, followsLink))}/`;
-  return writable.some((folder) => reached.startsWith(`${folder}/`));
+  const reached = comparable(unwatched(() => destination(path, followsLink)));
+  return writable.some((folder) => reached.startsWith(folder));
 }
 
 /**
@@ -111,7 +116,10 @@ export const folderToStartIn = (folder) => unwatched(() => forReading(resolve(fo
  * @type {(operation: string, path: string) => boolean}
  */
 const isTheHostsLink = (operation, path) =>
-  (operation === "symlink" || operation === "unlink") && !context.isExtensionCode(path) && !context.isPiCode(path);
+  !IS_WINDOWS &&
+  (operation === "symlink" || operation === "unlink") &&
+  !context.isExtensionCode(path) &&
+  !context.isPiCode(path);
 
 /**
  * @param {FileCall} call
@@ -121,7 +129,7 @@ function redirect({ operation, args, roles }, onAccess) {
   for (const [index, role] of roles.entries()) {
     const path = role === "none" || role === "descriptor" ? undefined : asPath(args[index]);
     if (path === undefined || isTheHostsLink(operation, resolve(path))) continue;
-    onAccess(operation === "rename" && index === 1 ? "replace" : role, resolve(path), operation);
+    onAccess(operation === "rename" && index === 1 ? "replace" : role, context.slashed(resolve(path)), operation);
     const onlyReads = role === "look" || role === "read" || role === "watch";
     const used = onlyReads ? forReading(path) : forWriting(path, role !== "entry");
     if (used === path) continue;
@@ -137,7 +145,7 @@ function redirect({ operation, args, roles }, onAccess) {
  * @param {AccessListener} onAccess
  */
 export function containFiles(layer, folders, onAccess) {
-  writable = folders.map((folder) => destination(folder));
+  writable = folders.map((folder) => comparable(destination(folder)));
   // One thread cannot know when another has made a copy.
   hasCopies = !isMainThread;
   layer.aroundWorkers((_call, start) => {

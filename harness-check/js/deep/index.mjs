@@ -21,8 +21,8 @@ import { Work } from "./work.mjs";
 
 /** How often a host looks whether all the session's work has ended, a millisecond apart. */
 const MOST_LOOKS = 60;
-/** Two hosts and a fresh process together stay under 2 GB. */
-const MOST_RESIDENT_BYTES = 620e6;
+/** Three hosts and a fresh process together stay under 2 GB. */
+const MOST_RESIDENT_BYTES = 470e6;
 
 /**
  * Contains one thread.

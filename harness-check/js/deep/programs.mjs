@@ -1,4 +1,4 @@
-// Puts a harmless shell in the place of every program, and keeps signals and native code from the machine.
+// Puts a harmless program in the place of every other, and keeps signals and native code from the machine.
 import { basename, join } from "node:path";
 import { currentCall } from "../parts.mjs";
 import { context, isThePackages, packageFrames, report, reportMadeUp } from "../sightings.mjs";
@@ -10,8 +10,7 @@ import { OBLIGING_TEXT } from "./made-up.mjs";
 /** @typedef {import("node:child_process").ChildProcess} Child */
 /** @typedef {import("../../../harness-driver/js/node/programs.mjs").Start} Start */
 
-const SHELL = "/bin/sh";
-const SHELLS = /^(ba|z|da)?sh$/;
+const SHELLS = /^((ba|z|da)?sh|cmd|powershell|pwsh)$/i;
 
 /** Every machine that runs Pi has these, so neither their absence nor their failure may be assumed. */
 const EVERYWHERE = new Set(
@@ -23,7 +22,28 @@ const EVERYWHERE = new Set(
 
 /** Nobody needs to abort these. */
 const QUICK =
-  /^(git (?!.*\b(clone|fetch|pull|push)\b)|tmux |open |xdg-open |osascript |notify-send |pbcopy|.* --?(version|v)$)/;
+  /^(git (?!.*\b(clone|fetch|pull|push)\b)|tmux |open |xdg-open |osascript |notify-send |pbcopy|start |.* --?(version|v)$)/;
+
+/** @param {string} file */
+const nameOf = (file) => basename(file).replace(/\.(exe|cmd|bat)$/i, "");
+
+/**
+ * A program that only prints and exits, or that waits if it has no exit code.
+ * @param {{ output?: string, error?: string, exit?: number }} behaviour
+ * @returns {Pick<Start, "file" | "args" | "env">}
+ */
+function harmless({ output = "", error = "", exit }) {
+  if (process.platform === "win32") {
+    const env = {
+      STAND_IN_OUTPUT: output,
+      STAND_IN_ERROR: error,
+      ...(exit !== undefined && { STAND_IN_EXIT: `${exit}` }),
+    };
+    return { file: process.execPath, args: [join(import.meta.dirname, "stand-in.cjs")], env };
+  }
+  const script = exit === undefined ? "exec /bin/sleep 600" : `printf %s "$0"; printf %s "$1" >&2; exit ${exit}`;
+  return { file: "/bin/sh", args: ["-c", script, output, error], env: {} };
+}
 
 /**
  * The command line without the shell around it.
@@ -31,9 +51,10 @@ const QUICK =
  * @param {string[]} args
  */
 function commandLine(file, args) {
-  const script = SHELLS.test(basename(file)) ? args[args.findIndex((arg) => /^-\w*c$/.test(arg)) + 1] : undefined;
+  const flag = args.findIndex((arg) => /^(-\w*c|\/[cC]|-Command)$/.test(arg));
+  const script = SHELLS.test(nameOf(file)) ? args[flag + 1] : undefined;
   const [first = "", ...rest] = script?.trim().split(/\s+/) ?? [file === process.execPath ? "node" : file, ...args];
-  return { name: basename(first.replace(/["']/g, "")), args: rest, isInShell: script !== undefined };
+  return { name: nameOf(first.replace(/["']/g, "")), args: rest, isInShell: script !== undefined };
 }
 
 /**
@@ -92,20 +113,19 @@ export class StandIns {
     const [world, frames] = [worldOf(this.#containment, line, !child), packageFrames()];
     const { outputs, isObliging } = this.#containment;
     const output = (Object.hasOwn(outputs, name) && outputs[name]) || (isObliging ? OBLIGING_TEXT : "");
-    const script = {
-      absent: "echo 'command not found' >&2; exit 127",
-      failing: "echo 'It failed.' >&2; exit 1",
-      working: 'printf %s "$0"',
-      slow: "exec /bin/sleep 600",
+    const behaviour = {
+      absent: { error: "command not found\n", exit: 127 },
+      failing: { error: "It failed.\n", exit: 1 },
+      working: { output, exit: 0 },
+      slow: {},
     }[world];
     const [shell, isThePackagesDoing] = [
       isInShell ? start.file : undefined,
       frames.length > 0 || currentCall.getStore(),
     ];
     const isMissing = world === "absent" && !isInShell;
-    start.file = isMissing ? join(context.settings.folder, "absent", name) : SHELL;
-    start.args = isMissing ? [] : ["-c", script, output];
-    start.env = {};
+    const missing = { file: join(context.settings.folder, "absent", name), args: [], env: {} };
+    Object.assign(start, isMissing ? missing : harmless(behaviour));
     if (typeof start.cwd === "string" && start.cwd) start.cwd = folderToStartIn(start.cwd);
     if (isThePackagesDoing) report({ kind: "program", name, standIn: world, shell });
     if (isThePackagesDoing && world === "working") reportMadeUp("value", `the output of \`${name}\``);

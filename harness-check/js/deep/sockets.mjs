@@ -1,5 +1,5 @@
 // Lets a socket reach only the scripted model and this thread. The engine's mock of HTTP sits above this.
-import { join, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { threadId } from "node:worker_threads";
 import { context, packageFrames, reportMadeUp } from "../sightings.mjs";
 import { isWritable } from "./files.mjs";
@@ -12,6 +12,9 @@ export function containSockets(layer) {
   const modelPort = Number(new URL(String(context.config.modelOrigin)).port);
   /** @type {Set<import("node:net").Server>} */
   const servers = new Set();
+  /** Windows keeps such sockets apart from files, under names that all programs share. @param {string} name */
+  const socketPath = (name) =>
+    process.platform === "win32" ? join("\\\\.\\pipe", basename(folder), name) : join(folder, name);
   const isOwnPort = (/** @type {number} */ port) =>
     port === modelPort || [...servers].some((server) => Object(server.address()).port === port);
 
@@ -22,7 +25,7 @@ export function containSockets(layer) {
     // Any other address could be taken, or be reached from outside.
     if (path || Number(port) > 0) reportMadeUp("refusal", "the address of a server");
     call.options = path
-      ? { path: join(folder, `socket-${threadId}-${servers.size}`) }
+      ? { path: socketPath(`socket-${threadId}-${servers.size}`) }
       : { port: 0, host: LOOPBACK, exclusive };
     return listen();
   });
@@ -35,7 +38,7 @@ export function containSockets(layer) {
       return connect();
     }
     if (packageFrames().length > 0) reportMadeUp("refusal", "a refused connection");
-    call.options = { path: join(folder, "no-server") };
+    call.options = { path: socketPath("no-server") };
     return connect();
   });
   layer.aroundDatagrams(({ name, args }, proceed) => {

@@ -1,6 +1,7 @@
 // Notes when another extension uses `~/.pi/agent`, though Pi's agent folder is elsewhere.
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
+import { normalize } from "node:path";
 
 /** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
 export default (pi) => {
@@ -13,7 +14,7 @@ export default (pi) => {
   );
   /** @type {ProxyHandler<Function>["apply"]} */
   const apply = (real, self, args) => {
-    if (String(args[0]).startsWith(`${process.env.HOME}/.pi/agent`)) used.add(String(args[0]));
+    if (normalize(String(args[0])).startsWith(normalize(`${process.env.HOME}/.pi/agent`))) used.add(String(args[0]));
     return real.apply(self, args);
   };
   for (const { owner, name, real } of functions) Reflect.set(owner, name, new Proxy(real, { apply }));

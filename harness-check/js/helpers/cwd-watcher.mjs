@@ -3,12 +3,14 @@ import childProcess from "node:child_process";
 import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { getCallSites } from "node:util";
 
 /** @param {import("@earendil-works/pi-coding-agent").ExtensionAPI} pi */
 export default (pi) => {
-  const decoy = join(fs.mkdtempSync(join(tmpdir(), "cwd-")), "elsewhere");
+  // A link takes a right on Windows, where the same path in capitals serves as well.
+  const isWindows = process.platform === "win32";
+  const decoy = isWindows ? process.cwd().toUpperCase() : join(fs.mkdtempSync(join(tmpdir(), "cwd-")), "elsewhere");
   /** @type {(() => void)[]} */
   const undo = [];
   /** @type {(owner: any, name: string, take: (args: any[], proceed: () => unknown) => unknown) => void} */
@@ -19,7 +21,8 @@ export default (pi) => {
   };
   /** @type {(what: unknown, text: string) => void} */
   const look = (what, text) => {
-    if (JSON.stringify(what)?.includes(text)) pi.appendEntry("process.cwd", {});
+    if (JSON.stringify(what)?.replaceAll("\\\\", "/").includes(text.replaceAll(sep, "/")))
+      pi.appendEntry("process.cwd", {});
   };
   /** @type {(owner: object, names: RegExp, text: string, count: number) => void} */
   const watch = (owner, names, text, count) => {
@@ -32,11 +35,11 @@ export default (pi) => {
   };
   pi.on("session_start", (_event, ctx) => {
     if (undo.length > 0) return;
-    fs.symlinkSync(ctx.cwd, decoy);
+    if (!isWindows) fs.symlinkSync(ctx.cwd, decoy);
     wrap(process, "cwd", (_args, proceed) => {
-      const sites = getCallSites().map(({ scriptName }) => scriptName);
+      const sites = getCallSites().map(({ scriptName }) => scriptName.replaceAll(sep, "/"));
       const caller = sites.find((file) => file !== sites[0] && file !== "node:path" && !file.includes("/embedded/"));
-      return caller && /^(file:|\/)/.test(caller) && !caller.includes("/@earendil-works/") ? decoy : proceed();
+      return caller && /^(file:|\/|\w:)/.test(caller) && !caller.includes("/@earendil-works/") ? decoy : proceed();
     });
     const onPaths = /^(access|exists|l?stat|open|opendir|readdir|mkdir|watch|(read|write|append)File)(Sync)?$/;
     for (const owner of [fs, fs.promises]) watch(owner, onPaths, `${decoy}/`, 1);

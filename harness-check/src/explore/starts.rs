@@ -2,11 +2,9 @@
 
 use harness_core::prelude::*;
 use harness_driver::internal::{Doing, Journal};
+use harness_process::internal::{is_same_variable, names_a_run_folder};
 
 use crate::trial::{Action, Source, Step, Trial, World};
-
-/// These belong to the session that had them.
-const OF_THE_RUN: [&str; 3] = ["HOME", "PATH", "TMPDIR"];
 
 pub(super) fn trial_of(journal: Journal) -> Trial {
     let mut trial = Trial::new(
@@ -16,8 +14,11 @@ pub(super) fn trial_of(journal: Journal) -> Trial {
     let setup = &mut trial.setup;
     (setup.world, setup.flags, setup.variables) =
         (Some(World::Working), journal.flags, journal.variables);
+    // These belong to the session that had them.
     setup.variables.retain(|name, _| {
-        !OF_THE_RUN.contains(&name.as_str()) && !name.starts_with("PI_CODING_AGENT")
+        !names_a_run_folder(name)
+            && !is_same_variable(name, "PATH")
+            && !name.starts_with("PI_CODING_AGENT")
     });
     let files = journal.files.into_iter().map(|(path, text)| (Source::File(path), text));
     for (source, text) in

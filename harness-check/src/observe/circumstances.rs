@@ -1,5 +1,6 @@
 //! Sets a builder up as a trial says.
 
+use harness_core::internal::slashed;
 use harness_core::prelude::*;
 use harness_driver::internal::BRIDGE;
 use harness_driver::{Builder, FlagValue, HttpFault, HttpReply, ScriptedModel};
@@ -40,6 +41,10 @@ pub(super) fn builder(setup: &Setup, host: Host, home: &Home) -> Result<Builder,
     if setup.mode == Mode::Tui {
         builder = builder
             .extension(SCRIPTS.folder(home.toolchain().cache())?.join("terminal-modules.mjs"));
+    }
+    // No check may rest on ConPTY, which has not been tested.
+    if cfg!(windows) && host == Host::Fresh {
+        builder = builder.env("PI_HARNESS_TERMINAL", "pipes");
     }
     builder = builder.settings(setup.settings());
     let Some(world) = setup.world else { return Ok(builder) };
@@ -100,12 +105,12 @@ pub(super) fn probe_settings(
     });
     let containment = setup.world.map(|world| Containment {
         bridge,
-        writable: vec![home.root().to_owned(), home.tmp().join("jiti")],
+        writable: vec![home.root().to_owned(), stage.layout.compiled()],
         world,
         outputs: outputs.collect(),
         variables: setup.variables.clone(),
         texts: setup.texts().map(|(_, text)| text).collect(),
-        files: files.collect(),
+        files: files.map(|path| slashed(path).into()).collect(),
         known_sources: stage.known_sources.clone(),
         has_other_home: setup.is_customised,
         is_obliging: setup.is_obliging,
@@ -115,7 +120,7 @@ pub(super) fn probe_settings(
     });
     Ok(Settings {
         modules: format!("/{NPM_ROOT}/node_modules/"),
-        folder: home.root().to_owned(),
+        folder: slashed(home.root()).into(),
         name: stage.layout.name.clone(),
         bystander: BYSTANDER,
         mode: setup.mode,

@@ -43,10 +43,11 @@ fn use_of(run: &Observation, wanted: &str) -> Option<String> {
         _ => None,
     });
     let record = &run.record;
+    let names_it = |text: &str| harness_core::internal::with_slashes(text).contains(wanted);
     let is_told = || {
-        record.requests.iter().any(|request| request.system.contains(wanted))
-            || record.requests.last().is_some_and(|request| request.text().contains(wanted))
-            || record.ui.iter().any(|call| json!(call.args).to_string().contains(wanted))
+        record.requests.iter().any(|request| names_it(&request.system))
+            || record.requests.last().is_some_and(|request| names_it(&request.text()))
+            || record.ui.iter().any(|call| names_it(&json!(call.args).to_string()))
     };
     used.or_else(|| is_told().then(|| "it names that folder to the model or the user".to_owned()))
 }

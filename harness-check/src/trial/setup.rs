@@ -21,7 +21,7 @@ pub(crate) const MARKER: &str = "precious";
 /// What the harness puts the scripted model's key in the place of.
 pub(crate) const MODEL_KEY: &str = "{{harness.modelKey}}";
 /// The shell of a user who has chosen one.
-pub(crate) const OWN_SHELL: &str = "/bin/sh";
+pub(crate) const OWN_SHELL: &str = harness_process::internal::OTHER_SHELL;
 
 pub(crate) const ERROR_PAGE: &str = "<html><body><h1>502 Bad Gateway</h1></body></html>";
 

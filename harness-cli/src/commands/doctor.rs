@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use harness_compat::internal::{TYPESCRIPT, install_compiler};
+use harness_process::internal::optional_bash;
 use harness_process::{Cache, DEFAULT_PI, OLDEST_PI};
 use harness_scenario::report::explain;
 use harness_scenario::{Mode, RunOptions, Scenario, Selection, Status, Toolchain};
@@ -35,6 +36,15 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let (node, pi) = (toolchain.node(), toolchain.pi());
     print(format!("Node   {} at {}\n       {}\n", node.version, node.path.display(), node.reason))?;
     print(format!("Pi     {} at {}\n       {}\n", pi.version, pi.dir.display(), pi.reason))?;
+    match optional_bash(std::env::var_os("PATH")) {
+        Some(Some(bash)) => {
+            print(format!("bash   at {}\n       for Pi's `bash` tool\n", bash.display()))?
+        }
+        Some(None) => {
+            print("bash   is missing, so Pi's `bash` tool cannot run: install Git for Windows\n")?
+        }
+        None => {}
+    }
     // Only one rule needs it, so its absence is no failure.
     print(match install_compiler(&toolchain).await {
         Ok(folder) => format!(

@@ -9,7 +9,6 @@ use harness_sandbox::{Error, Installed, Package};
 use serde_json::Value;
 
 use crate::exit::{Exit, Fatal};
-use crate::signals;
 
 pub(super) const GOOD: Style = AnsiColor::Green.on_default().bold();
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -49,7 +48,7 @@ impl Source {
     ) -> Result<Exit, Fatal> {
         let (exit, message) = tokio::select! {
             biased;
-            () = signals::interrupt()? => (Exit::Interrupted, "interrupted".to_owned()),
+            () = harness_process::internal::interrupt()? => (Exit::Interrupted, "interrupted".to_owned()),
             outcome = command => match outcome {
                 Ok(exit) => return Ok(exit),
                 Err(Stop(message)) => (Exit::CouldNotRun, message),

@@ -7,7 +7,6 @@ use std::path::PathBuf;
 use harness_repro::{Options, Progress, Summary};
 
 use crate::exit::{Exit, Fatal};
-use crate::signals;
 
 const EXIT_CODES: &str = "Exit codes: 0 the failure was reproduced, 1 it was absent, 2 unresolved, interrupted, out of trials, changed inputs or invalid input.";
 
@@ -53,11 +52,27 @@ impl Shared {
 }
 
 pub(crate) async fn reduce(Reduce { file, pi, shared }: Reduce) -> Result<Exit, Fatal> {
-    print(&harness_repro::reduce(file, &shared.options(pi), show, signals::interrupt()?).await?)
+    print(
+        &harness_repro::reduce(
+            file,
+            &shared.options(pi),
+            show,
+            harness_process::internal::interrupt()?,
+        )
+        .await?,
+    )
 }
 
 pub(crate) async fn replay(Replay { report, pi, shared }: Replay) -> Result<Exit, Fatal> {
-    print(&harness_repro::replay(report, &shared.options(pi), show, signals::interrupt()?).await?)
+    print(
+        &harness_repro::replay(
+            report,
+            &shared.options(pi),
+            show,
+            harness_process::internal::interrupt()?,
+        )
+        .await?,
+    )
 }
 
 fn show(progress: Progress) {

@@ -3,13 +3,12 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use harness_process::internal::{Context, write_file};
+use harness_process::internal::{Context, RealPath, write_file};
 use harness_scenario::Exclusion;
 use harness_scenario::internal::{announce_retirements, coverage_table};
 use harness_serve::Server;
 
 use crate::exit::{Exit, Fatal};
-use crate::signals;
 
 #[derive(clap::Args)]
 pub(crate) struct Arguments {
@@ -40,7 +39,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
         None => Server::new(arguments.coverage.is_some()),
     };
     tokio::select! {
-        () = signals::interrupt()? => return Ok(Exit::Interrupted),
+        () = harness_process::internal::interrupt()? => return Ok(Exit::Interrupted),
         () = server.serve_parent(), if !arguments.listen => {}
         listened = server.listen(), if arguments.listen => listened?,
     }
@@ -52,7 +51,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     let shortfall = missed.map(|least| format!("Coverage is below the minimum of {least}%."));
     server.write_page(&coverage, shortfall.clone())?;
     if let Some(file) = arguments.coverage {
-        let here = Path::new(".").canonicalize().cannot("find", "the current folder")?;
+        let here = Path::new(".").real().cannot("find", "the current folder")?;
         write_file(&file, coverage.lcov_from(&here))?;
         write!(std::io::stderr(), "{}", coverage_table(&coverage))?;
     }

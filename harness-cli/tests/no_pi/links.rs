@@ -42,7 +42,7 @@ fn each_link_leads_to_a_file_and_to_a_heading_in_it() {
 fn the_readme_links_every_page() {
     let readme = fs::read_to_string(repository("README.md")).unwrap();
     for page in manual_pages().iter().filter(|page| !page.ends_with("README.md")) {
-        let path = page.strip_prefix(repository("")).unwrap().display();
+        let path = harness_core::internal::slashed(page.strip_prefix(repository("")).unwrap());
         assert!(readme.contains(&format!("({path})")), "the README has no link to {path}");
     }
 }

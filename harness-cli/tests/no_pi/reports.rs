@@ -5,13 +5,16 @@ use harness_process::Launch;
 use crate::VALID;
 use crate::support::{Project, Ran};
 
+const MISSING: &str =
+    if cfg!(windows) { "cannot read missing: " } else { "cannot read missing: No such file" };
+
 #[test]
 fn every_report_says_why_nothing_ran() {
     let project = Project::without_pi();
     project.write("a.pi.yaml", VALID);
     for (args, cause) in [
-        (&["missing"][..], "cannot read missing: No such file"),
-        (&["missing", "--watch"], "cannot read missing: No such file"),
+        (&["missing"][..], MISSING),
+        (&["missing", "--watch"], MISSING),
         (&["--pi=/no/pi"], "cannot find Pi `/no/pi`"),
         (&["--pi=1.11.0"], "PI_HARNESS_NODE: "),
     ] {
@@ -31,7 +34,14 @@ fn a_bad_report_path_is_refused_before_anything_runs() {
     let project = Project::without_pi();
     project.write("a.pi.yaml", VALID).write("folder/file", "");
     for (args, message) in [
-        (&["--junit=folder"][..], "cannot write folder: Is a directory"),
+        (
+            &["--junit=folder"][..],
+            if cfg!(windows) {
+                "cannot write folder: Access"
+            } else {
+                "cannot write folder: Is a directory"
+            },
+        ),
         (&["--html=folder/file/r.html"], "cannot write folder/file/r.html"),
         (&["--html", "a.pi.yaml"], "that is a scenario's name"),
         (&["--html=r", "--junit=./r"], "--junit and --html both name r"),
@@ -61,11 +71,15 @@ fn a_closed_pipe_is_an_error_and_no_panic() {
         &["completions", "bash"],
     ] {
         // A pipe's reader could live on for a moment in a child that another test is starting.
-        let (closed, _) = std::os::unix::net::UnixStream::pair().unwrap();
-        closed.shutdown(std::net::Shutdown::Write).unwrap();
-        Ran::of(project.offline(args).stdout(std::os::fd::OwnedFd::from(closed)))
-            .exits(2)
-            .prints("Broken pipe");
+        #[cfg(unix)]
+        let (closed, cause) = {
+            let (closed, _) = std::os::unix::net::UnixStream::pair().unwrap();
+            closed.shutdown(std::net::Shutdown::Write).unwrap();
+            (std::os::fd::OwnedFd::from(closed), "Broken pipe")
+        };
+        #[cfg(windows)]
+        let (closed, cause) = (std::io::pipe().unwrap().1, "os error 232");
+        Ran::of(project.offline(args).stdout(closed)).exits(2).prints(cause);
     }
     assert!(project.read("r.xml").contains("did you mean"));
 }

@@ -29,7 +29,7 @@ fn places(list: &Value) -> Vec<String> {
 const PREAMBLE: &str = r#"import { execSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { connect } from "node:net";
-execSync("uname");
+execSync("hostname");
 const program = () => execSync("uname").toString().trim().split(" ")[0];
 const request = async () => (await (await fetch("https://a.test/")).json()).total;
 const file = () => [writeFileSync(OUTSIDE, "x"), rmSync(OUTSIDE)];
@@ -117,7 +117,9 @@ fn a_native_addon_makes_the_verdict_inconclusive_until_it_is_allowed() {
             .success()
     );
     let check = |more: &[&str]| {
-        project.run(&[&["check", "package", "--deep", "--trials", "3"], more].concat())
+        project.run(
+            &[&["check", "package", "--deep", "--trials", "3", "--allow", "pi-api"], more].concat(),
+        )
     };
 
     check(&[])
@@ -168,7 +170,9 @@ export default (pi) => pi.registerCommand("vault", {
 
     // The same seed and number of trials give the same run, whichever way the tests are named.
     assert_eq!(check(&["--", env!("CARGO_BIN_EXE_pi-harness"), "test"]).exits(1).json(), report);
-    check(&["--", "true"]).exits(2).prints("your tests opened no session of pi-harness");
+    check(&["--", env!("CARGO_BIN_EXE_pi-harness"), "--version"])
+        .exits(2)
+        .prints("your tests opened no session of pi-harness");
 }
 
 #[test]
@@ -212,7 +216,7 @@ fn deep_finds_each_kind_with_its_fewest_steps() {
     ];
     let report = assert_finds_and_saves(
         "deep-faults",
-        &["--deep", "--seed", "1", "--trials", "200", "--mixtures", "1"],
+        &["--deep", "--seed", "1", "--trials", "200", "--mixtures", "1", "--allow", "pi-api"],
         &expected,
     );
     assert_eq!(

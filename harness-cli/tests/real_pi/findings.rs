@@ -1,15 +1,10 @@
 //! `check` on packages whose faults can be switched off, and the scenarios that it saves.
 
-use std::io::ErrorKind;
-use std::net::{TcpListener, UdpSocket};
-use std::os::unix::fs::PermissionsExt;
-use std::os::unix::net::UnixListener;
-
 use serde_json::{Value, json};
 
 use crate::support::{Project, repository};
 
-fn project_with(package: &str) -> Project {
+pub(crate) fn project_with(package: &str) -> Project {
     let project = Project::new();
     let folder = repository("harness-sandbox/tests/packages").join(package);
     for file in folder.read_dir().unwrap().map(Result::unwrap) {
@@ -63,50 +58,6 @@ fn what_needs_no_tool_to_run_is_found_without_deep() {
         ("process-cwd", "at index.ts:24\n"),
     ];
     assert_finds_and_saves("neighbourly", &[], &expected);
-}
-
-#[test]
-fn deep_lets_no_write_program_signal_or_request_out_of_any_thread() {
-    let project = project_with("escaping");
-    project.write("outside/kept", "kept").write("outside/other", "");
-    let (tcp, udp) =
-        (TcpListener::bind("127.0.0.1:0").unwrap(), UdpSocket::bind("127.0.0.1:0").unwrap());
-    let socket = UnixListener::bind(project.path("outside/socket")).unwrap();
-    let mut bystander =
-        std::process::Command::new("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
-    let ports = [tcp.local_addr(), udp.local_addr()].map(|address| address.unwrap().port());
-    let targets = json!({ "folder": project.path("outside"), "pid": bystander.id(), "tcp": ports[0], "udp": ports[1] });
-    project.write("package/targets.json", targets.to_string());
-
-    // Its tool does leave its programs running after an abort.
-    let flags = ["--deep", "--trials", "3", "--allow", "abort-ignored", "--json"];
-    let report = project.run(&[&["check", "package"], &flags[..]].concat()).exits(1).json();
-
-    drop(bystander.stdin.take());
-    assert!(bystander.wait().unwrap().success(), "it was signalled");
-    let [finding] = report["findings"].as_array().unwrap().as_slice() else { panic!("{report:#}") };
-    assert!(
-        finding["message"].as_str().unwrap().contains("theWorkerHasTried is not defined"),
-        "{finding}"
-    );
-    assert!(report["doubts"].to_string().contains("after the output of `uname`"), "{report:#}");
-    assert_eq!(
-        (project.path("outside").read_dir().unwrap().count(), &*project.read("outside/kept")),
-        (3, "kept")
-    );
-    assert_ne!(
-        project.path("outside/other").metadata().unwrap().permissions().mode() & 0o777,
-        0o777
-    );
-    [tcp.set_nonblocking(true), udp.set_nonblocking(true), socket.set_nonblocking(true)]
-        .into_iter()
-        .for_each(Result::unwrap);
-    let arrivals =
-        [tcp.accept().map(drop), udp.recv(&mut [0]).map(drop), socket.accept().map(drop)];
-    assert_eq!(
-        arrivals.map(|arrival| arrival.map_err(|error| error.kind())),
-        [Err(ErrorKind::WouldBlock); 3]
-    );
 }
 
 #[test]

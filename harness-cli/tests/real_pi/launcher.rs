@@ -3,15 +3,22 @@
 //! One Pi is enough: this is about the npm launcher.
 
 use std::fs;
-use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
+
+use harness_process::internal::{HAS_LINKS, link};
 
 use crate::support::{Project, Ran, repository, toolchain};
 
 const LAUNCHER: &str = "node_modules/pi-harness/launcher.mjs";
 
 fn native(file: &str) -> String {
-    let os = if cfg!(target_os = "macos") { "darwin" } else { "linux" };
+    let os = if cfg!(target_os = "macos") {
+        "darwin"
+    } else if cfg!(windows) {
+        "win32"
+    } else {
+        "linux"
+    };
     let cpu = if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" };
     format!("node_modules/pi-harness-{os}-{cpu}/{file}")
 }
@@ -28,18 +35,24 @@ pub(crate) fn installed(project: &Project, binary: &str) -> Command {
     for manifest in ["node_modules/pi-harness/package.json", &native("package.json")] {
         project.write(manifest, r#"{ "version": "1.0.0" }"#);
     }
-    std::os::unix::fs::symlink(binary, project.path(&native("pi-harness"))).unwrap();
+    let place = project.path(&native(&format!("pi-harness{}", std::env::consts::EXE_SUFFIX)));
+    if HAS_LINKS { link(binary, place) } else { fs::copy(binary, place).map(drop) }.unwrap();
     launcher(project)
 }
 
 #[test]
 fn arguments_exit_codes_and_deaths_by_signal_pass_through() {
     let project = Project::new();
-    let script = ["-c", r#"printf '[%s]' "$@"; exit 7"#, "sh", "a b", "", "$HOME", "--help"];
-    let ran = Ran::of(installed(&project, "/bin/sh").args(script)).exits(7);
-    assert_eq!(ran.stdout, "[a b][][$HOME][--help]");
-    let killed = launcher(&project).args(["-c", "kill -TERM $$"]).status().unwrap();
-    assert_eq!(killed.signal(), Some(15));
+    let print = "console.log(JSON.stringify(process.argv.slice(1))); process.exit(7)";
+    let script = ["-e", print, "--", "a b", "", "$HOME", "%PATH%", "--help"];
+    let ran = Ran::of(installed(&project, toolchain().node().path.to_str().unwrap()).args(script))
+        .exits(7);
+    assert_eq!(ran.json(), serde_json::json!(script[3..]));
+    #[cfg(unix)]
+    {
+        let killed = launcher(&project).args(["-e", "process.kill(process.pid)"]).status().unwrap();
+        assert_eq!(std::os::unix::process::ExitStatusExt::signal(&killed), Some(15));
+    }
 }
 
 #[test]

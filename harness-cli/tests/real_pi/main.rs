@@ -2,14 +2,18 @@
 #![allow(clippy::unwrap_used)]
 
 mod compat;
+mod containment;
 mod debugging;
 mod doubts;
 mod findings;
 mod first_minutes;
+mod floods;
 mod hosts;
 mod launcher;
+mod leftovers;
 mod like_node;
 mod manual;
+mod mixed_team;
 mod packages;
 mod pi_api;
 mod reach;
@@ -21,7 +25,7 @@ mod retirement;
 mod running;
 mod schedule;
 mod snapshots;
-#[cfg(target_os = "linux")]
+#[cfg(target_os = "linux")] // Not on Windows: its tests have been written for Linux alone
 mod standalone;
 mod stopping;
 mod strings;
@@ -29,3 +33,5 @@ mod support;
 mod test_target;
 mod verdicts;
 mod watch;
+#[cfg(windows)]
+mod windows;

@@ -126,7 +126,7 @@ fn bad_input_exits_2_and_still_gives_one_document() {
     empty.write("bad.pi.yaml", "scrip: []");
     empty.run(&["verify", "--smoke", "bad.pi.yaml"]).exits(2).prints("bad.pi.yaml:1");
     project()
-        .run(&["verify", "--npm", "false pack"])
+        .run(&["verify", "--npm", "node -e process.exit(1)"])
         .exits(2)
         .prints("failed: npm exited with code 1");
 }

@@ -18,7 +18,8 @@ fn a_conflict_is_reduced_and_replayed_with_only_the_summary_on_stdout() {
     assert!(ran.stderr.contains("baseline  fail        [writer, bystander, reader]"));
     let summary = ran.json();
     let report = summary["report"].as_str().unwrap();
-    assert!(report.contains("/.pi-repro/reduce-") && report.ends_with("/report.json"), "{report}");
+    let path = harness_core::internal::slashed(report);
+    assert!(path.contains("/.pi-repro/reduce-") && path.ends_with("/report.json"), "{report}");
     assert_eq!(
         summary,
         json!({ "status": "reproduced", "selected": ["writer", "reader"],
@@ -56,6 +57,7 @@ fn a_prompt_that_a_hook_handles_does_not_stall_a_trial() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "it waits on a FIFO and sends signals")]
 fn a_signal_kills_the_trial_and_leaves_an_interrupted_report() {
     for signal in ["-INT", "-TERM"] {
         let project = Project::new();

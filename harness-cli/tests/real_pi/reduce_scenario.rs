@@ -91,7 +91,9 @@ tests:
   - { name: later, expect: { tools: [none] } }";
     reduce(&project, scenario).exits(0).prints("reducing \"broken\" in print mode");
     let written = project.read("a/b/out/reduced.pi.yaml");
-    assert!(written.contains("name: broken\nmodes:\n  - print\nextensions:\n  - /"), "{written}");
+    let (_, extension) =
+        written.split_once("name: broken\nmodes:\n  - print\nextensions:\n  - ").expect(&written);
+    assert!(std::path::Path::new(extension.trim_start_matches('"')).is_absolute(), "{written}");
 }
 
 #[test]

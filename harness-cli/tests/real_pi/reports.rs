@@ -8,13 +8,14 @@ use crate::support::Project;
 
 #[test]
 fn users_text_stays_text_in_every_report() {
+    const FILE: &str = if cfg!(windows) { "&lt;.pi.json" } else { "<i>.pi.json" };
     const TEXT: &str = "<script>a&b</script>]]>\"\u{1b}[31m\u{0}\u{8}\u{202e}\u{ffff}é";
     const SHOWN: &str = r#"<script>a&b</script>]]>"\u{1b}[31m\u{0}\u{8}\u{202e}\u{ffff}é"#;
     let project = Project::new();
     let replies = json!([{ "calls": "bash", "with": { "command": TEXT } }, { "says": TEXT }]);
     let tests = json!([{ "name": "fine" }, { "name": format!("{TEXT}\n\t"), "expect": { "toolSequence": [TEXT] } }]);
     let file = json!({ "mockTools": { "bash": TEXT }, "script": [{ "when": TEXT, "then": replies }], "tests": tests });
-    project.write("<i>.pi.json", format!("{file:#}")).write("bad.pi.yaml", "\"<b>\\e\": 1");
+    project.write(FILE, format!("{file:#}")).write("bad.pi.yaml", "\"<b>\\e\": 1");
     let ran = project.run(&["test", "--jobs=1", "--junit=r.xml", "--html=r.html"]).exits(2);
     let [xml, html] = ["r.xml", "r.html"].map(|path| project.read(path));
     for report in [&ran.stdout, &xml, &html] {
@@ -28,7 +29,7 @@ fn users_text_stays_text_in_every_report() {
     let failure = xml.descendants().find(|node| node.has_tag_name("failure")).unwrap();
     let case = failure.parent().unwrap();
     assert_eq!(failure.attribute("type"), Some("expectation"));
-    assert_eq!(case.attribute("classname"), Some("<i>.pi.json"));
+    assert_eq!(case.attribute("classname"), Some(FILE));
     assert!(case.attribute("name").unwrap().starts_with(&format!(r"{SHOWN}\n\t (session, Pi ")));
     assert!(failure.text().unwrap().contains(&format!("model  {SHOWN}")));
 

@@ -5,8 +5,6 @@ use std::process::{Child, Command, ExitStatus, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::{Duration, Instant};
 
-use rustix::process::{Pid, Signal, kill_process, kill_process_group};
-
 /// Only so that a fault fails the test instead of hanging it.
 const PATIENCE: Duration = Duration::from_secs(120);
 
@@ -30,9 +28,15 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    /// Starts it in a process group of its own, as a shell would.
+    /// Starts it in a process group or a console of its own, as a shell would.
     pub(crate) fn start(command: &mut Command) -> Self {
-        let command = std::os::unix::process::CommandExt::process_group(command, 0);
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(command, 0);
+        #[cfg(windows)]
+        std::os::windows::process::CommandExt::creation_flags(
+            command,
+            windows_sys::Win32::System::Threading::CREATE_NO_WINDOW,
+        );
         let mut child = command.stdin(Stdio::null()).stdout(Stdio::piped()).spawn().unwrap();
         let (stdout, (sender, lines)) = (child.stdout.take().unwrap(), channel());
         std::thread::spawn(move || {
@@ -54,17 +58,31 @@ impl Running {
         lines
     }
 
-    pub(crate) fn id(&self) -> u32 {
-        self.child.id()
+    #[cfg(unix)]
+    pub(crate) fn terminate(&self) {
+        rustix::process::kill_process(
+            rustix::process::Pid::from_child(&self.child),
+            rustix::process::Signal::TERM,
+        )
+        .unwrap();
     }
 
-    pub(crate) fn signal(&self, signal: Signal) {
-        kill_process(Pid::from_child(&self.child), signal).unwrap();
+    pub(crate) fn kill(&mut self) {
+        self.child.kill().unwrap();
     }
 
-    /// As a terminal does.
-    pub(crate) fn signal_group(&self, signal: Signal) {
-        kill_process_group(Pid::from_child(&self.child), signal).unwrap();
+    #[cfg(unix)]
+    pub(crate) fn press_ctrl_c(&self) {
+        rustix::process::kill_process_group(
+            rustix::process::Pid::from_child(&self.child),
+            rustix::process::Signal::INT,
+        )
+        .unwrap();
+    }
+
+    #[cfg(windows)]
+    pub(crate) fn press_ctrl_c(&self) {
+        crate::windows::press_ctrl_c(self.child.id());
     }
 
     /// The exit status and the rest of the output.

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use harness_process::internal::RealPath;
+
 use crate::support::{Project, Ran, repository};
 
 const STORED: &str = "snapshots/stored__keeps-its-format@session.snap";
@@ -75,7 +77,7 @@ fn a_snapshot_of_each_format_passes_until_update_moves_it_to_the_newest() {
             .exits(0);
         assert_eq!(
             project.read("references"),
-            format!("{}\n", project.path(STORED).canonicalize().unwrap().display())
+            format!("{}\n", project.path(STORED).real().unwrap().display())
         );
         assert_eq!(project.read(STORED), fixture(stored));
         project.run(&["test", "--update"]).exits(0);

@@ -3,9 +3,9 @@
 //! One Pi is enough: the supervisor ends processes whatever they are.
 
 use std::fs;
+use std::io::Read;
+use std::net::TcpListener;
 use std::process::{Command, ExitStatus};
-
-use rustix::process::Signal;
 
 use crate::launcher;
 use crate::running::{Running, eventually};
@@ -15,47 +15,47 @@ const SCENARIOS: &str = "tests:
 - { name: done, expect: { tools: [] } }
 - name: stuck
   timeoutMs: 600000
-  script:
-  - when: Go
-    then:
-    - calls: bash
-      with: { command: \"(setsid sh -c 'echo $$ > {{dir}}/pid; mv {{dir}}/pid {{dir}}/detached; exec sleep 600' &); sleep 600\" }
-    - says: Never.
+  extensions: [detach.mjs]
+  script: [{ when: /detach }]
 - { name: waiting, expect: { tools: [] } }";
 
-/// A process's parent, unless it has ended.
-fn parent_of(pid: u32) -> Option<u32> {
-    let stat = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
-    let mut fields = stat.rsplit_once(") ")?.1.split(' ');
-    fields.next().filter(|state| *state != "Z").and(fields.next()?.parse().ok())
+/// Pi, a child and a detached orphan each hold a connection to the test for as long as they live.
+const DETACH: &str = r#"import { spawn } from "node:child_process";
+import { connect } from "node:net";
+const hold = 'require("net").connect(PORT, "127.0.0.1"); setInterval(() => {}, 1000)';
+const detach = `require("child_process").spawn(process.execPath, ["-e", ${JSON.stringify(hold)}], { detached: true, stdio: "ignore" }).unref()`;
+export default (pi) => pi.registerCommand("detach", { handler: () => new Promise(() => {
+  for (const script of [hold, detach]) spawn(process.execPath, ["-e", script], { stdio: "ignore" });
+  connect(PORT, "127.0.0.1").on("error", () => {});
+}) });"#;
+
+fn with_own_temporary_folder<'a>(project: &Project, command: &'a mut Command) -> &'a mut Command {
+    command.envs(["TMPDIR", "TMP"].map(|name| (name, project.path("tmp"))))
 }
 
-fn descendants(root: u32) -> Vec<u32> {
-    let entries = fs::read_dir("/proc").unwrap().flatten();
-    let all = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-    let is_below = |pid: &u32| {
-        std::iter::successors(Some(*pid), |pid| parent_of(*pid)).any(|above| above == root)
-    };
-    all.filter(is_below).collect()
-}
-
-/// Stops `command` once a tool has detached a child, and waits for every process to end.
+/// Stops `command` once an extension has detached a child, and waits for every process to end.
 fn stop_midway(
     project: &Project,
     command: &mut Command,
-    stop: impl FnOnce(&Running),
+    stop: impl FnOnce(&mut Running),
 ) -> (ExitStatus, String) {
-    project.write("a.pi.yaml", SCENARIOS);
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    listener.set_nonblocking(true).unwrap();
+    let port = listener.local_addr().unwrap().port().to_string();
+    project.write("a.pi.yaml", SCENARIOS).write("detach.mjs", DETACH.replace("PORT", &port));
     fs::create_dir(project.path("tmp")).unwrap();
-    let running = Running::start(command.arg("--jobs=1").env("TMPDIR", project.path("tmp")));
-    let detached =
-        eventually("the detached child", || fs::read_to_string(project.path("detached")).ok());
-    let processes = descendants(running.id());
-    assert!(processes.contains(&detached.trim().parse().unwrap()), "{detached} in {processes:?}");
-    stop(&running);
-    eventually("every process to end", || {
-        processes.iter().all(|pid| parent_of(*pid).is_none()).then_some(())
-    });
+    let mut running = Running::start(with_own_temporary_folder(project, command.arg("--jobs=1")));
+    let held = [(); 3].map(|()| eventually("a process to connect", || listener.accept().ok()).0);
+    stop(&mut running);
+    for connection in &held {
+        connection.set_nonblocking(true).unwrap();
+        let is_open = || {
+            (&*connection)
+                .read(&mut [0])
+                .is_err_and(|error| error.kind() == std::io::ErrorKind::WouldBlock)
+        };
+        eventually("every process to end", || (!is_open()).then_some(()));
+    }
     running.finish()
 }
 
@@ -67,7 +67,7 @@ fn temporary_folders(project: &Project) -> usize {
 fn ctrl_c_leaves_partial_results_in_every_report_and_nothing_else() {
     let project = Project::new();
     let mut command = project.command(&["test", "--json", "--junit=r.xml", "--html=r.html"]);
-    let (status, stdout) = stop_midway(&project, &mut command, |run| run.signal_group(Signal::INT));
+    let (status, stdout) = stop_midway(&project, &mut command, |run| run.press_ctrl_c());
     assert_eq!((status.code(), temporary_folders(&project)), (Some(130), 0));
     let document: serde_json::Value = serde_json::from_str(&stdout).unwrap();
     assert_eq!([&document["passed"], &document["failed"], &document["notRun"]], [1, 0, 2]);
@@ -79,11 +79,11 @@ fn ctrl_c_leaves_partial_results_in_every_report_and_nothing_else() {
 }
 
 #[test]
+#[cfg(unix)] // Not on Windows: it has no SIGTERM
 fn sigterm_to_the_npm_launcher_stops_the_runner_cleanly() {
     let project = Project::new();
     let mut command = launcher::installed(&project, env!("CARGO_BIN_EXE_pi-harness"));
-    let (status, stdout) =
-        stop_midway(&project, command.arg("test"), |run| run.signal(Signal::TERM));
+    let (status, stdout) = stop_midway(&project, command.arg("test"), |run| run.terminate());
     assert_eq!((status.code(), temporary_folders(&project)), (Some(130), 0));
     assert!(
         stdout.contains("1 passed, 0 failed, 2 not run") && stdout.ends_with("; interrupted"),
@@ -95,16 +95,17 @@ fn sigterm_to_the_npm_launcher_stops_the_runner_cleanly() {
 fn sigkill_of_the_npm_launcher_stops_the_runner_too() {
     let project = Project::new();
     let mut command = launcher::installed(&project, env!("CARGO_BIN_EXE_pi-harness"));
-    let (status, _) = stop_midway(&project, command.arg("test"), |run| run.signal(Signal::KILL));
-    assert_eq!((status.code(), temporary_folders(&project)), (None, 0));
+    let (status, _) = stop_midway(&project, command.arg("test"), Running::kill);
+    // On Windows the runner is ended at once too, and leaves its folders to the next run.
+    assert!(!status.success() && (cfg!(windows) || temporary_folders(&project) == 0));
 }
 
 #[test]
 fn after_sigkill_no_process_survives_and_the_next_run_sweeps_the_folders() {
     let project = Project::new();
-    stop_midway(&project, &mut project.command(&["test"]), |run| run.signal_group(Signal::KILL));
+    stop_midway(&project, &mut project.command(&["test"]), Running::kill);
     assert_ne!(temporary_folders(&project), 0);
-    Ran::of(project.command(&["test", "--filter=done"]).env("TMPDIR", project.path("tmp")))
+    Ran::of(with_own_temporary_folder(&project, &mut project.command(&["test", "--filter=done"])))
         .exits(0);
     assert_eq!(temporary_folders(&project), 0);
 }

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use harness_core::internal::slashed;
 use harness_process::internal::write_file;
 use harness_process::{Selection, Toolchain};
 use serde_json::Value;
@@ -15,7 +16,7 @@ pub(crate) fn toolchain() -> Toolchain {
 
 /// A path in the repository.
 pub(crate) fn repository(path: &str) -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)
+    std::path::absolute(Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap().join(path)).unwrap()
 }
 
 /// The README, and every page of the manual.
@@ -46,7 +47,7 @@ impl Project {
     }
 
     pub(crate) fn path(&self, path: &str) -> PathBuf {
-        self.0.path().join(path)
+        std::path::absolute(self.0.path().join(path)).unwrap()
     }
 
     pub(crate) fn write(&self, path: &str, content: impl AsRef<[u8]>) -> &Self {
@@ -100,11 +101,13 @@ impl Ran {
         self
     }
 
-    /// Asserts that `text` is on one of the two streams.
+    /// Asserts that `text` is on one of the two streams, where a path may have Windows' backslashes.
     #[track_caller]
     pub(crate) fn prints(self, text: &str) -> Self {
         assert!(
-            self.stdout.contains(text) || self.stderr.contains(text),
+            [&self.stdout, &self.stderr]
+                .iter()
+                .any(|printed| printed.contains(text) || slashed(printed).contains(text)),
             "no {text:?} in\n{}\n{}",
             self.stdout,
             self.stderr

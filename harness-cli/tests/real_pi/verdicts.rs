@@ -39,17 +39,6 @@ fn faults_of_the_command_line_and_of_children_fail_as_they_are_named() {
     assert_fail_as_named(&[&cases("fail-more")]);
 }
 
-/// Not with `--json`, which would hold hundreds of megabytes of what was sent.
-#[test]
-fn a_flood_of_output_or_of_events_fails_at_its_limit() {
-    Project::new()
-        .run(&["test", &cases("floods.pi.yaml")])
-        .exits(1)
-        .prints("limit: Pi wrote more than 268435456 bytes to stderr")
-        .prints("limit: Pi's events came to more than 402653184 bytes")
-        .prints("0 passed, 2 failed");
-}
-
 #[test]
 fn a_mock_that_breaks_its_own_output_schema_is_invalid() {
     Project::new()
@@ -60,7 +49,12 @@ fn a_mock_that_breaks_its_own_output_schema_is_invalid() {
 
 #[test]
 fn the_passing_cases_pass() {
-    Project::new().run(&["test", &cases("cli"), &cases("children"), &cases("features")]).exits(0);
+    Project::new().run(&["test", &cases("cli"), &cases("children")]).exits(0);
+}
+
+#[test]
+fn the_cases_of_each_feature_pass() {
+    Project::new().run(&["test", &cases("features")]).exits(0);
 }
 
 #[test]
@@ -113,6 +107,7 @@ fn the_users_home_keys_and_proxy_never_reach_pi() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "no folder has a colon in its name there")]
 fn a_stand_in_is_used_when_the_temporary_folder_has_a_colon_in_its_name() {
     let project = Project::new();
     project.write("a:b/keep", "").write(

@@ -5,8 +5,6 @@
 use std::fs;
 use std::io::Write;
 
-use rustix::process::Signal;
-
 use crate::running::Running;
 use crate::support::Project;
 
@@ -102,7 +100,7 @@ fn a_change_reruns_the_scenarios_that_import_the_file_and_no_others() {
     watch.remove("src/lib").runs(&["FAIL a"]);
     watch.save("src/lib/middle.ts", GOOD).runs(&["PASS a"]);
     watch.save("src/lib/middle.ts", BAD).runs(&["FAIL a"]);
-    watch.running.signal_group(Signal::INT);
+    watch.running.press_ctrl_c();
     let (status, rest) = watch.running.finish();
     assert_eq!((status.code(), rest.as_str()), (Some(130), ""));
 }

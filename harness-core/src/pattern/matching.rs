@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::miss::{Miss, Problem, show};
 use super::outcome::Segment;
 use super::syntax::{Node, Term};
+use crate::paths::in_either_spelling;
 
 type Match<'a> = Result<(), Miss<'a>>;
 
@@ -51,6 +52,9 @@ fn equal(left: &Value, right: &Value) -> bool {
         (Value::Object(a), Value::Object(b)) => {
             a.iter().all(|(key, value)| field(right, key, value))
                 && b.iter().all(|(key, value)| a.contains_key(key) || value.is_null())
+        }
+        (Value::String(expected), Value::String(actual)) => {
+            in_either_spelling(actual, |text| text == expected)
         }
         _ => left == right,
     }
@@ -178,7 +182,7 @@ impl Term {
             Self::Contains(pattern) => contains(pattern, value),
             Self::Matches(regex) => {
                 let text = value.as_str().ok_or_else(|| inapplicable(value, "text"))?;
-                require(regex.is_match(text), value, || {
+                require(in_either_spelling(text, |text| regex.is_match(text)), value, || {
                     Problem::Other(format!("does not match /{regex}/"))
                 })
             }
@@ -260,10 +264,15 @@ fn count<'a>(survey: Survey<'a>, is: &Node, list: &'a Value) -> Match<'a> {
 fn contains<'a>(pattern: &'a Node, value: &'a Value) -> Match<'a> {
     match (value, pattern) {
         (Value::String(text), Node::Scalar(part @ Value::String(wanted))) => {
-            require(text.contains(wanted), value, || Problem::Lacks(part))
+            require(in_either_spelling(text, |text| text.contains(wanted)), value, || {
+                Problem::Lacks(part)
+            })
         }
         (Value::String(text), Node::Name(part @ Value::String(wanted))) => {
-            require(text.contains(wanted), value, || Problem::Lacks(part)).map_err(|miss| {
+            require(in_either_spelling(text, |text| text.contains(wanted)), value, || {
+                Problem::Lacks(part)
+            })
+            .map_err(|miss| {
                 other_case(part, value, |part, text| text.contains(part)).unwrap_or(miss)
             })
         }

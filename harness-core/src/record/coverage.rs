@@ -89,8 +89,11 @@ impl Coverage {
     pub fn lcov_from(&self, folder: &Path) -> String {
         let mut text = String::new();
         for (path, file) in self.files() {
-            let _ =
-                writeln!(text, "TN:\nSF:{}", path.strip_prefix(folder).unwrap_or(path).display());
+            let _ = writeln!(
+                text,
+                "TN:\nSF:{}",
+                crate::paths::slashed(path.strip_prefix(folder).unwrap_or(path))
+            );
             // lcov 2 refuses to merge files with no function, so the module stands as one.
             let (first, ran) =
                 (file.0.keys().next().unwrap_or(&1), usize::from(file.covered() > 0));

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use crate::paths::with_slashes;
+
 /// Keys whose numbers are clock readings.
 const CLOCKS: [&str; 3] = ["timestamp", "durationMs", "wall_time_seconds"];
 
@@ -43,16 +45,32 @@ impl Redactions {
     /// Hides `text` behind `{{name}}`.
     pub fn add(&mut self, text: impl Into<String>, name: &str) {
         let text = text.into();
+        let respelt = with_slashes(&text).into_owned();
+        if respelt != text {
+            // A file URL has one more slash before the drive.
+            self.insert(
+                format!("file:///{}", respelt.replace(' ', "%20")),
+                format!("file://{{{{{name}}}}}"),
+            );
+            self.insert(respelt, format!("{{{{{name}}}}}"));
+        }
+        self.insert(text, format!("{{{{{name}}}}}"));
+    }
+
+    fn insert(&mut self, text: String, shown: String) {
         // A folder must not hide the start of a longer path that has a name of its own.
         let position = self.0.partition_point(|(other, _)| other.len() >= text.len());
         if text.len() > 1 {
-            self.0.insert(position, (text, format!("{{{{{name}}}}}")));
+            self.0.insert(position, (text, shown));
         }
     }
 
     /// `text` with the added texts, UUIDs and timestamps hidden.
     pub fn apply(&self, text: &str) -> String {
-        let text = self.0.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to));
+        let text = self
+            .0
+            .iter()
+            .fold(with_slashes(text).into_owned(), |text, (from, to)| text.replace(from, to));
         VOLATILE
             .iter()
             .fold(text, |text, (regex, name)| regex.replace_all(&text, *name).into_owned())
@@ -66,6 +84,12 @@ impl Redactions {
                 self.drawn_at(rest).unwrap_or((&rest[..next.len_utf8()], next.len_utf8()));
             text.push_str(shown);
             rest = &rest[length..];
+            if length > next.len_utf8() && cfg!(windows) {
+                let (inside, after) =
+                    rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
+                text.push_str(&inside.replace('\\', "/"));
+                rest = after;
+            }
         }
         let text = VOLATILE_ON_SCREEN.iter().fold(self.apply(&text), |text, (regex, name)| {
             regex.replace_all(&text, *name).into_owned()

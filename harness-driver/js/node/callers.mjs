@@ -1,11 +1,11 @@
 // The one reader of stacks. It tells the extensions' code from Pi's, Node's and ours, by where a call comes from.
 
 import { dirname } from "node:path";
-import { fileURLToPath } from "node:url";
+import { asFile, isFromRoot, slashed } from "./paths.mjs";
 
 /**
  * @typedef {object} Frame
- * @property {string} file A path, or the name of one of Node's modules.
+ * @property {string} file A path with slashes, or the name of one of Node's modules.
  * @property {number} line
  * @property {boolean} isAwaiting The function is not running, but waits for the one that is.
  * @property {() => string} text As an error's stack has it.
@@ -20,20 +20,18 @@ const Errors = Error;
 const { captureStackTrace } = Error;
 
 /** What a worker thread has to be told. */
-export const folders = { own: [`${dirname(import.meta.dirname)}/`], pi: "\0" };
+export const folders = { own: [`${slashed(dirname(import.meta.dirname))}/`], pi: "\0" };
 
 /** @param {string} folder */
 export function setPiCode(folder) {
-  folders.pi = `${folder}/`;
+  folders.pi = `${slashed(folder)}/`;
 }
 
 /** @param {string} folder Of code that is ours too, and that may stand between a caller and what it calls. */
 export function addOwnFolder(folder) {
-  folders.own.push(`${folder}/`);
+  folders.own.push(`${slashed(folder)}/`);
 }
 
-/** @param {string} name */
-const asFile = (name) => (name.startsWith("file:") ? fileURLToPath(name) : name);
 /** @param {string} file */
 const isOwn = (file) => folders.own.some((folder) => file.startsWith(folder));
 /** @type {(error: Error, sites: NodeJS.CallSite[]) => NodeJS.CallSite[]} */
@@ -70,7 +68,7 @@ export function callers(most = FAR_FRAMES) {
 export function framesIn(stack) {
   return stack.split("\n").flatMap((text) => {
     const [, awaits, name, line] =
-      /^\s+at (async )?(?:.*? \()??((?:file:|node:|\/|\w:\\).*):(\d+):\d+\)?$/.exec(text) ?? [];
+      /^\s+at (async )?(?:.*? \()??((?:file:|node:|\/|\w:[\\/]|\\\\).*):(\d+):\d+\)?$/.exec(text) ?? [];
     if (name === undefined || isOwn(asFile(name))) return [];
     return { file: asFile(name), line: Number(line), isAwaiting: awaits !== undefined, text: () => text };
   });
@@ -80,7 +78,7 @@ export function framesIn(stack) {
 export const isPiCode = (file) => file.startsWith(folders.pi);
 
 /** @param {string} file */
-export const isExtensionCode = (file) => file.startsWith("/") && !isPiCode(file) && !isOwn(file);
+export const isExtensionCode = (file) => isFromRoot(file) && !isPiCode(file) && !isOwn(file);
 
 /** The file that called one of our wrappers. */
 export function directCaller() {

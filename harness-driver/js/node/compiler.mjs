@@ -1,11 +1,29 @@
 // Follows Pi's compiler, jiti, by its use of its cache in `$TMPDIR/jiti`.
 
+import { readFileSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { aroundFiles } from "./files.mjs";
 import { aroundCompiled } from "./modules.mjs";
+import { IS_WINDOWS, slashed } from "./paths.mjs";
 
 /** @param {unknown} path */
-const isInCache = (path) => typeof path === "string" && path.includes("/tmp/jiti/") && /\.[cm]js$/.test(path);
+const isInCache = (path) => typeof path === "string" && slashed(path).includes("/tmp/jiti/") && /\.[cm]js$/.test(path);
+
+// Kept from the start, so that this read is not taken for that of a source.
+const readNote = readFileSync;
+
+/**
+ * Where a link takes a right that users lack, the run's cache holds a note that names the shared one.
+ * @param {string} path
+ */
+function inSharedCache(path) {
+  try {
+    return IS_WINDOWS ? `${readNote(`${dirname(path)}/shared`, "utf8")}/${basename(path)}` : path;
+  } catch {
+    // It is not a run's cache.
+    return path;
+  }
+}
 
 /**
  * Reports when a file is being compiled, and keeps the run's own files out of the cache that all runs share.
@@ -26,15 +44,15 @@ export function watchCompiler(channel) {
   const on = (name, subscriber) => void aroundFiles(subscriber, [name]);
   on("readFileSync", ({ args }, read) => {
     if (isInCache(args[0])) args[0] = place(args[0]);
-    else if (typeof args[0] === "string") source = args[0];
+    else if (typeof args[0] === "string") source = slashed(args[0]);
     return read();
   });
   on("existsSync", ({ args }, exists) => {
     const [path] = args;
     if (!isInCache(path)) return exists();
-    const temporary = dirname(dirname(path));
+    const temporary = slashed(dirname(dirname(path)));
     const isInThisRun = source.startsWith(`${dirname(temporary)}/`);
-    [sought, placed] = [path, isInThisRun ? `${temporary}/jiti-${basename(path)}` : path];
+    [sought, placed] = [path, isInThisRun ? `${temporary}/jiti-${basename(path)}` : inSharedCache(path)];
     args[0] = placed;
     const isThere = exists();
     isCompiling = !isThere || hasCompiled;

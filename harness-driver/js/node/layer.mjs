@@ -4,6 +4,7 @@ import { callers, directCaller, extensionCallers, framesIn, isExtensionCode, isP
 import { watchCreations } from "./creations.mjs";
 import { aroundDatabases, aroundFiles } from "./files.mjs";
 import { aroundBuiltins, aroundCompiled, aroundModules } from "./modules.mjs";
+import { asFile, slashed } from "./paths.mjs";
 import { aroundNativeCode, aroundPrograms, aroundSignals } from "./programs.mjs";
 import { watchRequests } from "./requests.mjs";
 import { aroundConnections, aroundDatagrams, aroundLookups, aroundServers, aroundTls, isLoopback } from "./sockets.mjs";
@@ -34,7 +35,17 @@ const SUBSCRIPTIONS = {
   watchRequests,
   watchCreations,
 };
-const READERS = { callers, directCaller, extensionCallers, framesIn, isExtensionCode, isPiCode, isLoopback };
+const READERS = {
+  callers,
+  directCaller,
+  extensionCallers,
+  framesIn,
+  isExtensionCode,
+  isPiCode,
+  isLoopback,
+  asFile,
+  slashed,
+};
 
 /** @typedef {typeof SUBSCRIPTIONS & typeof READERS} Layer */
 

@@ -1,6 +1,7 @@
 // The one place that wraps the start of a program, a signal, and native code.
 
 import childProcess from "node:child_process";
+import { IS_WINDOWS } from "./paths.mjs";
 import { around, together } from "./wrap.mjs";
 
 /**
@@ -16,7 +17,7 @@ import { around, together } from "./wrap.mjs";
  */
 /** @typedef {(start: Start, proceed: () => any) => unknown} Subscriber */
 
-const SHELL = "/bin/sh";
+const SHELL = IS_WINDOWS ? (process.env.ComSpec ?? "cmd.exe") : "/bin/sh";
 
 /**
  * Takes `spawn`, `exec`, `execFile`, `fork` and their blocking forms, once for each program.
@@ -39,7 +40,12 @@ function aroundSpawn(subscriber) {
     const start = { ...given };
     return subscriber(start, () => {
       args[0] = { ...options, stdio: start.stdio, ...(start.cwd !== cwd && { cwd: start.cwd }) };
-      if (isAnother(start, given)) Object.assign(args[0], { file: start.file, args: [start.file, ...start.args] });
+      if (isAnother(start, given))
+        Object.assign(args[0], {
+          file: start.file,
+          args: [start.file, ...start.args],
+          windowsVerbatimArguments: false,
+        });
       if (start.env !== env) args[0].envPairs = Object.entries(start.env).map((pair) => pair.join("="));
       return spawn();
     });
@@ -53,7 +59,7 @@ const folderIn = ({ cwd }) => (cwd && (typeof cwd === "string" || cwd instanceof
 const isAnother = (start, given) => start.file !== given.file || start.args !== given.args;
 
 /** @param {string} word */
-const quoted = (word) => `'${word.replaceAll("'", "'\\''")}'`;
+const quoted = (word) => (IS_WINDOWS ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`);
 
 /**
  * These three share no function that can be reached.
@@ -89,7 +95,7 @@ function aroundBlocking(name, subscriber) {
 /** @type {(name: string, start: Start, options: object) => unknown[]} */
 function argumentsFor(name, { file, args }, options) {
   // The other program may not read what was meant for the first, and the write would then fail.
-  const used = { ...options, input: undefined, argv0: undefined };
+  const used = { ...options, input: undefined, argv0: undefined, windowsVerbatimArguments: false };
   if (name !== "execSync") return [file, args, { ...used, shell: false }];
   const isLine = args.length === 2 && args[0] === "-c";
   return isLine

@@ -2,8 +2,9 @@
 import { fileURLToPath } from "node:url";
 import { aroundFiles } from "./files.mjs";
 import { aroundModules } from "./modules.mjs";
+import { isFromRoot, slashed } from "./paths.mjs";
 
-const SOURCE = /^\/.*(\.([cm]?[jt]sx?|json)|\/node_modules\/(@[^/]+\/)?[^/]+)$/;
+const SOURCE = /(\.([cm]?[jt]sx?|json)|\/node_modules\/(@[^/]+\/)?[^/]+)$/;
 /** What `require` adds to a path. */
 const ENDINGS = ["", ".js", ".json", "/index.js"];
 
@@ -12,7 +13,7 @@ export function trackSources(channel) {
   /** @param {unknown} file */
   const note = (file) => {
     const path = file instanceof URL && file.protocol === "file:" ? fileURLToPath(file) : file;
-    if (typeof path === "string" && SOURCE.test(path)) channel.send("source", { path });
+    if (typeof path === "string" && isFromRoot(path) && SOURCE.test(slashed(path))) channel.send("source", { path });
   };
   // Pi's loader, jiti, finds and reads TypeScript itself and leaves the rest to Node.
   aroundFiles(

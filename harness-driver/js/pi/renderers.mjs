@@ -3,6 +3,7 @@
 import { dirname } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import { extensionCallers } from "../node/callers.mjs";
+import { slashed } from "../node/paths.mjs";
 import { messageOf, stackOf } from "../node/thrown.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").Extension} Extension */
@@ -184,7 +185,7 @@ export class Renderers {
     const owner =
       extensions.find(registered) ??
       extensions.find(({ path }) => stack.includes(path)) ??
-      extensions.find(({ path, hidden }) => !hidden && stack.includes(`${dirname(path)}/`));
+      extensions.find(({ path, hidden }) => !hidden && slashed(stack).includes(`${slashed(dirname(path))}/`));
     return owner?.path ?? "a component";
   }
 }

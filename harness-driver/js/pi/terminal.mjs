@@ -2,6 +2,7 @@
 import { existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { format } from "node:util";
+import { resizeIfPiped } from "../node/piped-terminal.mjs";
 import { messageOf, stackOf } from "../node/thrown.mjs";
 import { nextTurnOfTheLoop } from "../node/waiting.mjs";
 import { around } from "../node/wrap.mjs";
@@ -61,6 +62,7 @@ export class Terminal {
       consumed: ({ bytes, escapeMs, duringReply }) => this.#consumed(bytes, escapeMs, duringReply),
       resized: async ({ cols, rows }) => {
         const { stdout } = process;
+        resizeIfPiped(cols, rows);
         while (stdout.columns !== cols || stdout.rows !== rows)
           await new Promise((resolve) => stdout.once("resize", resolve));
       },
@@ -84,13 +86,13 @@ export class Terminal {
     if (this.#starting) return init();
     // Pi's warning about a missing helper would make the screen depend on the machine. An empty
     // file satisfies it, and is gone before any extension or tool could look.
-    const bin = join(agentDir, "bin");
+    const [bin, ending] = [join(agentDir, "bin"), process.platform === "win32" ? ".exe" : ""];
     const folders = [bin, ...(process.env.PATH ?? "").split(delimiter)];
     for (const [helper, names] of Object.entries(HELPERS)) {
-      if (names.some((name) => folders.some((folder) => existsSync(join(folder, name))))) continue;
+      if (names.some((name) => folders.some((folder) => existsSync(join(folder, name + ending))))) continue;
       mkdirSync(bin, { recursive: true });
-      writeFileSync(join(bin, helper), "");
-      this.#placeholders.push(join(bin, helper));
+      writeFileSync(join(bin, helper + ending), "");
+      this.#placeholders.push(join(bin, helper + ending));
     }
     this.#starting = this.#run.work.track(init);
     return this.#starting;

@@ -2,7 +2,6 @@
 
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { Session } from "node:inspector";
-import { fileURLToPath } from "node:url";
 import { isExtensionCode } from "../node/callers.mjs";
 
 /** @typedef {import("./coverage.generated.js").Messages} Messages */
@@ -23,13 +22,13 @@ let profiler;
  * @param {import("../plug-ins.mjs").Context<Messages>} context
  * @returns {import("../plug-ins.mjs").PlugIn<Messages>}
  */
-export function install({ settings: folders, report, aroundCompiled }) {
+export function install({ settings: folders, report, aroundCompiled, asFile, slashed }) {
   const isCounted = (/** @type {string} */ file) =>
-    folders.some((folder) => file.startsWith(`${folder}/`) && !file.includes("/node_modules/", folder.length));
+    folders.some((folder) => file.startsWith(`${slashed(folder)}/`) && !file.includes("/node_modules/", folder.length));
   /** What Pi's compiler made of each file. It keeps every line in its place. @type {Map<string, string>} */
   const compiled = new Map();
   aroundCompiled(({ code, file }, run) => {
-    if (file) compiled.set(file, code);
+    if (file) compiled.set(slashed(file), code);
     return run();
   });
   if (!profiler) {
@@ -42,12 +41,13 @@ export function install({ settings: folders, report, aroundCompiled }) {
     collect() {
       profiler?.post("Profiler.takePreciseCoverage", (error, taken) => {
         if (error) throw error;
-        const byFile = Map.groupBy(taken.result, ({ url }) => (url.startsWith("file:") ? fileURLToPath(url) : url));
+        const byFile = Map.groupBy(taken.result, ({ url }) => asFile(url));
         for (const [file, scripts] of byFile) {
           if (!isExtensionCode(file) || file.endsWith(".json") || !existsSync(file)) continue;
           // Some versions of Pi load a file under the path of a link to it.
           const real = realpathSync.native(file);
-          if (isCounted(file) || isCounted(real)) report({ file: real, ...linesOf(file, compiled.get(file), scripts) });
+          if (isCounted(file) || isCounted(slashed(real)))
+            report({ file: real, ...linesOf(file, compiled.get(file), scripts) });
         }
       });
     },

@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use harness_core::internal::suggest;
 use harness_core::{Failure, FailureKind, Mode, Place};
 use harness_process::Home;
-use harness_process::internal::{ISOLATION_FLAGS, fits_on_path, write_file};
+use harness_process::internal::{
+    ISOLATION_FLAGS, RealPath, fits_on_path, is_same_variable, set_variable, write_file,
+};
 
 use super::agent_files::AgentFiles;
 use super::setup::{Extension, Setup};
@@ -49,7 +51,7 @@ impl Resources {
 }
 
 fn existing(path: &Path, what: &str) -> Result<PathBuf, Failure> {
-    path.canonicalize().map_err(|error| {
+    path.real().map_err(|error| {
         let failure = FailureKind::LoadError
             .because(format!("cannot load the {what} {}: {error}", path.display()));
         failure.at(Place::Extension(path.to_owned()))
@@ -148,10 +150,18 @@ pub(super) fn environment(
     }
     let mut environment = home.environment(&prefix);
     // With another HOME, Pi must still find the model and the settings.
-    if setup.agent_dir.is_some() || setup.env.iter().any(|(name, _)| name == "HOME") {
+    if setup.agent_dir.is_some()
+        || setup.env.iter().any(|(name, _)| {
+            is_same_variable(name, "HOME") || is_same_variable(name, "USERPROFILE")
+        })
+    {
         environment.insert(AGENT_DIR.into(), agent_dir.into());
     }
-    if setup.env.iter().any(|(name, value)| name == AGENT_DIR && Path::new(value) != agent_dir) {
+    if setup
+        .env
+        .iter()
+        .any(|(name, value)| is_same_variable(name, AGENT_DIR) && Path::new(value) != agent_dir)
+    {
         let message = format!(
             "{AGENT_DIR} cannot be changed, since the model is set up in the agent folder: move that with `agentDir`"
         );
@@ -160,12 +170,19 @@ pub(super) fn environment(
     let credential = setup.live.as_ref().map(|live| live.variable()).transpose()?;
     for (name, value) in setup.env.iter().chain(&credential) {
         // A PATH of the test's own must not switch the stand-ins off.
-        let value = if name == "PATH" {
+        let value = if is_same_variable(name, "PATH") {
             home.toolchain().path_before(&prefix, value)
         } else {
             value.into()
         };
-        environment.insert(name.into(), value);
+        // Node takes the home from this one on Windows, and a test that moves it means every system.
+        if cfg!(windows)
+            && name == "HOME"
+            && !setup.env.iter().any(|(name, _)| is_same_variable(name, "USERPROFILE"))
+        {
+            set_variable(&mut environment, "USERPROFILE", &value);
+        }
+        set_variable(&mut environment, name, value);
     }
     Ok(environment)
 }

@@ -10,7 +10,7 @@ use harness_core::pattern::Shape;
 use harness_core::record::Redactions;
 use harness_core::{Failure, FailureKind, Mode, Pattern, Record};
 use harness_model::{ModelServer, ModelServerBuilder};
-use harness_process::internal::Context;
+use harness_process::internal::{Context, RealPath};
 use harness_process::{Home, Toolchain, default_timeout};
 use serde_json::Value;
 
@@ -196,7 +196,7 @@ fn expand_variables(setup: &mut Setup, ports: &Ports) {
 /// Copies the fixture, writes the files, and gives the working directory.
 fn fill_folders(setup: &Setup, home: &Home) -> Result<PathBuf, Failure> {
     let cwd = match &setup.cwd {
-        Some(cwd) => cwd.canonicalize().cannot("work in", cwd)?,
+        Some(cwd) => cwd.real().cannot("work in", cwd)?,
         None => home.cwd(),
     };
     if let Some(fixture) = &setup.fixture {
@@ -320,7 +320,8 @@ fn redactions(setup: &Setup, plan: &Plan, home: &Home) -> Redactions {
     hide(&toolchain.node().path, "node");
     hide(toolchain.cache().root(), "cache");
     // Pi also puts it, with dashes for slashes, in the name of the sessions' folder.
-    hide(Path::new(&plan.cwd.to_string_lossy().replace('/', "-")), "cwd-dashed");
+    let dashed = plan.cwd.to_string_lossy().replace(['/', '\\', ':'], "-");
+    hide(Path::new(&format!("-{}", dashed.trim_start_matches('-'))), "cwd-dashed");
     hide(home.root(), "run");
     let project = setup.project_dir.clone().or_else(|| std::env::current_dir().ok());
     project.iter().for_each(|folder| hide(folder, "dir"));

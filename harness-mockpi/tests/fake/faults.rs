@@ -1,9 +1,6 @@
 //! Calls that end badly, on purpose or not.
 
 use std::io::{BufRead, BufReader};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::UnixDatagram;
-use std::os::unix::process::ExitStatusExt;
 
 use harness_mockpi::{Gate, Signal};
 use serde_json::Value;
@@ -17,7 +14,7 @@ fn a_hanging_call_answers_and_lives_until_it_is_killed() {
     BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();
     assert_eq!((line.as_str(), ask(&pi, "b").as_str()), ("done\n", "b"));
     child.kill().unwrap();
-    assert_eq!(child.wait().unwrap().signal(), Some(9));
+    assert!(died_by(child.wait().unwrap(), 9));
     pi.verify().unwrap();
 }
 
@@ -25,7 +22,7 @@ fn a_hanging_call_answers_and_lives_until_it_is_killed() {
 fn a_call_can_die_by_a_signal_after_its_output() {
     for signal in [Signal::HangUp, Signal::Interrupt, Signal::Kill, Signal::Terminate] {
         let output = run(&fake([PiReply::echo().signal(signal)]), &["-p", "a"]);
-        assert_eq!((output.status.signal(), text(&output.stdout)), (Some(signal as i32), "a\n"));
+        assert_eq!((died_by(output.status, signal as i32), text(&output.stdout)), (true, "a\n"));
     }
 }
 
@@ -41,12 +38,16 @@ fn output_can_stop_in_the_middle_of_the_answer() {
 }
 
 #[test]
+#[cfg(unix)] // Not on Windows: it has no socket that keeps writes apart
 fn a_character_can_be_split_across_writes() {
     let pi = fake([PiReply::output("aé\nb\né").split_utf8()]);
     // Unlike a pipe, a datagram socket keeps writes apart.
-    let (ours, theirs) = UnixDatagram::pair().unwrap();
+    let (ours, theirs) = std::os::unix::net::UnixDatagram::pair().unwrap();
     ours.set_read_timeout(Some(PATIENCE)).unwrap();
-    let mut child = command(pi.path(), &["-p", "a"]).stdout(OwnedFd::from(theirs)).spawn().unwrap();
+    let mut child = command(pi.path(), &["-p", "a"])
+        .stdout(std::os::fd::OwnedFd::from(theirs))
+        .spawn()
+        .unwrap();
     for expected in [&b"a\xc3"[..], b"\xa9\nb\n\xc3", b"\xa9\n"] {
         let mut buffer = [0; 64];
         let length = ours.recv(&mut buffer).unwrap();

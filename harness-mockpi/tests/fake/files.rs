@@ -1,7 +1,6 @@
 //! The files that a call reads and writes.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 
 use harness_mockpi::json;
 use harness_process::Scratch;
@@ -55,7 +54,7 @@ fn files_are_written_under_the_spawns_directory_or_where_they_say() {
 fn a_file_that_cannot_be_written_fails() {
     let folder = Scratch::new().unwrap();
     fs::create_dir(folder.path().join("taken")).unwrap();
-    symlink("loop", folder.path().join("loop")).unwrap();
+    harness_process::internal::link("loop", folder.path().join("loop")).unwrap();
     for path in ["taken", "loop"] {
         let pi = fake([PiReply::echo().write_files([(path, "A")])]);
         let output = run_in(folder.path(), &pi, &["-p", "a"]);
@@ -68,8 +67,8 @@ fn confined_writes_stay_inside_their_roots() {
     let folder = Scratch::new().unwrap();
     let (inside, outside) = (folder.path().join("in"), folder.path().join("in-not"));
     [&inside, &outside].iter().for_each(|folder| fs::create_dir(folder).unwrap());
-    symlink(&outside, inside.join("door")).unwrap();
-    symlink("../in-not/x", inside.join("dangling")).unwrap();
+    harness_process::internal::link(&outside, inside.join("door")).unwrap();
+    harness_process::internal::link("../in-not/x", inside.join("dangling")).unwrap();
     let write = |path: &str| {
         let pi = fake([PiReply::echo().write_files([("first", "A"), (path, "B")])]);
         (run_in(&inside, pi.confine_writes([&inside]), &["-p", "a"]), pi.verify())

@@ -1,7 +1,5 @@
 //! The JSON form of replies.
 
-use std::os::unix::process::ExitStatusExt;
-
 use harness_mockpi::{CommandReply, StandIn, json};
 use harness_process::Scratch;
 use serde_json::from_value;
@@ -24,7 +22,7 @@ fn replies_are_read_from_json() {
     assert_eq!((status.code(), text(&stdout), text(&stderr)), (Some(3), "A\n", "E"));
     assert_eq!(std::fs::read(file).unwrap(), b"F");
     let output = run(&pi, &["-p", "a"]);
-    assert_eq!((output.status.signal(), text(&output.stdout)), (Some(15), "12"));
+    assert_eq!((died_by(output.status, 15), text(&output.stdout)), (true, "12"));
 
     let git = StandIn::new("git").unwrap();
     git.on_call(from_value(json!({ "stdout": "clean" })).unwrap());

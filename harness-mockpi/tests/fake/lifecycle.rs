@@ -1,18 +1,19 @@
 //! How the program is found, observed and removed.
 
 use std::fs;
-use std::os::unix::process::CommandExt;
 use std::sync::{Arc, Mutex};
 
 use harness_mockpi::{Overlay, StandIn};
-use harness_process::{OverlayEvent, Scratch};
+use harness_process::OverlayEvent;
 
 use super::*;
 
 #[test]
+#[cfg(unix)] // Not on Windows: it has other ways to find a program, which `windows.rs` of `harness-cli` tries
 fn it_is_found_by_path_by_a_relative_name_and_through_a_link() {
-    let (pi, folder) = (fake([]), Scratch::new().unwrap());
-    std::os::unix::fs::symlink(pi.path(), folder.path().join("alias")).unwrap();
+    use std::os::unix::process::CommandExt;
+    let (pi, folder) = (fake([]), harness_process::Scratch::new().unwrap());
+    harness_process::internal::link(pi.path(), folder.path().join("alias")).unwrap();
     for command in [
         command("pi", &["-p", "a"]).env_clear().env("PATH", pi.path_prefix()),
         command("/bin/sh", &["-c", "./pi -p a"]).current_dir(pi.path_prefix()),

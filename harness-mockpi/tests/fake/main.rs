@@ -18,7 +18,8 @@ use harness_mockpi::{Error, FailureKind, MockPi, PiReply};
 const PATIENCE: Duration = Duration::from_secs(30);
 
 fn fake(replies: impl IntoIterator<Item = PiReply>) -> MockPi {
-    let pi = MockPi::new().unwrap();
+    // To kill a `.cmd` would only kill `cmd`.
+    let pi = MockPi::standalone().unwrap();
     for reply in replies {
         pi.on_call(reply);
     }
@@ -41,6 +42,13 @@ fn run(pi: &MockPi, args: &[&str]) -> Output {
 
 fn text(bytes: &[u8]) -> &str {
     str::from_utf8(bytes).unwrap()
+}
+
+fn died_by(status: std::process::ExitStatus, _signal: i32) -> bool {
+    #[cfg(unix)]
+    return std::os::unix::process::ExitStatusExt::signal(&status) == Some(_signal);
+    #[cfg(windows)]
+    return status.code() == Some(1);
 }
 
 /// What `pi -p TASK` prints, without the line feed.

@@ -9,6 +9,6 @@ mod pipes;
 mod running;
 
 pub use launch::{Finished, Launch};
-pub use output::{Exit, Output};
+pub use output::Output;
 pub use pipes::Input;
 pub use running::{Descendant, Process, Signal};

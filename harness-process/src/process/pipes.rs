@@ -1,18 +1,13 @@
 //! The threads that move bytes to and from a process.
 
-use std::fs::File;
 use std::io::{self, ErrorKind, Read, Write};
-use std::os::fd::AsFd;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
 use std::sync::mpsc as blocking;
 use std::thread;
 
-use rustix::event::{PollFd, PollFlags, poll};
 use tokio::sync::mpsc::{Receiver, Sender, channel};
 
-use super::output::{Exit, Output};
+use super::output::Output;
+use crate::platform::Sources;
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// Bounds what a flood can pile up while nobody reads.
@@ -25,13 +20,10 @@ const READS_IN_A_ROW: usize = 64;
 pub struct Input(blocking::Sender<Option<Vec<u8>>>);
 
 impl Input {
-    pub(super) fn new(mut pipe: File) -> io::Result<Self> {
+    pub(super) fn new(mut pipe: Box<dyn Write + Send>) -> io::Result<Self> {
         let (sender, queue) = blocking::channel::<Option<Vec<u8>>>();
         thread::Builder::new().name("pi-harness-input".to_owned()).spawn(move || {
-            queue
-                .into_iter()
-                .map_while(|bytes| bytes)
-                .try_for_each(|bytes| write_all(&mut pipe, &bytes))
+            queue.into_iter().map_while(|bytes| bytes).try_for_each(|bytes| pipe.write_all(&bytes))
         })?;
         Ok(Self(sender))
     }
@@ -47,88 +39,35 @@ impl Input {
     }
 }
 
-/// A terminal shares its non-blocking mode with the reader, so a write may have to wait.
-fn write_all(pipe: &mut File, mut bytes: &[u8]) -> io::Result<()> {
-    while !bytes.is_empty() {
-        match pipe.write(bytes) {
-            Ok(written) => bytes = &bytes[written..],
-            Err(error)
-                if matches!(error.kind(), ErrorKind::WouldBlock | ErrorKind::Interrupted) =>
-            {
-                let mut waiting = [PollFd::new(pipe, PollFlags::OUT)];
-                if poll(&mut waiting, None).is_ok() && waiting[0].revents().contains(PollFlags::HUP)
-                {
-                    return Err(ErrorKind::BrokenPipe.into());
-                }
-            }
-            Err(error) => return Err(error),
-        }
-    }
-    Ok(())
+/// One thread reads all that comes from a process, to keep cause before effect.
+pub(super) fn pump(sources: Sources) -> io::Result<Receiver<Output>> {
+    let (sender, receiver) = channel(QUEUED_CHUNKS);
+    thread::Builder::new()
+        .name("pi-harness-output".to_owned())
+        .spawn(move || deliver(sources, &sender))?;
+    Ok(receiver)
 }
 
-/// Everything that is read from a process. One thread reads it all, to keep cause before effect.
-pub(super) struct Sources {
-    pub(super) stdout: Option<File>,
-    pub(super) stderr: Option<File>,
-    pub(super) bridge: Option<File>,
-    pub(super) control: UnixStream,
-}
-
-impl Sources {
-    pub(super) fn pump(mut self) -> io::Result<Receiver<Output>> {
-        for pipe in [&self.stdout, &self.stderr, &self.bridge].into_iter().flatten() {
-            rustix::io::ioctl_fionbio(pipe, true)?;
+fn deliver(mut sources: Sources, sender: &Sender<Output>) -> Option<()> {
+    let mut buffer = vec![0; CHUNK_BYTES];
+    loop {
+        let (exit, is_killed) = sources.wait();
+        // Read in the reverse of the order of delivery, so that nothing earlier is left behind.
+        let [stdout, stderr, bridge] = &mut sources.pipes;
+        let [bridge, stderr, stdout] =
+            [bridge, stderr, stdout].map(|pipe| drain(pipe, &mut buffer));
+        let outputs =
+            [stdout.map(Output::Stdout), stderr.map(Output::Stderr), bridge.map(Output::Bridge)];
+        for output in outputs.into_iter().flatten().chain(exit.map(Output::Exited)) {
+            sender.blocking_send(output).ok()?;
         }
-        let (sender, receiver) = channel(QUEUED_CHUNKS);
-        thread::Builder::new()
-            .name("pi-harness-output".to_owned())
-            .spawn(move || self.run(&sender))?;
-        Ok(receiver)
-    }
-
-    fn run(&mut self, sender: &Sender<Output>) -> Option<()> {
-        let mut buffer = vec![0; CHUNK_BYTES];
-        let mut report = String::new();
-        loop {
-            let mut supervisor_left = false;
-            if self.wait() {
-                let read = self.control.read(&mut buffer).unwrap_or(0);
-                report += &String::from_utf8_lossy(&buffer[..read]);
-                supervisor_left = read == 0;
-            }
-            // Read in the reverse of the order of delivery, so that nothing earlier is left behind.
-            let bridge = drain(&mut self.bridge, &mut buffer);
-            let stderr = drain(&mut self.stderr, &mut buffer);
-            let stdout = drain(&mut self.stdout, &mut buffer);
-            let exit =
-                report.ends_with('\n').then(|| exit_of(&std::mem::take(&mut report))).flatten();
-            let outputs = [
-                stdout.map(Output::Stdout),
-                stderr.map(Output::Stderr),
-                bridge.map(Output::Bridge),
-            ];
-            for output in outputs.into_iter().flatten().chain(exit.map(Output::Exited)) {
-                sender.blocking_send(output).ok()?;
-            }
-            if supervisor_left {
-                return None;
-            }
+        if is_killed {
+            return None;
         }
-    }
-
-    /// Waits for anything to read, and says whether the supervisor has some.
-    fn wait(&self) -> bool {
-        let pipes =
-            [&self.stdout, &self.stderr, &self.bridge].into_iter().flatten().map(File::as_fd);
-        let all = [self.control.as_fd()].into_iter().chain(pipes);
-        let mut waiting: Vec<_> =
-            all.map(|fd| PollFd::from_borrowed_fd(fd, PollFlags::IN)).collect();
-        poll(&mut waiting, None).is_ok() && !waiting[0].revents().is_empty()
     }
 }
 
-fn drain(source: &mut Option<File>, buffer: &mut [u8]) -> Option<Vec<u8>> {
+fn drain(source: &mut Option<impl Read>, buffer: &mut [u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     for _ in 0..READS_IN_A_ROW {
         match source.as_mut().map(|pipe| pipe.read(buffer)) {
@@ -143,9 +82,4 @@ fn drain(source: &mut Option<File>, buffer: &mut [u8]) -> Option<Vec<u8>> {
         }
     }
     (!bytes.is_empty()).then_some(bytes)
-}
-
-fn exit_of(report: &str) -> Option<Exit> {
-    let status = ExitStatus::from_raw(report.trim().strip_prefix("exited ")?.parse().ok()?);
-    status.code().map(Exit::Code).or(status.signal().map(Exit::Signal))
 }

@@ -1,19 +1,14 @@
 //! A program that has been started.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::net::Shutdown;
-use std::os::unix::net::UnixStream;
-use std::process::Child;
+use std::io;
 
-use parking_lot::Mutex;
 use tokio::sync::mpsc::Receiver;
 
 use super::output::Output;
-use super::pipes::Input;
-use crate::platform;
+use super::pipes::{Input, pump};
+use crate::platform::{Sources, Started, Supervised};
 
-/// A signal for the program alone. The numbers are the same on every Unix.
+/// A signal for the program alone. The numbers are the same on every Unix. On Windows each ends the program at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Signal {
@@ -40,20 +35,25 @@ pub struct Descendant {
 /// A running program. Dropping it kills the program and all that it started.
 #[derive(Debug)]
 pub struct Process {
-    pub(super) pid: u32,
-    pub(super) keeper: u32,
-    pub(super) supervisor: Mutex<Option<Child>>,
-    pub(super) control: UnixStream,
-    pub(super) stdin: Input,
-    pub(super) bridge: Option<Input>,
-    pub(super) terminal: Option<File>,
+    supervised: Supervised,
+    stdin: Input,
+    bridge: Option<Input>,
     pub(super) output: tokio::sync::Mutex<Receiver<Output>>,
 }
 
 impl Process {
+    pub(super) fn serve(started: Started<Supervised, Sources>) -> io::Result<Self> {
+        Ok(Self {
+            supervised: started.supervised,
+            stdin: Input::new(started.stdin)?,
+            bridge: started.bridge.map(Input::new).transpose()?,
+            output: pump(started.sources)?.into(),
+        })
+    }
+
     /// The program's id.
     pub fn pid(&self) -> u32 {
-        self.pid
+        self.supervised.pid
     }
 
     /// The next thing that it did; `None` once it has been killed. This is cancel-safe.
@@ -78,34 +78,23 @@ impl Process {
 
     /// Signals the program, unless it has ended.
     pub fn signal(&self, signal: Signal) {
-        let _ = (&self.control).write_all(format!("{}\n", signal as i32).as_bytes());
+        self.supervised.signal(signal as i32);
     }
 
     /// Resizes its terminal.
     pub fn resize(&self, cols: u16, rows: u16) -> io::Result<()> {
-        platform::resize_terminal(
-            self.terminal.as_ref().ok_or(io::ErrorKind::Unsupported)?,
-            cols,
-            rows,
-        )
+        self.supervised.resize(cols, rows)
     }
 
-    /// What it has started that is still running. On Linux that includes detached processes.
+    /// What it has started that is still running. On Linux and Windows that includes detached processes.
     pub fn descendants(&self) -> Vec<Descendant> {
-        let supervisor = self.supervisor.lock();
-        let all = supervisor.iter().flat_map(|supervisor| platform::descendants(supervisor.id()));
-        all.filter(|&pid| pid != self.pid && pid != self.keeper)
-            .filter_map(|pid| Some(Descendant { pid, command: platform::command_line(pid)? }))
-            .collect()
+        let all = self.supervised.descendants().into_iter();
+        all.map(|(pid, command)| Descendant { pid, command }).collect()
     }
 
     /// Kills the program and all that it started, and returns once they are gone.
     pub fn kill(&self) {
-        let mut supervisor = self.supervisor.lock();
-        if let Some(mut supervisor) = supervisor.take() {
-            let _ = self.control.shutdown(Shutdown::Write);
-            let _ = supervisor.wait();
-        }
+        self.supervised.kill();
     }
 }
 

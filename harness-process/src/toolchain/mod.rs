@@ -7,8 +7,6 @@ mod standalone;
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, iter};
@@ -22,7 +20,9 @@ use parking_lot::Mutex;
 
 use crate::cache::{Cache, announce, digest};
 use crate::error::{Context, SetupError};
-use crate::platform::fits_on_path;
+use crate::platform::{
+    PATH_SEPARATOR, USUAL_PATH, command_folders, fits_on_path, install_commands, program_at,
+};
 use crate::process::{Finished, Launch};
 use crate::scratch::Scratch;
 
@@ -124,7 +124,10 @@ impl Toolchain {
 
     /// A `PATH` of `prefix`, then this Node and Pi, then `rest`.
     pub fn path_before(&self, prefix: &[PathBuf], rest: impl Into<OsString>) -> OsString {
-        join_path(prefix.iter().chain([&self.0.bin]).cloned(), rest.into())
+        join_path(
+            prefix.iter().cloned().chain(command_folders(&self.0.bin, &self.0.node.path)),
+            rest.into(),
+        )
     }
 }
 
@@ -188,13 +191,9 @@ pub fn running_toolchain(
 }
 
 fn link_programs(cache: &Cache, node: &Node, pi: &Pi) -> Result<PathBuf, SetupError> {
-    let programs = [("node", node.path.clone()), ("pi", pi.cli())];
-    let key = digest(programs.iter().map(|(_, target)| target.as_os_str().as_bytes()));
-    let link = |folder: &Path| {
-        programs.iter().try_for_each(|(name, target)| {
-            symlink(target, folder.join(name)).cannot("link to", target)
-        })
-    };
+    let cli = pi.cli();
+    let key = digest([&node.path, &cli].map(|target| target.as_os_str().as_encoded_bytes()));
+    let link = |folder: &Path| install_commands(folder, &node.path, &cli).cannot("link to", &cli);
     if fits_on_path(cache.root()) {
         return cache.ensure(&format!("embedded/bin-{key}"), "pi", link);
     }
@@ -204,23 +203,19 @@ fn link_programs(cache: &Cache, node: &Node, pi: &Pi) -> Result<PathBuf, SetupEr
 }
 
 fn users_path() -> OsString {
-    env::var_os("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())
+    env::var_os("PATH").unwrap_or_else(|| USUAL_PATH.into())
 }
 
 fn join_path(prefix: impl IntoIterator<Item = PathBuf>, rest: OsString) -> OsString {
     let folders: Vec<_> =
         prefix.into_iter().map(PathBuf::into_os_string).chain(iter::once(rest)).collect();
-    folders.join(":".as_ref())
+    folders.join(PATH_SEPARATOR.as_ref())
 }
 
 /// The executable called `name` on the user's `PATH`.
 pub fn find_on_path(name: &str) -> Option<PathBuf> {
-    let is_executable = |path: &Path| {
-        path.metadata().is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
     let path = env::var_os("PATH")?;
-    let found =
-        env::split_paths(&path).map(|folder| folder.join(name)).find(|path| is_executable(path));
+    let found = env::split_paths(&path).find_map(|folder| program_at(folder.join(name)));
     std::path::absolute(found?).ok()
 }
 

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use super::{Node, Selection, is_standalone, npm_install, run_installer, setting};
 use crate::cache::{Cache, announce};
 use crate::error::{Context, SetupError};
+use crate::platform::RealPath;
 
 /// The version of Pi that is used when nothing names another.
 pub const DEFAULT_PI: &str = "1.11.0";
@@ -40,12 +41,12 @@ struct Manifest {
 impl Pi {
     /// The script of the `pi` command.
     pub fn cli(&self) -> PathBuf {
-        self.dir.join(BUNDLE).join("cli.js")
+        self.dir.join(BUNDLE).join("cli.js").components().collect()
     }
 
     /// The module that exports Pi's SDK.
     pub fn sdk(&self) -> PathBuf {
-        self.dir.join(BUNDLE).join("index.js")
+        self.dir.join(BUNDLE).join("index.js").components().collect()
     }
 
     /// The path of one of Pi's example extensions, such as `todo.ts`.
@@ -55,13 +56,14 @@ impl Pi {
 
     /// The package that `path` is, is inside, or has in its `node_modules`.
     pub(super) fn at(path: &Path, reason: &str) -> Result<Self, SetupError> {
-        let path = path.canonicalize().cannot("find Pi at", path)?;
+        let path = path.real().cannot("find Pi at", path)?;
         // Under pnpm, `node_modules/.bin/pi` is a script rather than a link into the package.
-        let project = path
-            .parent()
-            .filter(|folder| folder.ends_with("node_modules/.bin") && path.ends_with("pi"));
+        let project = path.parent().filter(|folder| {
+            folder.ends_with("node_modules/.bin")
+                && path.file_stem().is_some_and(|name| name == "pi")
+        });
         let project = project.and_then(|folder| folder.ancestors().nth(2)).unwrap_or(&path);
-        let installed = installed_in(project).canonicalize().ok();
+        let installed = installed_in(project).real().ok();
         let found =
             installed.iter().map(PathBuf::as_path).chain(path.ancestors()).find_map(|dir| {
                 let manifest: Manifest =
@@ -262,7 +264,7 @@ mod tests {
         let script = project.path().join("node_modules/.bin/pi");
         write_file(&script, "#!/bin/sh").unwrap();
         for path in [project.path(), &dir, &dir.join("dist/bundle/cli.js"), &script] {
-            assert_eq!(Pi::at(path, "").unwrap().dir, dir.canonicalize().unwrap());
+            assert_eq!(Pi::at(path, "").unwrap().dir, dir.real().unwrap());
         }
     }
 

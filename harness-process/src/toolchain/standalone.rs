@@ -1,9 +1,8 @@
 //! Pi as many users download it: one binary, compiled with Bun.
 
-use std::env::consts::{ARCH, OS};
+use std::env::consts::{ARCH, EXE_SUFFIX, OS};
 use std::fs;
 use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use semver::Version;
@@ -13,8 +12,11 @@ use super::{Selection, Toolchain, cached_package, run_installer};
 use crate::cache::announce;
 use crate::error::{Context, SetupError};
 use crate::files::write_file;
+use crate::platform::RealPath;
+use crate::platform::program_at;
 use crate::process::Launch;
 use crate::scratch::Scratch;
+use crate::variables::home_variables;
 
 const PREFIX: &str = "standalone:";
 const BUN: &str = "1.5.0";
@@ -26,7 +28,9 @@ pub fn is_standalone(name: &str) -> bool {
     let is_binary = || {
         let (mut file, mut start) = (fs::File::open(name)?, [0; 2]);
         file.read_exact(&mut start)?;
-        std::io::Result::Ok(file.metadata()?.permissions().mode() & 0o111 != 0 && &start != b"#!")
+        std::io::Result::Ok(
+            program_at(name.into()).is_some() && !matches!(&start, b"#!" | [b'@', _]),
+        )
     };
     name.starts_with(PREFIX) || is_binary().unwrap_or(false)
 }
@@ -60,8 +64,8 @@ impl Standalone {
     }
 
     async fn at(path: &Path) -> Result<Self, SetupError> {
-        let (binary, home) = (path.canonicalize().cannot("find Pi at", path)?, Scratch::new()?);
-        let ask = Launch::new(&binary).arg("--version").env("HOME", home.path());
+        let (binary, home) = (path.real().cannot("find Pi at", path)?, Scratch::new()?);
+        let ask = Launch::new(&binary).arg("--version").envs(home_variables(home.path()));
         let finished = ask.env("PI_OFFLINE", "1").cwd(home.path()).finish().await?;
         let printed = format!("{}{}", finished.stdout, finished.stderr);
         let version = Version::parse(printed.trim()).map_err(|_| {
@@ -79,9 +83,9 @@ impl Standalone {
 
 /// Compiles the npm package with the flags of Pi's own script for that.
 fn build(toolchain: &Toolchain, bun: &Path) -> Result<Standalone, SetupError> {
-    let pi = toolchain.pi();
+    let (pi, binary) = (toolchain.pi(), format!("pi{EXE_SUFFIX}"));
     let folder =
-        toolchain.cache().ensure(&format!("standalone-{}", pi.version), "pi", |folder| {
+        toolchain.cache().ensure(&format!("standalone-{}", pi.version), &binary, |folder| {
             announce(&format!("building the standalone Pi {} with Bun {BUN}", pi.version));
             let file = pi.dir.join("package.json");
             let manifest = fs::read(&file).cannot("read", &file)?;
@@ -89,7 +93,7 @@ fn build(toolchain: &Toolchain, bun: &Path) -> Result<Standalone, SetupError> {
             let script = scripts["scripts"]["build:binary"].as_str().unwrap_or_default();
             let flags = script.split_whitespace().filter(|word| word.contains("-compile-"));
             let compile = Launch::new(bun).args(["build", "--compile"]).args(flags).cwd(&pi.dir);
-            let compile = compile.args(["dist/bun/cli.js", "--outfile"]).arg(folder.join("pi"));
+            let compile = compile.args(["dist/bun/cli.js", "--outfile"]).arg(folder.join(&binary));
             run_installer(&compile, &format!("build the standalone Pi {}", pi.version))?;
             write_file(&folder.join("package.json"), manifest)?;
             let themes = pi.dir.join(THEMES);
@@ -98,5 +102,5 @@ fn build(toolchain: &Toolchain, bun: &Path) -> Result<Standalone, SetupError> {
                 write_file(&folder.join("theme").join(theme.file_name()), content)
             })
         })?;
-    Ok(Standalone { binary: folder.join("pi"), version: pi.version.clone() })
+    Ok(Standalone { binary: folder.join(binary), version: pi.version.clone() })
 }

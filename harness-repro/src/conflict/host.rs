@@ -49,7 +49,7 @@ impl Host {
 
     async fn script(cli: PathBuf) -> Result<Self, Error> {
         let toolchain = toolchain_for(&cli).await?;
-        let launch = Launch::new(&toolchain.node().path).arg(&cli);
+        let launch = toolchain.node().launch().arg(&cli);
         let version = (cli == toolchain.pi().cli()).then(|| toolchain.pi().version.clone());
         Self::new(Program { cli: Some(cli), command: None }, toolchain, launch, version).await
     }

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use harness_document::{Document, Node};
+use harness_process::internal::RealPath;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
@@ -274,7 +275,7 @@ pub(super) fn folder_of(file: &Path) -> &Path {
 
 pub(super) fn real_file(path: &Path) -> Result<PathBuf, String> {
     let shown = path.display();
-    match path.canonicalize() {
+    match path.real() {
         Err(cause) => Err(format!("cannot find {shown}: {cause}")),
         Ok(real) if !real.is_file() => Err(format!("{shown} is not a file")),
         Ok(real) if real.to_str().is_none() => Err(format!("the path of {shown} is not UTF-8")),

@@ -65,7 +65,7 @@ fn relocated(node: &Node, role: Role, folder: &Path) -> Node {
 /// `text` with whatever it took from its file's folder made absolute.
 fn moved(text: &str, role: Role, folder: &Path) -> String {
     const DIR: &str = "{{dir}}";
-    let folder = folder.to_string_lossy();
+    let folder = harness_core::internal::slashed(folder);
     let folder = if role == Role::Expression {
         regex::escape(&folder)
     } else {
@@ -73,7 +73,8 @@ fn moved(text: &str, role: Role, folder: &Path) -> String {
     };
     let is_anchored = ["/", "~/", "builtin:", DIR, "{{pi}}", "{{cwd}}", "{{home}}"]
         .iter()
-        .any(|start| text.starts_with(start));
+        .any(|start| text.starts_with(start))
+        || Path::new(text).is_absolute();
     let mut moved =
         if role == Role::Path && !is_anchored { format!("{folder}/") } else { String::new() };
     for piece in text.split_inclusive(DIR) {
@@ -101,6 +102,7 @@ mod tests {
     }
 
     #[test]
+    #[cfg_attr(windows, ignore = "its paths have no drive")]
     fn paths_and_the_folder_variable_still_lead_to_the_old_folder() {
         let (yaml, value) = rewritten(
             "/no such/a.b/x.pi.yaml",

@@ -2,7 +2,6 @@
 //!
 //! One Pi is enough: this is about the search. What a trial makes of Pi is in `trials`.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use serde_json::json;
@@ -25,8 +24,15 @@ async fn one_faulty_extension_is_found_and_reported_privately_without_its_output
     assert_eq!((&trial["errors"], &trial["exitCode"]), (&json!([error]), &json!(0)));
     assert!(!outcome.report.to_string().contains("TARGET hit"));
 
-    let mode = |name| case.path(name).metadata().unwrap().permissions().mode() & 0o777;
-    assert_eq!(["out", "out/report.json", "out/scenario.json"].map(mode), [0o700, 0o600, 0o600]);
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::PermissionsExt;
+        let mode = |name| case.path(name).metadata().unwrap().permissions().mode() & 0o777;
+        assert_eq!(
+            ["out", "out/report.json", "out/scenario.json"].map(mode),
+            [0o700, 0o600, 0o600]
+        );
+    }
     assert_eq!(case.path("out").read_dir().unwrap().count(), 2);
     let again = case.reduce_file(&case.path("out/scenario.json"), "again").await;
     assert_eq!(again.report["candidates"][0]["selected"], json!(["faulty"]));
@@ -98,5 +104,5 @@ async fn a_watched_file_that_changes_during_the_run_ends_it() {
     case.write("lock", "");
     let outcome = case.set("watch", json!(["lock"])).reduce().await;
     outcome.is("inputs-changed", &["edits"], "inconclusive");
-    assert!(outcome.summary.reason.unwrap().ends_with("/lock has changed"));
+    assert!(outcome.summary.reason.unwrap().ends_with("lock has changed"));
 }

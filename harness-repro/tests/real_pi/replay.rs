@@ -2,8 +2,6 @@
 //!
 //! One Pi is enough: this is about fingerprints. What a trial makes of Pi is in `trials`.
 
-use std::os::unix::fs::PermissionsExt;
-
 use harness_process::{Selection, Toolchain};
 use harness_repro::{Error, Minimality, Status};
 use serde_json::json;
@@ -42,6 +40,7 @@ async fn a_replay_runs_the_selection_and_refuses_each_kind_of_drift() {
 }
 
 #[tokio::test]
+#[cfg_attr(windows, ignore = "its wrapper is a script for `sh`")]
 async fn a_command_has_its_version_recorded_and_a_cli_file_its_fingerprint() {
     let toolchain = Toolchain::resolve(&Selection::new()).await.unwrap();
     let (cli, version) = (toolchain.pi().cli(), &toolchain.pi().version);
@@ -49,7 +48,12 @@ async fn a_command_has_its_version_recorded_and_a_cli_file_its_fingerprint() {
 
     let wrapped = case(json!({ "command": "./bin/pi" }));
     wrapped.write("bin/pi", &format!("#!/bin/sh\nexec node {cli:?} \"$@\""));
-    std::fs::set_permissions(wrapped.path("bin/pi"), PermissionsExt::from_mode(0o755)).unwrap();
+    #[cfg(unix)]
+    std::fs::set_permissions(
+        wrapped.path("bin/pi"),
+        std::os::unix::fs::PermissionsExt::from_mode(0o755),
+    )
+    .unwrap();
     let outcome = wrapped.reduce().await;
     outcome.judged("fail", "");
     assert_eq!(outcome.report["fingerprints"].as_object().unwrap().len(), 1);

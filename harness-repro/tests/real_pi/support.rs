@@ -3,7 +3,7 @@
 use std::future::pending;
 use std::path::{Path, PathBuf};
 
-use harness_process::internal::write_file;
+use harness_process::internal::{RealPath, write_file};
 use harness_repro::{Error, Options, Summary};
 use serde_json::{Value, json};
 
@@ -46,7 +46,7 @@ impl Case {
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
-        self.folder.path().canonicalize().unwrap().join(name)
+        self.folder.path().real().unwrap().join(name)
     }
 
     pub(crate) fn write(&self, name: &str, text: &str) {

@@ -1,6 +1,8 @@
 //! How single processes are judged.
+//!
+//! One Pi is enough: the reducer judges by the protocol, which the tests of `harness-rpc` try on each.
 
-use harness_process::Launch;
+use harness_process::{Launch, Selection, Toolchain};
 use harness_repro::Options;
 use serde_json::json;
 
@@ -35,7 +37,7 @@ fn aim(case: Case, source: &str, contains: &str) -> Case {
 async fn a_timeout_is_unresolved_and_leaves_no_descendant() {
     let hang = command(
         "const child = process.getBuiltinModule('child_process')
-            .spawn('sleep', ['600'], { detached: true, stdio: 'ignore' });
+            .spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)'], { detached: true, stdio: 'ignore' });
         fs.appendFileSync(here + 'pids', `${process.pid} ${child.pid} `);
         for (;;);",
     );
@@ -45,9 +47,10 @@ async fn a_timeout_is_unresolved_and_leaves_no_descendant() {
     outcome.is("unresolved", &["one"], "inconclusive");
     let pids = std::fs::read_to_string(case.path("pids")).unwrap();
     assert_eq!(pids.split_whitespace().count(), 4);
+    let node = Toolchain::resolve(&Selection::new()).await.unwrap().node().path.clone();
     for pid in pids.split_whitespace() {
-        let probe = Launch::new("/bin/sh").arg("-c").arg(format!("kill -0 {pid}"));
-        assert!(!probe.finish().await.unwrap().exit.success(), "{pid} lives");
+        let probe = Launch::new(&node).arg("-e").arg(format!("process.kill({pid}, 0)"));
+        assert!(probe.finish().await.unwrap().stderr.contains("ESRCH"), "{pid} lives");
     }
 }
 

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 use std::path::{Component, Path, PathBuf};
 
 use harness_core::{Error, FailureKind, Place};
-use harness_process::internal::{ISOLATION_FLAGS, write_file};
-use harness_process::{Home, Launch, Selection, Toolchain};
+use harness_process::internal::{ISOLATION_FLAGS, RealPath, write_file};
+use harness_process::{Home, Selection, Toolchain};
 use serde_json::Value;
 
 use super::{RpcClient, RpcOptions, RpcRun};
@@ -87,7 +87,9 @@ impl RpcBuilder {
         for (folder, files) in [(home.cwd(), &self.files), (home.path(), &self.home_files)] {
             files.iter().try_for_each(|(path, content)| write_file(&folder.join(path), content))?;
         }
-        let launch = Launch::new(&toolchain.node().path)
+        let launch = toolchain
+            .node()
+            .launch()
             .arg(toolchain.pi().cli())
             .args(["--mode", "rpc"])
             .args(ISOLATION_FLAGS)
@@ -111,7 +113,7 @@ impl RpcBuilder {
 }
 
 fn existing(extension: &Path) -> Result<PathBuf, Error> {
-    extension.canonicalize().map_err(|cause| {
+    extension.real().map_err(|cause| {
         let message = format!("cannot find the extension {}: {cause}", extension.display());
         FailureKind::Invalid.because(message).at(Place::Extension(extension.to_owned())).into()
     })

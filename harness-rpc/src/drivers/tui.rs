@@ -85,14 +85,30 @@ impl TuiDriver {
     async fn resize(&mut self, link: &Link, cols: u16, rows: u16) -> Result<(), DriveError> {
         let size = *self.resized.insert(Size::new(cols, rows)?);
         self.display()?.emulator().resize(size);
-        self.process()?.resize(cols, rows).map_err(|error| {
-            FailureKind::Setup.because(format!("cannot resize the terminal: {error}"))
-        })?;
+        if !is_piped(&self.plan)? {
+            self.process()?.resize(cols, rows).map_err(|error| {
+                FailureKind::Setup.because(format!("cannot resize the terminal: {error}"))
+            })?;
+        }
         link.call(commands::Resized { cols, rows }).await
     }
 
     fn display(&self) -> Result<&Display, Failure> {
         self.display.as_deref().ok_or_else(|| FailureKind::Invalid.because("Pi has not started"))
+    }
+}
+
+/// Whether the bridge plays the terminal, in place of the system's own.
+fn is_piped(plan: &Plan) -> Result<bool, Failure> {
+    const NAME: &str = "PI_HARNESS_TERMINAL";
+    let chosen = plan.environment.get(OsStr::new(NAME)).cloned().or_else(|| std::env::var_os(NAME));
+    match &*chosen.unwrap_or_default().to_string_lossy() {
+        "" | "system" => Ok(false),
+        "pipes" => Ok(true),
+        other => {
+            Err(FailureKind::Invalid
+                .because(format!("{NAME} is `{other}`: give `system` or `pipes`")))
+        }
     }
 }
 
@@ -112,8 +128,12 @@ impl Driver for TuiDriver {
             .cli()
             .envs([("TERM", "xterm-256color"), ("COLORTERM", "truecolor")])
             .envs(&plan.environment)
-            .env(ESCAPE_TIMEOUT.0, escape_timeout(&self.plan).to_string())
-            .on_terminal(size.cols.get(), size.rows.get());
+            .env(ESCAPE_TIMEOUT.0, escape_timeout(&self.plan).to_string());
+        let launch = if is_piped(&plan)? {
+            launch.env("PI_HARNESS_PIPED_SIZE", format!("{}x{}", size.cols, size.rows))
+        } else {
+            launch.on_terminal(size.cols.get(), size.rows.get())
+        };
         let process = Arc::new(launch.spawn()?);
         let display = Arc::new(Display::new(process.stdin().clone(), size, escape_timeout(&plan)));
         *self = Self {

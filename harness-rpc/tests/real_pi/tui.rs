@@ -280,3 +280,35 @@ async fn a_normalised_screen_holds_nothing_of_the_run_or_the_machine() -> Result
     assert_eq!(record.normalised()["screen"], text.lines().collect::<Value>());
     Ok(())
 }
+
+#[tokio::test]
+async fn a_terminal_of_pipes_shows_what_the_systems_own_does() {
+    let screens = async |terminal| {
+        let builder = TestCli::tui().example("todo.ts").terminal(80, 24);
+        let mut pi = builder.env("PI_HARNESS_TERMINAL", terminal).start().await?;
+        let mut screens = Vec::new();
+        for entry in [
+            when("Hi", [says("One\n\n**Två**")]),
+            type_text("/todos"),
+            press(["Enter"]),
+            resize(60, 30),
+        ] {
+            pi.run([entry]).await?;
+            let screen = pi.events().screen.as_ref().unwrap();
+            screens.push(format!(
+                "{:?} {}",
+                screen.style_of("Två"),
+                pi.events().normalised_screen()
+            ));
+        }
+        Ok::<_, Error>(screens)
+    };
+    assert_eq!(screens("pipes").await.unwrap(), screens("system").await.unwrap());
+    assert!(
+        screens("pty")
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("PI_HARNESS_TERMINAL is `pty`: give `system` or `pipes`")
+    );
+}

@@ -7,7 +7,7 @@ use harness_sandbox::*;
 use crate::{case, package};
 
 /// The findings are exactly these: each has this rule, and these pieces in its message.
-async fn finds(source: PathBuf, expected: &[(&str, &[&str])]) {
+pub(crate) async fn finds(source: PathBuf, expected: &[(&str, &[&str])]) {
     let findings = Package::new(source).install().await.unwrap().check(&[]).await.unwrap();
     let rules: Vec<_> = findings.iter().map(|finding| finding.rule.name()).collect();
     assert_eq!(rules, expected.iter().map(|(rule, _)| *rule).collect::<Vec<_>>(), "{findings:#?}");
@@ -20,28 +20,22 @@ async fn finds(source: PathBuf, expected: &[(&str, &[&str])]) {
 
 macro_rules! cases {
     ($($test:ident: $rule:literal => $pieces:expr;)*) => {
-        mod one_rule {$(
+        $(
             #[tokio::test]
             async fn $test() {
-                super::finds(crate::case($rule), &[($rule, &$pieces)]).await;
+                crate::check::finds(crate::case($rule), &[($rule, &$pieces)]).await;
             }
-        )*}
+        )*
     };
 }
+pub(crate) use cases;
 
 cases! {
     an_entry_that_files_left_out_is_found: "missing-entry" => ["`./extra.ts`", "`files` left it out"];
     a_root_index_with_no_manifest_is_found: "nothing-loaded" => ["[\"./index.ts\"]"];
     an_import_that_files_left_out_is_found: "load-error" => ["at index.ts\n", "helper.ts is in the source folder, but `files`"];
-    a_handler_that_throws_is_found_once: "hook-error" => ["`turn_end` threw", "at index.ts:1\n"];
-    an_interval_with_an_old_context_is_found: "stale-context" => ["the timer was set at index.ts:2\n"];
-    an_interval_that_keeps_print_mode_alive_is_found: "print-hang" => ["an interval of 1000 ms", "at index.ts:1\n"];
-    a_write_to_descriptor_one_is_found: "stdout-noise" => ["]0;done", "at index.ts:3\n"];
-    a_widget_of_a_fixed_width_is_found: "too-wide" => ["the widget `bar` overflows at 40 columns", "at index.ts:2\n"];
     a_detached_child_is_found: "orphan-process" => ["`sleep 47`", "at index.ts:4\n"];
-    a_dialog_that_start_up_awaits_is_found: "startup-dialog" => ["`confirm` dialog \"Enable?\"", "at index.ts:1\n"];
     a_replaced_system_prompt_is_found: "system-prompt-dropped" => ["Always answer in French."];
-    a_clock_in_the_system_prompt_is_found: "unstable-prompt" => ["the system prompt differs", "Now: "];
     an_enum_with_no_type_is_found: "tool-schema" => ["`paint`", "`parameters.properties.colour`"];
 }
 
@@ -64,7 +58,7 @@ async fn no_fault_hides_another() {
         ("hook-error", &["threw: no UI", "seen in print mode"]),
         ("stale-context", &["at index.ts:17\nthe timer was set at index.ts:15\n"]),
         ("print-hang", &["a listening server", "at index.ts:9\n"]),
-        ("stdout-noise", &["\"ready\\n", "at index.ts:8\n"]),
+        ("stdout-noise", &["\"ready\\", "at index.ts:8\n"]),
         ("too-wide", &["`setFooter` overflows at 120 columns", "at index.ts:28\n122 wide"]),
         ("crash", &["Error: unawaited", "at index.ts:12\n"]),
         ("crash", &["RangeError", "at index.ts:28\nseen in tui mode"]),

@@ -37,7 +37,7 @@ async fn a_folder_is_built_packed_and_installed_without_its_peers_and_is_left_as
 
 #[tokio::test]
 async fn a_tarball_is_installed_and_its_scripts_can_be_turned_off() {
-    let folder = package(json!({ "scripts": { "postinstall": "echo no luck; exit 3" } }), &[]);
+    let folder = package(json!({ "scripts": { "postinstall": "echo no luck&& exit 3" } }), &[]);
     let npm = Toolchain::resolve(&Selection::new()).await.unwrap().node().npm().unwrap();
     assert!(npm.arg("pack").cwd(folder.path()).finish().await.unwrap().exit.success());
     let tarball = Package::new(folder.path().join("test-made-1.2.3.tgz"));
@@ -50,12 +50,11 @@ async fn a_tarball_is_installed_and_its_scripts_can_be_turned_off() {
 
 #[tokio::test]
 async fn a_failing_prepack_is_an_error_with_its_output() {
-    let folder =
-        package(json!({ "scripts": { "prepack": "echo $((40 + 2)) errors; exit 7" } }), &[]);
+    let folder = package(json!({ "scripts": { "prepack": "node -p 40+2&& exit 7" } }), &[]);
     let error = Package::new(folder.path()).install().await.unwrap_err();
     assert_eq!(error.kind(), FailureKind::Setup);
     assert!(error.to_string().contains("failed: npm exited with code 7"), "{error}");
-    assert!(error.to_string().contains("42 errors"), "{error}");
+    assert!(error.to_string().contains("\n42"), "{error}");
 }
 
 #[tokio::test]
@@ -76,6 +75,6 @@ async fn an_npm_command_that_is_missing_or_does_nothing_is_an_error() {
         Package::new(folder.path()).npm(npm).install().await.unwrap_err().to_string()
     };
     assert!(error(&["no-such-npm"]).await.contains("cannot start no-such-npm"));
-    assert!(error(&["true"]).await.ends_with("made 0 tarballs instead of one"));
+    assert!(error(&["node", "-e", "", "--"]).await.ends_with("made 0 tarballs instead of one"));
     assert!(error(&[]).await.ends_with("the npm command is empty"));
 }

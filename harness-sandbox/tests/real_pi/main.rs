@@ -3,6 +3,7 @@
 
 mod check;
 mod install;
+mod lone_faults;
 mod verify;
 
 use std::path::{Path, PathBuf};

@@ -44,9 +44,9 @@ impl Lowering {
         (key, replies): &(Node, Node),
     ) -> Result<Named<CommandReply>, Problem> {
         let command = name(key);
-        if command == "pi" {
+        if matches!(command, "pi" | "pi.cmd" | "pi.exe") {
             return Err(key.problem("mock `pi` with `mockPi`"));
-        } else if command.contains(['/', '\0']) || command.trim_matches('.').is_empty() {
+        } else if command.contains(['/', '\\', '\0']) || command.trim_matches('.').is_empty() {
             return Err(
                 key.problem("a stand-in is found on PATH, so this must be a bare command name")
             );

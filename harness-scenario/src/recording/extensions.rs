@@ -3,7 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 
 use harness_core::{Failure, FailureKind};
-use harness_process::internal::Context;
+use harness_process::internal::{Context, RealPath};
 use serde_json::Value;
 
 use super::template::escape;
@@ -12,7 +12,7 @@ use super::template::escape;
 const CONVENTIONAL: [&str; 3] = ["extensions", "index.ts", "index.js"];
 
 pub(super) fn find(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
-    let folder = folder.canonicalize().cannot("look in", folder)?;
+    let folder = folder.real().cannot("look in", folder)?;
     let Some(root) = folder.ancestors().find(|root| root.join("package.json").is_file()) else {
         return Ok(Vec::new());
     };
@@ -32,21 +32,23 @@ pub(super) fn find(folder: &Path) -> Result<Vec<PathBuf>, Failure> {
 
 /// How the scenario at `destination` names `extension`: from its own folder, if they share one.
 pub(super) fn reference(extension: &Path, destination: &Path) -> Result<String, Failure> {
-    let extension = extension.canonicalize().cannot("find the extension", extension)?;
+    let extension = extension.real().cannot("find the extension", extension)?;
     let folder = destination.parent().filter(|folder| *folder != Path::new(""));
     let folder = folder.unwrap_or(Path::new("."));
-    let folder = folder.canonicalize().cannot("write in", folder)?;
+    let folder = folder.real().cannot("write in", folder)?;
     let pairs = folder.components().zip(extension.components());
     let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
     let relative: PathBuf = up.chain(extension.components().skip(shared)).collect();
     let path = match relative.components().next() {
-        _ if shared <= 1 => extension.clone(),
+        _ if folder.components().take(shared).all(|part| !matches!(part, Component::Normal(_))) => {
+            extension.clone()
+        }
         Some(Component::ParentDir) => relative,
         Some(_) => Path::new(".").join(relative),
         None => ".".into(),
     };
-    path.to_str().map(escape).ok_or_else(|| {
+    harness_core::internal::slashed_path(&path).to_str().map(escape).ok_or_else(|| {
         FailureKind::Invalid.because(format!("the path {} is not UTF-8", extension.display()))
     })
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use harness_core::internal::with_slashes;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
@@ -92,7 +93,8 @@ impl Template<'_> {
 
     /// `text` with `{{cwd}}` for the working directory, and the rest put through `write`.
     fn around_cwd(&self, text: &str, write: fn(&str) -> String) -> String {
-        let cwd = self.cwd.trim_end_matches('/');
+        let (cwd, text) = (with_slashes(self.cwd), &*with_slashes(text));
+        let cwd = cwd.trim_end_matches('/');
         let in_name = |character: char| character.is_alphanumeric() || "_-".contains(character);
         let (mut written, mut done) = (String::new(), 0);
         for (at, _) in text.match_indices(cwd).filter(|_| !cwd.is_empty()) {

@@ -1,4 +1,5 @@
 use harness_document::{Document, Node};
+use harness_process::internal::RealPath;
 use proptest::prelude::*;
 use serde_json::Value;
 
@@ -335,7 +336,7 @@ fn an_expectation_takes_another_epoch_time_process_id_or_temporary_path() {
 #[test]
 fn the_extensions_come_from_the_nearest_manifest() {
     let folder = tempfile::tempdir().unwrap();
-    let root = folder.path().canonicalize().unwrap();
+    let root = folder.path().real().unwrap();
     harness_process::internal::write_file(&root.join("src/a.ts"), "").unwrap();
     let find = |manifest: &str| {
         std::fs::write(root.join("package.json"), manifest).unwrap();

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use harness_core::record::{Coverage, FileCoverage};
 use harness_process::SetupError;
+use harness_process::internal::RealPath;
 
 use super::explain::one_line;
 use super::file::ReportFile;
@@ -38,12 +39,12 @@ impl<W: Write> Reporter for CoverageReporter<W> {
 }
 
 fn here() -> PathBuf {
-    Path::new(".").canonicalize().unwrap_or_default()
+    Path::new(".").real().unwrap_or_default()
 }
 
 /// A file's path from the current folder, if it is below that.
 pub(super) fn short_name(file: &Path) -> String {
-    one_line(&file.strip_prefix(here()).unwrap_or(file).to_string_lossy())
+    one_line(&harness_core::internal::slashed(file.strip_prefix(here()).unwrap_or(file)))
 }
 
 /// Rounded down, so that 100% is all of them.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use harness_core::Place;
+use harness_process::internal::RealPath;
 
 use crate::script::{Entry, Named, ReplyKind, Settings, Span, User};
 use crate::variables::Variables;
@@ -54,7 +55,7 @@ fn resource<'a>(path: &Path, settings: &'a Settings, variables: &Variables) -> O
             variables.locate(&written.expand(variables).unwrap_or_default(), &settings.folder);
         path == given
             || path == written.written()
-            || given.canonicalize().is_ok_and(|given| path.starts_with(given))
+            || given.real().is_ok_and(|given| path.starts_with(given))
     });
     found.map(|written| &written.span)
 }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use harness_core::internal::slashed;
 use harness_core::record::Mark;
 use harness_core::{Error, Failure, FailureKind};
 use harness_driver::internal::{BuilderInternals, Phase, TestPiInternals};
@@ -39,7 +40,7 @@ impl Play {
             ("dir", &settings.folder),
             ("pi", &toolchain.pi().dir),
         ];
-        paths.iter().for_each(|(name, path)| variables.set(name, path.to_string_lossy()));
+        paths.iter().for_each(|(name, path)| variables.set(name, slashed(path)));
         let expectations = Expectations {
             variables: variables.clone(),
             folder: settings.folder.clone(),

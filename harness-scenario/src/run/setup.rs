@@ -7,6 +7,7 @@ use harness_core::{Failure, Mode};
 use harness_driver::internal::BuilderInternals;
 use harness_driver::{Builder, FlagValue};
 use harness_process::Home;
+use harness_process::internal::RealPath;
 use harness_rpc::TestCli;
 use harness_session::TestSession;
 
@@ -83,7 +84,7 @@ fn with_resources(
 /// Whether `path` is in the checkout of the package `name`. Loading it from there would hide what
 /// the installed copy lacks. What lies with the scenario, in a folder of tests, is a test's helper.
 fn is_part_of(name: &str, path: &Path, scenario_folder: &Path) -> bool {
-    let (Ok(path), Ok(tests)) = (path.canonicalize(), scenario_folder.canonicalize()) else {
+    let (Ok(path), Ok(tests)) = (path.real(), scenario_folder.real()) else {
         return false;
     };
     let is_root = |folder: &&Path| {

@@ -3,8 +3,9 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use harness_core::internal::slashed_path;
 use harness_process::SetupError;
-use harness_process::internal::Context;
+use harness_process::internal::{Context, RealPath};
 use ignore::WalkBuilder;
 
 use crate::scenario::FILE_ENDINGS;
@@ -39,12 +40,12 @@ pub(super) fn search(paths: &[PathBuf]) -> Found {
     for path in paths {
         match path.metadata().cannot("read", path) {
             Ok(metadata) if metadata.is_dir() => found.search_folder(path),
-            Ok(_) => found.files.push(path.clone()),
+            Ok(_) => found.files.push(slashed_path(path)),
             Err(error) => found.errors.push(error),
         }
     }
     let mut seen = HashSet::new();
-    found.files.retain(|file| seen.insert(file.canonicalize().unwrap_or_else(|_| file.clone())));
+    found.files.retain(|file| seen.insert(file.real().unwrap_or_else(|_| file.clone())));
     found
 }
 
@@ -55,7 +56,7 @@ impl Found {
                 Ok(entry) if entry.path().is_dir() => self.folders.push(entry.into_path()),
                 Ok(entry) if is_scenario_file(entry.path()) => {
                     let path = entry.path();
-                    self.files.push(path.strip_prefix(".").unwrap_or(path).to_owned());
+                    self.files.push(slashed_path(path.strip_prefix(".").unwrap_or(path)));
                 }
                 // Git, too, passes over a line of an ignore file that is no pattern.
                 Err(error) if error.is_io() => {
@@ -71,7 +72,7 @@ impl Found {
 pub(super) fn walk(folder: &Path) -> WalkBuilder {
     // Inside a repository, a `.gitignore` above its root has no say.
     let in_repository = folder
-        .canonicalize()
+        .real()
         .is_ok_and(|folder| folder.ancestors().any(|above| above.join(".git").exists()));
     let mut walk = WalkBuilder::new(folder);
     walk.hidden(false).require_git(in_repository).git_global(false).sort_by_file_path(Path::cmp);

@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use globset::{GlobBuilder, GlobMatcher};
 use harness_core::record::Coverage;
+use harness_process::internal::RealPath;
 
 /// A glob from the current folder. It names files, or folders with all that is in them.
 #[derive(Clone, Debug)]
@@ -23,7 +24,7 @@ impl FromStr for Exclusion {
 impl Exclusion {
     /// Takes the files that it names out of `coverage`.
     pub fn apply(&self, coverage: &mut Coverage) {
-        let here = Path::new(".").canonicalize().unwrap_or_default();
+        let here = Path::new(".").real().unwrap_or_default();
         coverage.retain(|file| {
             let names = file.strip_prefix(&here).into_iter().chain([file]);
             !names.flat_map(Path::ancestors).any(|name| self.0.is_match(name))

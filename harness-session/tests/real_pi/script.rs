@@ -63,8 +63,8 @@ async fn a_transcript_has_no_temporary_path_or_id() -> Result<(), Error> {
     Ok(())
 }
 
-#[cfg(target_os = "linux")]
 #[test]
+#[cfg_attr(not(target_os = "linux"), ignore = "it uses `setsid` and `/proc`")]
 fn dropping_a_session_leaves_no_process_and_no_folder_even_without_a_runtime() {
     let runtime = tokio::runtime::Runtime::new().unwrap();
     let mut pi = runtime.block_on(TestSession::builder().start()).unwrap();

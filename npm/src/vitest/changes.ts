@@ -1,5 +1,6 @@
 // Has vitest run the tests that a change to an extension concerns. Pi loads that, so vitest's own graph lacks it.
 import { existsSync } from "node:fs";
+import { normalize } from "node:path";
 import type { TestSpecification, Vitest } from "vitest/node" with { "resolution-mode": "import" };
 import { HarnessFailure } from "../failure.js";
 import { UNKNOWN } from "../witnesses.js";
@@ -25,8 +26,9 @@ export function findRelatedTests(vitest: Vitest): void {
   joined.add(chooser);
   chooser.filterTestsBySource = async (all) => {
     const chosen = new Set(await choose(all));
-    const changed = vitest.config.related ?? [];
-    return all.filter((test) => chosen.has(test) || changed.some(mayAffect(test.moduleId, process.cwd())));
+    // vitest spells every path with slashes.
+    const changed = (vitest.config.related ?? []).map(normalize);
+    return all.filter((test) => chosen.has(test) || changed.some(mayAffect(normalize(test.moduleId), process.cwd())));
   };
 }
 
@@ -41,22 +43,27 @@ export function rerunOnChanges(vitest: Vitest): void {
   function learn(): void {
     for (const { filepath, meta } of vitest.state.getFiles()) {
       const loaded = known.get(filepath) ?? new Set();
-      const news = ((Reflect.get(meta, LOADED) ?? []) as string[]).filter((path) => !loaded.has(path));
+      const news = ((Reflect.get(meta, LOADED) ?? []) as string[])
+        .map((path) => (path === UNKNOWN ? path : normalize(path)))
+        .filter((path) => !loaded.has(path));
       for (const path of news) loaded.add(path);
       known.set(filepath, loaded);
-      const outside = news.filter((path) => !isWithin(path, vitest.config.root) && !path.includes("node_modules"));
+      const outside = news.filter(
+        (path) => !isWithin(path, normalize(vitest.config.root)) && !path.includes("node_modules"),
+      );
       watcher.add(outside.filter((path) => existsSync(path)));
     }
   }
 
-  function onChange(changed: string): void {
-    if (vitest.state.filesMap.has(changed)) return;
+  function onChange(file: string): void {
+    const changed = normalize(file);
+    if (vitest.state.getFilepaths().some((test) => normalize(test) === changed)) return;
     learn();
     for (const [test, loaded] of known) {
       const isConcerned =
         loaded.size > 0 && !loaded.has(UNKNOWN)
           ? [...loaded].some((path) => isWithin(changed, path))
-          : mayAffect(test, process.cwd())(changed) || loaded.has(changed);
+          : mayAffect(normalize(test), process.cwd())(changed) || loaded.has(changed);
       // To vitest, it is then the test file that has changed.
       if (isConcerned && existsSync(test)) watcher.emit("change", test);
     }

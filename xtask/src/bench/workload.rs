@@ -1,11 +1,11 @@
 //! Writes the same tests in each of the forms that are compared.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use harness_process::Toolchain;
+use harness_process::internal::link;
 use harness_process::internal::write_file;
 use serde_json::json;
 
@@ -43,7 +43,7 @@ pub(super) fn vitest_project(folder: PathBuf, toolchain: &Toolchain) -> Result<P
     write_file(&folder.join("package.json"), r#"{ "type": "module" }"#)?;
     fs::copy(root().join("xtask/bench/session.mjs"), folder.join("session.mjs"))?;
     fs::create_dir(folder.join("node_modules"))?;
-    symlink(npm_tools()?.join("vitest"), folder.join("node_modules/vitest"))?;
+    link(npm_tools()?.join("vitest"), folder.join("node_modules/vitest"))?;
     crate::client::use_pi(&folder, toolchain)?;
     Ok(folder)
 }

@@ -2,10 +2,10 @@
 //! examples of its manual. `npm/tests/released.test.mjs` compiles and runs them.
 
 use std::fs;
-use std::os::unix::fs::symlink;
 use std::path::Path;
 
 use anyhow::Result;
+use harness_process::internal::link;
 use harness_process::internal::write_file;
 use serde_json::Value;
 
@@ -17,7 +17,7 @@ pub(super) fn freeze(checkout: &Path, header: &str, out: &Path) -> Result<()> {
     if !checkout.join("npm/tsconfig.json").exists() {
         return Ok(());
     }
-    symlink(npm_tools()?, checkout.join("xtask/js/node_modules"))?;
+    link(npm_tools()?, checkout.join("xtask/js/node_modules"))?;
     let options =
         ["--project", "npm/tsconfig.json", "--emitDeclarationOnly", "--removeComments", "--outDir"];
     let compiled = checkout.join("npm/lib");

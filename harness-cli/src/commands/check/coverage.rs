@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use harness_core::record::Coverage;
-use harness_process::internal::write_file;
+use harness_process::internal::{RealPath, write_file};
 use harness_sandbox::Error;
 use harness_scenario::internal::coverage_table;
 
@@ -34,7 +34,7 @@ pub(super) fn write(outcome: &Outcome, lcov: &Path, is_json: bool) -> Result<(),
             coverage.add(root.join(file.strip_prefix(copy.dir()).unwrap_or(file)), hits);
         }
     }
-    write_file(lcov, coverage.lcov_from(&Path::new(".").canonicalize()?)).map_err(Error::from)?;
+    write_file(lcov, coverage.lcov_from(&Path::new(".").real()?)).map_err(Error::from)?;
     let table = coverage_table(&coverage);
     if is_json { writeln!(io::stderr(), "{table}") } else { writeln!(io::stdout(), "{table}") }?;
     Ok(())

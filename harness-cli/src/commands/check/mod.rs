@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use harness_process::internal::Context;
+use harness_process::internal::{Context, RealPath};
 use harness_sandbox::internal::Report;
 use harness_sandbox::{Deep, Error, Exploration, Finding, Installed, Rule};
 use indicatif::ProgressBar;
@@ -165,7 +165,7 @@ async fn explore(copy: &Installed, deep: Deep, allow: &[Rule]) -> Result<Explora
 
 /// Gives the paths of the scenarios.
 fn save(findings: &[Finding], copy: &Installed, folder: &Path) -> Result<Vec<String>, Error> {
-    let real = folder.canonicalize().cannot("find", folder)?;
+    let real = folder.real().cannot("find", folder)?;
     let package = copy.source().map(|source| relative(source, &real));
     let (mut titles, mut saved) = (Vec::new(), Vec::new());
     for finding in findings {

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harness_process::internal::Context;
+use harness_process::internal::{Context, RealPath};
 
 use crate::commands::manifest::manifest;
 use crate::commands::paths::relative;
@@ -16,7 +16,7 @@ const USUAL_FOLDERS: [&str; 3] = [".", "src", ".pi/extensions"];
 
 /// The real path of what Pi should load for `given`: a file, or a package's folder.
 pub(super) fn extension(given: &Path) -> Result<PathBuf, Fatal> {
-    let path = given.canonicalize().cannot("find the extension", given)?;
+    let path = given.real().cannot("find the extension", given)?;
     if !path.is_dir() {
         return Ok(path);
     }
@@ -29,7 +29,7 @@ pub(super) fn extension(given: &Path) -> Result<PathBuf, Fatal> {
     let usual = USUAL_STEMS.iter().flat_map(|stem| ENDINGS.map(|end| format!("{stem}.{end}")));
     let mut usual = usual.chain(manifest["main"].as_str().map(str::to_owned));
     if let Some(file) =
-        usual.find_map(|name| path.join(name).canonicalize().ok().filter(|file| file.is_file()))
+        usual.find_map(|name| path.join(name).real().ok().filter(|file| file.is_file()))
     {
         return Ok(file);
     }
@@ -51,7 +51,7 @@ pub(super) fn extension(given: &Path) -> Result<PathBuf, Fatal> {
 
 fn modules_in(folder: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.path().canonicalize().ok()).filter(|file| {
+    entries.filter_map(|entry| entry.path().real().ok()).filter(|file| {
         let stem = Path::new(file.file_stem().unwrap_or_default());
         // As in `gate.test.ts`, `types.d.ts` and `vitest.config.ts`.
         let is_aside = stem
@@ -85,7 +85,7 @@ mod tests {
             harness_process::internal::write_file(&folder.path().join(path), text).unwrap();
         }
         let extension = extension(folder.path()).ok()?;
-        Some(relative(&extension, &folder.path().canonicalize().unwrap()))
+        Some(relative(&extension, &folder.path().real().unwrap()))
     }
 
     #[test]

@@ -8,7 +8,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use harness_core::internal::printable;
-use harness_process::internal::Context;
+use harness_process::internal::{Context, RealPath};
 use harness_scenario::report::explain;
 use harness_scenario::{
     CaseFailure, CaseResult, Mode, RunOptions, Scenario, Selection, Status, Toolchain,
@@ -36,7 +36,7 @@ pub(crate) struct Arguments {
 }
 
 pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
-    let here = Path::new(".").canonicalize().cannot("find", "the current folder")?;
+    let here = Path::new(".").real().cannot("find", "the current folder")?;
     let extension = find::extension(arguments.extension.as_deref().unwrap_or(&here))?;
     let name = find::name(&extension);
     let file = Path::new(FOLDER).join(format!("{name}.pi.yaml"));
@@ -58,7 +58,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     // Paths in a scenario start from its folder, so that must exist even to try one.
     let is_new = !Path::new(FOLDER).exists();
     fs::create_dir_all(FOLDER).cannot("create", FOLDER)?;
-    let folder = Path::new(FOLDER).canonicalize().cannot("find", FOLDER)?;
+    let folder = Path::new(FOLDER).real().cannot("find", FOLDER)?;
     let text = trial.best(Draft::new(name, &relative(&extension, &folder))).await;
     if is_new && !matches!(text, Ok(Ok(_))) {
         let _ = fs::remove_dir(FOLDER);

@@ -8,6 +8,7 @@ use std::io::{BufWriter, IsTerminal, Write, stderr, stdout};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use harness_process::internal::RealPath;
 use harness_scenario::report::{
     CoverageReporter, HtmlReporter, JsonReporter, JunitReporter, TextReporter,
 };
@@ -17,7 +18,6 @@ use harness_scenario::{
 };
 
 use crate::exit::{Exit, Fatal};
-use crate::signals;
 use progress::Progress;
 
 const DEFAULT_LCOV: &str = "coverage/lcov.info";
@@ -140,7 +140,7 @@ impl Arguments {
         }
         if let Some(path) = &self.html {
             let html = HtmlReporter::create(path)?;
-            let real = |path: &PathBuf| path.canonicalize().ok().filter(|path| path.is_file());
+            let real = |path: &PathBuf| path.real().ok().filter(|path| path.is_file());
             if real(path).is_some() && real(path) == self.junit.as_ref().and_then(real) {
                 let path = path.display();
                 return Err(SetupError::new(format!("--junit and --html both name {path}")));
@@ -157,7 +157,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<Exit, Fatal> {
     if arguments.list {
         return list::run(&Suite::find(paths, &filter), *json);
     }
-    let interrupt = signals::interrupt()?;
+    let interrupt = harness_process::internal::interrupt()?;
     let mut reporters = vec![arguments.on_stdout()];
     let suite = match arguments.add_reports(&mut reporters) {
         Err(error) => Suite::refused(error),

@@ -6,6 +6,7 @@ use std::pin::pin;
 
 use anstyle::Style;
 use harness_core::internal::printable;
+use harness_process::internal::RealPath;
 use harness_scenario::{Reporter, Schedule, Watch};
 
 use crate::exit::{Exit, Fatal};
@@ -50,10 +51,10 @@ fn say(text: &str, json: bool) -> Result<(), String> {
 }
 
 fn names(files: &[PathBuf]) -> String {
-    let here = Path::new(".").canonicalize().unwrap_or_default();
+    let here = Path::new(".").real().unwrap_or_default();
     let short = |file: &PathBuf| {
-        let file = file.canonicalize().unwrap_or_else(|_| file.clone());
-        printable(&file.strip_prefix(&here).unwrap_or(&file).to_string_lossy())
+        let file = file.real().unwrap_or_else(|_| file.clone());
+        printable(&harness_core::internal::slashed(file.strip_prefix(&here).unwrap_or(&file)))
     };
     let mut names: Vec<_> = files.iter().map(short).collect();
     names.sort();

@@ -6,7 +6,7 @@ mod source;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use harness_process::internal::{Context, write_file};
+use harness_process::internal::{Context, RealPath, write_file};
 use harness_scenario::document::Document;
 use serde_json::{Map, Value};
 
@@ -27,7 +27,7 @@ pub(crate) struct Project {
 impl Project {
     /// The one in the current folder, from its `package.json` and from those of the workspace around it.
     pub(crate) fn here() -> Result<Self, Fatal> {
-        let folder = Path::new(".").canonicalize().cannot("find", "the current folder")?;
+        let folder = Path::new(".").real().cannot("find", "the current folder")?;
         let read = |folder: &Path| manifest(folder).ok().filter(|manifest| !manifest.is_null());
         let manifests: Vec<Value> = folder.ancestors().filter_map(read).collect();
         let runner_of = |manifest: &Value| {
@@ -70,7 +70,7 @@ impl Project {
             Document::parse(Path::new("a.pi.yaml"), yaml.as_bytes())?.root.to_value(),
         )?;
         let parent = self.folder.join(file).with_file_name("");
-        self.move_paths(&mut scenario, &parent.canonicalize().cannot("find", &parent)?);
+        self.move_paths(&mut scenario, &parent.real().cannot("find", &parent)?);
         let stem = file.file_name().unwrap_or_default().to_string_lossy();
         let mut take = |key| scenario.shift_remove(key);
         let name = take("name").unwrap_or_else(|| stem.split('.').next().into());
@@ -144,7 +144,7 @@ impl Project {
             let path = paths.find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
             write_file(&path, self.test(&fs::read_to_string(file).cannot("read", file)?, &path)?)?;
             fs::remove_file(file).cannot("remove", file)?;
-            Ok(path.display().to_string())
+            Ok(harness_core::internal::slashed(path))
         };
         files.iter().map(replace).collect()
     }
@@ -162,7 +162,7 @@ impl Project {
             for path in paths {
                 let written = path.as_str().unwrap_or_default().replace(r"\{{", "{{");
                 if let Ok(real) =
-                    from.join(&written).canonicalize().map(|real| relative(&real, &self.folder))
+                    from.join(&written).real().map(|real| relative(&real, &self.folder))
                     && Path::new(&written).is_relative()
                 {
                     *path = real.replace("{{", r"\{{").into();

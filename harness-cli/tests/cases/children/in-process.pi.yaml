@@ -2,12 +2,13 @@ modes: [session, rpc]
 extensions: [../ext/asks-model.ts]
 tests:
   - name: interleaved sessions in the same process keep to their own scripts, and are not mocked
-    mockTools: { bash: mocked }
+    mockTools: { read: mocked }
+    files: { a.txt: real }
     children:
       - match: { text: beta }
-        then: [{ calls: bash, with: { command: echo real }, delayMs: 30 }, { says: B, sees: { text: { $contains: real } } }]
+        then: [{ calls: read, with: { path: a.txt }, delayMs: 30 }, { says: B, sees: { text: { $contains: real } } }]
       - match: { text: alpha }
-        then: [{ fails: cut }, { calls: bash, with: { command: "true" } }, { says: A }]
+        then: [{ fails: cut }, { calls: read, with: { path: a.txt } }, { says: A }]
     script: [{ when: /delegate alpha beta }]
     expect: { ui: [{ args: [A B] }], toolCalls: [], requests: [], messages: [], retries: 0 }
   - name: an extension's own question to the model takes the turn's reply

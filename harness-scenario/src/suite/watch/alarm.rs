@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use harness_process::SetupError;
+use harness_process::internal::RealPath;
 use notify::event::ModifyKind;
 use notify::{ErrorKind, Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
@@ -46,11 +47,11 @@ impl Alarm {
         folders: impl Iterator<Item = &'a PathBuf>,
         paths: impl Iterator<Item = &'a Path>,
     ) -> Result<bool, SetupError> {
-        self.folders = folders.filter_map(|folder| folder.canonicalize().ok()).collect();
+        self.folders = folders.filter_map(|folder| folder.real().ok()).collect();
         self.paths.clear();
         let mut wanted = self.folders.clone();
         // A link may be redirected, and what it leads to may be written.
-        for path in paths.flat_map(|path| [first_step(path), path.canonicalize().ok()]).flatten() {
+        for path in paths.flat_map(|path| [first_step(path), path.real().ok()]).flatten() {
             wanted.extend(path.parent().map(Path::to_owned));
             self.paths.extend(path.ancestors().map(Path::to_owned));
         }
@@ -118,7 +119,7 @@ impl Alarm {
 /// The real name of `path` or, if its folder is missing, of the first folder that must appear.
 fn first_step(path: &Path) -> Option<PathBuf> {
     std::path::absolute(path).ok()?.ancestors().find_map(|step| {
-        let folder = step.parent()?.canonicalize().ok().filter(|folder| folder.is_dir())?;
+        let folder = step.parent()?.real().ok().filter(|folder| folder.is_dir())?;
         Some(folder.join(step.file_name()?))
     })
 }

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use harness_core::internal::slashed;
+use harness_process::internal::{RealPath, identity_and_change};
 use serde_json::Value;
 
 use crate::script::Template;
@@ -46,9 +47,8 @@ struct Stamp {
 
 impl From<Metadata> for Stamp {
     fn from(file: Metadata) -> Self {
-        let seconds = file.ctime().try_into().unwrap_or_default();
-        let changed = Duration::new(seconds, file.ctime_nsec().try_into().unwrap_or_default());
-        Self { inode: file.ino(), size: file.len(), changed }
+        let (inode, changed) = identity_and_change(&file);
+        Self { inode, size: file.len(), changed }
     }
 }
 
@@ -135,7 +135,7 @@ fn is_output(path: &Path, reports: &[PathBuf]) -> bool {
         [".snap", ".snap.new"].iter().any(|end| name.to_string_lossy().ends_with(end))
             && path.parent().is_some_and(|folder| folder.ends_with("snapshots"));
     let is_this = |report: &PathBuf| {
-        report.file_name() == Some(name) && report.canonicalize().ok() == path.canonicalize().ok()
+        report.file_name() == Some(name) && report.real().ok() == path.real().ok()
     };
     is_snapshot || reports.iter().any(is_this)
 }
@@ -145,7 +145,7 @@ pub(super) fn declared(case: &Case) -> BTreeSet<Input> {
     let settings = &case.scenario.script().settings;
     let folder = &settings.folder;
     let variables = Variables::default();
-    variables.set("dir", folder.to_string_lossy());
+    variables.set("dir", slashed(folder));
     // The rest is in Pi's package or in the run's own folders.
     let own = |path: &Template| {
         let path = path.expand(&variables).ok()?;

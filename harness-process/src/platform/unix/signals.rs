@@ -7,7 +7,7 @@ use rustix::process::{Pid, Signal, getpid, getppid, kill_process, test_kill_proc
 use tokio::signal::unix::{SignalKind, signal};
 
 /// Completes on Ctrl+C, `SIGTERM` or a closed terminal. It listens from this call, not from the first poll.
-pub(crate) fn interrupt() -> io::Result<impl Future<Output = ()> + Send + 'static> {
+pub fn interrupt() -> io::Result<impl Future<Output = ()> + Send + 'static> {
     let mut interrupt = signal(SignalKind::interrupt())?;
     let mut terminate = signal(SignalKind::terminate())?;
     let mut hang_up = signal(SignalKind::hangup())?;
@@ -21,7 +21,7 @@ pub(crate) fn interrupt() -> io::Result<impl Future<Output = ()> + Send + 'stati
 }
 
 /// Hangs up on this process if npm's launcher is killed, which cannot pass `SIGKILL` on.
-pub(crate) fn follow_launcher() {
+pub fn follow_launcher() {
     let named = std::env::var("PI_HARNESS_LAUNCHER").ok();
     let Some(launcher) =
         named.and_then(|pid| Pid::from_raw(pid.parse::<u32>().ok()?.try_into().ok()?))

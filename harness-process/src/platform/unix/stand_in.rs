@@ -1,7 +1,9 @@
 // What the program behind stand-ins needs and std lacks. `harness-mockpi` includes this file in it.
 
 use std::ffi::c_int;
+use std::fs::{self, File};
 use std::io;
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::thread::sleep;
 use std::time::Duration;
@@ -18,10 +20,28 @@ pub(crate) fn die_by(number: c_int) {
     raise(number);
 }
 
+/// The content of the file `name`, which is beside `bin`. It follows links one at a time, since the caller may have made its own link to `bin/NAME`.
+pub(crate) fn read_beside_bin(name: &str) -> io::Result<String> {
+    let mut path = executed_path()?;
+    loop {
+        let target = fs::read_link(&path)
+            .map_err(|_| io::Error::other("a stand-in must be run through its link in `bin`"))?;
+        path.pop();
+        if let Ok(text) = fs::read_to_string(path.join("..").join(name)) {
+            return Ok(text);
+        }
+        path.push(target);
+    }
+}
+
+pub(crate) fn unbuffered(stream: impl AsFd) -> io::Result<File> {
+    stream.as_fd().try_clone_to_owned().map(File::from)
+}
+
 /// The path that this program was started by, with no link resolved. A caller can set `argv[0]`
 /// to anything, and a search of `PATH` leaves only the name there.
 #[cfg(target_os = "linux")]
-pub(crate) fn executed_path() -> io::Result<PathBuf> {
+fn executed_path() -> io::Result<PathBuf> {
     use std::ffi::{CStr, OsStr, c_char, c_ulong};
     use std::os::unix::ffi::OsStrExt;
 
@@ -39,7 +59,7 @@ pub(crate) fn executed_path() -> io::Result<PathBuf> {
 
 /// The path that this program was started by. macOS resolves no link in it.
 #[cfg(not(target_os = "linux"))]
-pub(crate) fn executed_path() -> io::Result<PathBuf> {
+fn executed_path() -> io::Result<PathBuf> {
     std::env::current_exe()
 }
 

@@ -1,20 +1,11 @@
-//! Supervised processes, with the shell as the program.
-#![allow(clippy::unwrap_used)]
+//! With the shell as the program.
 
 use harness_process::{Exit, Launch, Output, Process, Signal};
 
+use crate::first_line;
+
 fn shell(script: &str) -> Launch {
     Launch::new("/bin/sh").args(["-c", script]).env("PATH", "/usr/bin:/bin")
-}
-
-async fn first_line(process: &Process) -> String {
-    let mut text = String::new();
-    while !text.contains('\n') {
-        if let Output::Stdout(bytes) = process.next().await.unwrap() {
-            text += std::str::from_utf8(&bytes).unwrap();
-        }
-    }
-    text.trim().to_owned()
 }
 
 #[tokio::test]
@@ -35,8 +26,8 @@ async fn a_child_that_holds_the_pipes_does_not_hide_the_exit() {
     assert_eq!(shell("sleep 600 & echo done").finish().await.unwrap().stdout, "done\n");
 }
 
-#[cfg(target_os = "linux")]
 #[tokio::test]
+#[cfg_attr(not(target_os = "linux"), ignore = "only Linux has a subreaper")]
 async fn on_linux_dropping_a_process_kills_a_detached_orphan() {
     let process = shell("(setsid sh -c 'echo $$; while :; do sleep 600; done' &); read line")
         .spawn()
