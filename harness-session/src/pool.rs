@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use harness_driver::internal::{Plan, Scripts};
-use harness_process::{Launch, Process, SetupError};
+use harness_process::internal::home_variables;
+use harness_process::{Process, SetupError};
 use include_dir::include_dir;
 use parking_lot::{Mutex, MutexGuard};
 
@@ -74,14 +75,16 @@ pub(crate) async fn take(plan: &Plan) -> Result<Arc<Process>, SetupError> {
     }
     let toolchain = &plan.toolchain;
     let folder = HOST.folder(toolchain.cache())?;
-    let launch = Launch::new(&toolchain.node().path)
+    let launch = toolchain
+        .node()
+        .launch()
         .args([folder.join("host.mjs"), plan.bridge.join("index.mjs"), toolchain.pi().sdk()])
         .args(plan.track_sources.then_some("track"))
         .args(plan.own_process.then_some("once"))
         .envs(toolchain.environment(&[]))
         .envs(kind.startup_variables)
         // Without a home of its own, Pi would look at the user's while it is imported.
-        .env("HOME", &folder)
+        .envs(home_variables(&folder))
         .cwd(&folder)
         .with_bridge();
     Ok(Arc::new(launch.spawn()?))

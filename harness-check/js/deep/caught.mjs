@@ -5,12 +5,25 @@ import { currentCall } from "../parts.mjs";
 import { context, isItsOwn, report } from "../sightings.mjs";
 
 const CLASSES = /^(Type|Reference|Range)Error$/;
-/** Loading modules and looking for files throw all the time, and each pause costs a millisecond. */
-const PASSED_OVER = ["jiti", "^node:fs", "^node:internal/(fs|modules)/"];
+/** Loading modules throws all the time, and each pause costs milliseconds. */
+const PASSED_OVER = ["jiti", "^node:internal/(fs|modules)/"];
+const THROWING = [
+  "access",
+  "stat",
+  "lstat",
+  "readFile",
+  "readdir",
+  "realpath",
+  "readlink",
+  "open",
+  "unlink",
+  "mkdir",
+].map((name) => `${name}Sync`);
 const TAKER = "pi-harness.caught";
 
 /** It stays for the life of the process, since starting it reads every script. @type {Session | undefined} */
 let inspector;
+let isWatching = false;
 
 function connect() {
   const session = new Session();
@@ -36,6 +49,19 @@ function take(error) {
 
 export function prepareToWatchErrors() {
   context.replace(globalThis, Symbol.for(TAKER), take);
+  // Packages look for files by the errors that they get, and pausing on those took half of all the time.
+  context.aroundFiles(({ args }, proceed) => {
+    if (!isWatching || args[1]?.throwIfNoEntry === false) return proceed();
+    watchCaughtErrors(false);
+    try {
+      return proceed();
+    } catch (error) {
+      if (error instanceof TypeError || error instanceof RangeError) take(error);
+      throw error;
+    } finally {
+      watchCaughtErrors(true);
+    }
+  }, THROWING);
 }
 
 /**
@@ -43,6 +69,7 @@ export function prepareToWatchErrors() {
  * @param {boolean} isOn
  */
 export function watchCaughtErrors(isOn) {
+  isWatching = isOn;
   if (isOn) inspector ??= connect();
   inspector?.post("Debugger.setPauseOnExceptions", { state: isOn ? "all" : "none" });
 }

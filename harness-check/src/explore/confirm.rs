@@ -45,6 +45,21 @@ struct Shown {
     recalled: Vec<String>,
 }
 
+/// The suspects of one trial.
+pub(super) struct Suggested {
+    all: Vec<Shown>,
+    trial: Trial,
+}
+
+impl Suggested {
+    pub(super) fn by(run: &Observation, package: &Subject, allow: &[Rule]) -> Self {
+        Self {
+            all: shown_by(run, package, allow),
+            trial: Trial { setup: run.setup.clone(), steps: run.steps.clone() },
+        }
+    }
+}
+
 impl<'a> Confirmer<'a> {
     /// `known` comes from the check without `--deep`.
     pub(super) fn new(
@@ -72,17 +87,15 @@ impl<'a> Confirmer<'a> {
         self.known.into_iter().map(|(suspect, _)| suspect).collect()
     }
 
-    /// Hears each suspect of `run` that is not settled yet. Its trials take one of the `jobs`.
+    /// Hears each suspect that is not settled yet. Its trials take one of the `jobs`.
     pub(super) async fn consider(
         &mut self,
-        run: &Observation,
+        Suggested { all, trial }: Suggested,
         jobs: &Semaphore,
     ) -> Result<(), Error> {
-        let all = self.shown_by(run);
         let is_new =
             |shown: &&Shown| self.known.iter().all(|(known, _)| !known.is_like(&shown.suspect));
-        let shared = (all.iter().filter(is_new).count() >= MANY)
-            .then(|| Trial { setup: run.setup.clone(), steps: run.steps.clone() });
+        let shared = (all.iter().filter(is_new).count() >= MANY).then_some(trial);
         for shown in all {
             let index = self.known.iter().position(|(known, _)| known.is_like(&shown.suspect));
             let is_doubted = matches!(shown.suspect.belief, Belief::Doubted(_));
@@ -108,30 +121,6 @@ impl<'a> Confirmer<'a> {
         Ok(())
     }
 
-    /// The suspects of `run`, each with the steps up to its own.
-    fn shown_by(&self, run: &Observation) -> Vec<Shown> {
-        let evidence = Evidence { package: self.package, runs: std::slice::from_ref(run) };
-        let shown = rules::apply(&evidence, self.allow).into_iter().map(|suspect| {
-            let steps = run.at(suspect.fault.step.unwrap_or(usize::MAX)).steps_so_far().to_vec();
-            // The first step says how the dialogs of start-up are answered.
-            let steps = match run
-                .steps
-                .first()
-                .filter(|first| steps.is_empty() && !first.manner.choices.is_empty())
-            {
-                Some(first) => vec![first.clone()],
-                None => steps,
-            };
-            Shown {
-                suspect,
-                trial: Trial { setup: run.setup.clone(), steps },
-                world: world_of(run),
-                recalled: run.recalled.clone(),
-            }
-        });
-        shown.collect()
-    }
-
     /// The suspect as `trial` shows it, if that does and leaves it no more in doubt.
     async fn again(
         &mut self,
@@ -142,7 +131,7 @@ impl<'a> Confirmer<'a> {
         let known = self.tried.iter().position(|(other, on, _)| other == trial && *on == host);
         if known.is_none() {
             let run = attempt(self.stage, trial, host, None, None).await?.run;
-            self.tried.push((trial.clone(), host, self.shown_by(&run)));
+            self.tried.push((trial.clone(), host, shown_by(&run, self.package, self.allow)));
         }
         let (_, _, shown) = &self.tried[known.unwrap_or(self.tried.len() - 1)];
         let is_it = |other: &&Shown| {
@@ -235,6 +224,30 @@ impl<'a> Confirmer<'a> {
         }
         Ok(shown.described())
     }
+}
+
+/// The suspects of `run`, each with the steps up to its own.
+fn shown_by(run: &Observation, package: &Subject, allow: &[Rule]) -> Vec<Shown> {
+    let evidence = Evidence { package, runs: std::slice::from_ref(run) };
+    let shown = rules::apply(&evidence, allow).into_iter().map(|suspect| {
+        let steps = run.at(suspect.fault.step.unwrap_or(usize::MAX)).steps_so_far().to_vec();
+        // The first step says how the dialogs of start-up are answered.
+        let steps = match run
+            .steps
+            .first()
+            .filter(|first| steps.is_empty() && !first.manner.choices.is_empty())
+        {
+            Some(first) => vec![first.clone()],
+            None => steps,
+        };
+        Shown {
+            suspect,
+            trial: Trial { setup: run.setup.clone(), steps },
+            world: world_of(run),
+            recalled: run.recalled.clone(),
+        }
+    });
+    shown.collect()
 }
 
 impl Shown {

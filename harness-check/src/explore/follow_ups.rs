@@ -16,6 +16,8 @@ const SAMPLE: usize = 12;
 /// How many variables one trial sets.
 const VARIABLES_AT_ONCE: usize = 3;
 
+const CREDENTIALS: [&str; 4] = ["KEY", "TOKEN", "SECRET", "PASSWORD"];
+
 /// What has had its trial.
 #[derive(Default)]
 pub(super) struct FollowUps(BTreeSet<String>);
@@ -136,6 +138,25 @@ impl FollowUps {
         (!trial.steps.is_empty()).then(|| {
             trial.steps.push(Action::NewSession.into());
             trial
+        })
+    }
+
+    /// The whole of a run that missed several keys, with all that it missed: most of a client lies behind its key.
+    pub(super) fn with_credentials(&mut self, run: &Observation) -> Option<Trial> {
+        let is_a_key =
+            |name: &str| name.to_uppercase().split('_').any(|part| CREDENTIALS.contains(&part));
+        let missed = run.sightings().filter_map(|(_, sighting)| match sighting {
+            Sighting::UnsetVariable { name } if is_a_key(name) => {
+                Some((name.clone(), value_for(name)?.to_owned()))
+            }
+            _ => None,
+        });
+        let missed: Vec<_> = missed.collect();
+        let news =
+            missed.iter().filter(|(name, _)| self.is_new(format!("credential {name}"))).count();
+        let setup = Setup { world: Some(World::Working), malformed: None, ..run.setup.clone() };
+        (news > 1).then(|| {
+            Trial { setup, steps: run.steps.clone() }.with(|setup| setup.variables.extend(missed))
         })
     }
 

@@ -16,13 +16,15 @@ mod words;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use harness_core::prelude::*;
 use tokio::sync::Semaphore;
+use tokio::sync::mpsc::unbounded_channel;
 use tokio::task::JoinSet;
 
-use self::confirm::Confirmer;
+use self::confirm::{Confirmer, Suggested};
 pub use self::options::Deep;
 use self::plan::Plan;
 use self::reach::Reach;
@@ -42,9 +44,9 @@ const MOST_FOR_THE_PLAIN_CHECK: f64 = 0.25;
 /// The rest of the time is for the trials under way, and for what they find.
 const SHARE_FOR_TRIALS: f64 = 0.9;
 /// A trial is planned from what all but this many before it showed, so a seed gives the same trials on any machine.
-const LAG: usize = 4;
-/// Each has a host of several hundred megabytes.
-const MOST_JOBS: usize = 2;
+const LAG: usize = 6;
+/// Each has a host of several hundred megabytes. A trial often waits, so there may be one more than there are cores.
+const MOST_JOBS: usize = 3;
 
 /// Does the check without `--deep`, and then runs the package's tools, commands and shortcuts.
 pub async fn explore(
@@ -80,7 +82,7 @@ pub async fn explore(
     let survey = Trial::new(Mode::Rpc, [Action::Turn]);
     let surveyed = attempt(&stage, &survey, Host::Warm, None, None).await?.run;
     let obstacle = if surveyed.inventory.is_some() {
-        explorer.run(package, survey, surveyed).await?;
+        explorer.run(package, allow, survey, surveyed).await?;
         explorer.reach.obstacle()
     } else {
         explorer.reach.add(&surveyed);
@@ -117,59 +119,81 @@ impl Explorer<'_> {
     async fn run(
         &mut self,
         package: &Subject,
+        allow: &[Rule],
         survey: Trial,
         surveyed: Observation,
     ) -> Result<(), Error> {
+        let Self { stage, deep, confirmer, reach, result, started, last_start } = self;
         let mut plan =
-            Plan::new(self.deep, Vocabulary::new(Documents::read(package.documents().iter())));
+            Plan::new(deep, Vocabulary::new(Documents::read(package.documents().iter())));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let jobs = Arc::new(Semaphore::new(cores.min(MOST_JOBS)));
-        let (mut running, mut next) = (VecDeque::new(), Some((survey, surveyed)));
-        while let Some((trial, run)) = next.take() {
-            self.result.trials += 1;
-            self.result.steps += run.steps.len();
-            self.reach.add(&run);
-            plan.learn(&trial, &run, &package.folder);
-            while running.len() < LAG
-                && self.deep.trials.is_none_or(|most| self.result.trials + running.len() < most)
-                && self.last_start.is_none_or(|last| Instant::now() < last)
-                && let Some(trial) = plan.next()
-            {
-                running.push_back(self.start(trial, &plan, jobs.clone()));
+        let jobs = Arc::new(Semaphore::new(MOST_JOBS.min(cores + 1)));
+        let ((suggest, mut suggested), found) = (unbounded_channel(), AtomicUsize::new(0));
+        let trying = async {
+            let (suggest, mut running, mut next) =
+                (suggest, VecDeque::new(), Some((survey, surveyed)));
+            while let Some((trial, run)) = next.take() {
+                result.trials += 1;
+                result.steps += run.steps.len();
+                reach.add(&run);
+                plan.learn(&trial, &run, &package.folder);
+                while running.len() < LAG
+                    && deep.trials.is_none_or(|most| result.trials + running.len() < most)
+                    && last_start.is_none_or(|last| Instant::now() < last)
+                    && let Some(trial) = plan.next()
+                {
+                    running.push_back(start(stage, *last_start, trial, &plan, jobs.clone()));
+                }
+                let _ = suggest.send(Suggested::by(&run, package, allow));
+                let (seconds, found) = (started.elapsed().as_secs(), found.load(Ordering::Relaxed));
+                (deep.progress)(&format!(
+                    "exploring: {seconds} s, {} steps, {found} found",
+                    result.steps
+                ));
+                if let Some(mut task) = running.pop_front() {
+                    let joined = task.join_next().await.transpose();
+                    next = joined
+                        .map_err(|error| FailureKind::Panic.because(error.to_string()))?
+                        .transpose()?
+                        .flatten();
+                }
             }
-            self.confirmer.consider(&run, &jobs).await?;
-            let (seconds, found) = (self.started.elapsed().as_secs(), self.confirmer.found());
-            (self.deep.progress)(&format!(
-                "exploring: {seconds} s, {} steps, {found} found",
-                self.result.steps
-            ));
-            if let Some(mut task) = running.pop_front() {
-                let joined = task.join_next().await.transpose();
-                next = joined
-                    .map_err(|error| FailureKind::Panic.because(error.to_string()))?
-                    .transpose()?
-                    .flatten();
+            Ok::<_, Error>(())
+        };
+        // What it finds changes no plan, so the trials need not wait for it.
+        let confirming = async {
+            while let Some(suspects) = suggested.recv().await {
+                confirmer.consider(suspects, &jobs).await?;
+                found.store(confirmer.found(), Ordering::Relaxed);
             }
-        }
-        self.result.trials_left = plan.left();
-        self.result.coverage = plan.frontier.coverage(&package.folder);
+            Ok(())
+        };
+        tokio::try_join!(trying, confirming)?;
+        result.trials_left = plan.left();
+        result.coverage = plan.frontier.coverage(&package.folder);
         Ok(())
     }
+}
 
-    fn start(&self, trial: Trial, plan: &Plan, jobs: Arc<Semaphore>) -> Task {
-        let stage = Stage {
-            known_sources: plan.frontier.files().map(str::to_owned).collect(),
-            ..self.stage.clone()
-        };
-        let (mut task, last_start) = (JoinSet::new(), self.last_start);
-        task.spawn(async move {
-            let _job = jobs.acquire().await;
-            if last_start.is_some_and(|last| Instant::now() > last) {
-                return Ok(None);
-            }
-            let run = attempt(&stage, &trial, Host::Warm, last_start, None).await?.run;
-            Ok(Some((trial, run)))
-        });
-        task
-    }
+fn start(
+    stage: &Stage,
+    last_start: Option<Instant>,
+    trial: Trial,
+    plan: &Plan,
+    jobs: Arc<Semaphore>,
+) -> Task {
+    let stage = Stage {
+        known_sources: plan.frontier.files().map(str::to_owned).collect(),
+        ..stage.clone()
+    };
+    let mut task = JoinSet::new();
+    task.spawn(async move {
+        let _job = jobs.acquire().await;
+        if last_start.is_some_and(|last| Instant::now() > last) {
+            return Ok(None);
+        }
+        let run = attempt(&stage, &trial, Host::Warm, last_start, None).await?.run;
+        Ok(Some((trial, run)))
+    });
+    task
 }

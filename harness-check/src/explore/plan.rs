@@ -127,17 +127,22 @@ impl Plan {
         }
         let news = self.stock.add(run);
         self.open(&news, &run.setup);
+        // One session serves them all, since its start costs more than their steps.
+        let mut richer = trial.with_steps([] as [Step; 0]);
         for (source, step) in &news.wanted {
             let growths = self.growths.entry(source.clone()).or_default();
             *growths += 1;
             // Settings are mostly read at start-up, and it takes a mixture to show what they do.
             if *growths <= MOST_GROWTHS && (*step > 0 || !matches!(source, Source::File(_))) {
                 let answer = self.furnisher(&Words::default()).grown(source, &run.setup);
-                let steps = [run.at(*step).taken().cloned().unwrap_or(Action::Turn.into())];
-                self.queues[0].push_back(
-                    trial.with_steps(steps).with(|setup| setup.answer(source.clone(), answer)),
-                );
+                richer.setup.answer(source.clone(), answer);
+                let step = run.at(*step).taken().cloned().unwrap_or(Action::Turn.into());
+                richer.steps.extend((!richer.steps.contains(&step)).then_some(step));
             }
+        }
+        self.queues[0].extend((!richer.steps.is_empty()).then_some(richer));
+        if let Some(trial) = self.follow_ups.with_credentials(run) {
+            self.queues[0].push_back(trial);
         }
         let Self { follow_ups, stock, vocabulary, random, .. } = self;
         let mut furnisher = Furnisher { stock, vocabulary, words: &Words::default(), random };
