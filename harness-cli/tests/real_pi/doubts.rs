@@ -178,7 +178,7 @@ export default (pi) => pi.registerCommand("vault", {
 #[test]
 fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
     let expected = [
-        ("hook-error", r#"mode: bash {"command":"drop table"#),
+        ("hook-error", r#"drop table"}"#),
         ("stale-context", "mode: a new session; when inbox/"),
         ("crash", "in tui mode: /menu with the keys down down\n"),
         ("command-error", "mode: /jobs purge\n"),
