@@ -47,6 +47,8 @@ const SHARE_FOR_TRIALS: f64 = 0.9;
 const LAG: usize = 6;
 /// Each has a host of several hundred megabytes. A trial often waits, so there may be one more than there are cores.
 const MOST_JOBS: usize = 3;
+/// With more bytes of code, hosts grow so much within a trial that only one job fewer stays under 2 GB.
+const LARGE_PACKAGE: usize = 3_000_000;
 
 /// Does the check without `--deep`, and then runs the package's tools, commands and shortcuts.
 pub async fn explore(
@@ -127,7 +129,8 @@ impl Explorer<'_> {
         let mut plan =
             Plan::new(deep, Vocabulary::new(Documents::read(package.documents().iter())));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let jobs = Arc::new(Semaphore::new(MOST_JOBS.min(cores + 1)));
+        let most_jobs = MOST_JOBS - usize::from(package.size() > LARGE_PACKAGE);
+        let jobs = Arc::new(Semaphore::new(most_jobs.min(cores + 1)));
         let ((suggest, mut suggested), found) = (unbounded_channel(), AtomicUsize::new(0));
         let trying = async {
             let (suggest, mut running, mut next) =
