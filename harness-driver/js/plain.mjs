@@ -28,7 +28,7 @@ export function plain(root) {
     try {
       const value = read();
       if (typeof value === "function") return "[function]";
-      if (typeof value === "bigint") return value.toString();
+      if (typeof value === "bigint" || typeof value === "symbol") return value.toString();
       if (typeof value !== "object" || value === null) return value;
       if (value instanceof Date) return value.toJSON();
       if (value instanceof AbortSignal) return "[signal]";
