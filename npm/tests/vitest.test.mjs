@@ -98,21 +98,26 @@ test("watch mode reruns the tests whose Pi loaded a changed file, and no others"
   }
 });
 
-test("`related` and `--changed` find the tests of an extension before any has run", async () => {
-  const computed = `${HEAD} const name = "b"; test("it", () => startPi({ extensions: [\`src/\${name}.ts\`] }).then((pi) => pi.close()));`;
-  const plain = `import { test } from "vitest"; test("src/a.ts", () => {});`;
-  const files = { ...WATCHED, "tests/computed.test.ts": computed, "tests/plain.test.ts": plain };
-  const ran = (output) => [...new Set(output.match(/\w+(?=\.test\.ts)/g))].sort();
+const RELATED = {
+  ...WATCHED,
+  "tests/computed.test.ts": `${HEAD} const name = "b"; test("it", () => startPi({ extensions: [\`src/\${name}.ts\`] }).then((pi) => pi.close()));`,
+  "tests/plain.test.ts": `import { test } from "vitest"; test("src/a.ts", () => {});`,
+};
+const ran = (output) => [...new Set(output.match(/\w+(?=\.test\.ts)/g))].sort();
+
+test("`related` finds the tests of an extension before any has run", async () => {
   const folder = folderWith({
-    ...files,
+    ...RELATED,
     "vitest.config.ts": config("", `projects: [{ test: { name: "unit", testTimeout: 60_000 } }]`),
   });
   assert.deepEqual(ran(await vitest(0, folder, "related", "--run", "--reporter=verbose", "src/word.ts")), [
     "a",
     "computed",
   ]);
+});
 
-  const repository = folderWith({ ...files, ".gitignore": "node_modules", "vitest.config.ts": config() });
+test("the changes in a repository find the tests of an extension", async () => {
+  const repository = folderWith({ ...RELATED, ".gitignore": "node_modules", "vitest.config.ts": config() });
   await exits(
     0,
     "sh",
