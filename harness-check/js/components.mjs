@@ -7,8 +7,8 @@ import { context, packageFrames, report, reportMadeUp } from "./sightings.mjs";
 /** @typedef {import("@earendil-works/pi-tui").Component} Component */
 /** @typedef {import("./probe.generated.js").Press} Press */
 /**
- * @typedef {Pick<typeof import("@earendil-works/pi-tui"), "getKeybindings" | "TuiMainScreen" | "truncateToWidth"
- *   | "visibleWidth">} TerminalModules
+ * @typedef {Pick<typeof import("@earendil-works/pi-tui"), "getKeybindings" | "Loader" | "TuiMainScreen"
+ *   | "truncateToWidth" | "visibleWidth">} TerminalModules
  */
 
 /** The methods of `ctx.ui` that take a component's factory, with its place among the arguments. */
@@ -23,6 +23,8 @@ const CLOSING_KEYS = [
 const MOST_WITH_KEYS = 3;
 /** A component that is to get keys first has this long to load what it shows. */
 const LOADING_MS = 15;
+/** One with a spinner has this long. A key would cancel its work, and all that follows would never run. */
+const SPINNING_MS = 450;
 
 export class Components {
   #tui;
@@ -33,6 +35,7 @@ export class Components {
   #keys = [];
   /** @type {Set<Promise<void>>} */
   #visits = new Set();
+  #spinnersStarted = 0;
 
   /**
    * @param {TerminalModules} tui
@@ -47,6 +50,10 @@ export class Components {
         tui.visibleWidth(line) > width ? tui.truncateToWidth(line, width) : line,
       ),
     );
+    context.around(tui.Loader.prototype, "start", (_loader, start) => {
+      this.#spinnersStarted++;
+      return start();
+    });
     const runners = context.pi.ExtensionRunner.prototype;
     for (const [method, noun] of /** @type {const} */ ([
       ["getMessageRenderer", "message"],
@@ -89,13 +96,15 @@ export class Components {
       const frames = packageFrames();
       return custom(async (tui, theme, keys, done) => {
         let isOpen = true;
+        const spinnersBefore = this.#spinnersStarted;
         const made = await factory(tui, theme, keys, (result) => {
           isOpen = false;
           done(result);
         });
         // Pi clips an overlay in every mode.
         const component = this.#measure(made, options?.overlay ? undefined : "the component given to `custom`", frames);
-        const visit = this.#visit(component, () => isOpen).then(() => {
+        const patience = this.#spinnersStarted > spinnersBefore ? SPINNING_MS : LOADING_MS;
+        const visit = this.#visit(component, () => isOpen, patience).then(() => {
           this.#visits.delete(visit);
           if (!isOpen) return;
           reportMadeUp("interruption", "the closing of a component that no key closed");
@@ -110,10 +119,13 @@ export class Components {
   /**
    * @param {Component | undefined} component
    * @param {() => boolean} isOpen
+   * @param {number} patience How many milliseconds a user who has keys to press waits first.
    */
-  async #visit(component, isOpen) {
+  async #visit(component, isOpen, patience) {
     const [keys = [], pressed] = [this.#keys.pop(), /** @type {string[]} */ ([])];
-    await (keys.length > 0 ? sleep(LOADING_MS) : new Promise(setImmediate));
+    if (keys.length === 0) await new Promise(setImmediate);
+    else for (let waited = 0; waited < patience && isOpen(); waited += LOADING_MS) await sleep(LOADING_MS);
+    if (!isOpen() && patience === SPINNING_MS) this.#keys.push(keys);
     for (const { name, data } of [...keys, ...CLOSING_KEYS]) {
       if (!isOpen()) break;
       pressed.push(name);

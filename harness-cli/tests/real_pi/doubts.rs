@@ -179,9 +179,10 @@ export default (pi) => pi.registerCommand("vault", {
 fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
     let expected = [
         ("hook-error", r#"drop table"}"#),
-        ("stale-context", "mode: a new session; when inbox/"),
+        ("stale-context", "; when inbox/"),
         ("crash", "in tui mode: /menu with the keys down down\n"),
         ("command-error", "mode: /jobs purge\n"),
+        ("command-error", "resutl is not defined"),
         ("swallowed-error", r#""builds":[{"result":"red"}]"#),
         ("ignored-setting", "it uses ~/.pi/agent/jobs.lock"),
     ];

@@ -2,7 +2,7 @@
 import { existsSync, watch } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { getAgentDir } from "@earendil-works/pi-coding-agent";
+import { BorderedLoader, getAgentDir } from "@earendil-works/pi-coding-agent";
 
 // `FIXED` chooses between each fault and its repair. The tests turn it on by editing this file.
 const FIXED = false;
@@ -30,6 +30,20 @@ export default function (pi) {
         handleInput: (key) => (key === "\x1b[B" ? at++ : done()),
         invalidate() {},
       }));
+    },
+  });
+  pi.registerCommand("digest", {
+    handler: async (_, ctx) => {
+      const result = await ctx.ui.custom((tui, theme, _keys, done) => {
+        const timer = setTimeout(done, 100, "ready");
+        const loader = new BorderedLoader(tui, theme, "Reading");
+        loader.onAbort = () => {
+          clearTimeout(timer);
+          done(Symbol("cancelled"));
+        };
+        return loader;
+      });
+      if (result === "ready") ctx.ui.notify(FIXED ? result : resutl);
     },
   });
   pi.registerTool({
