@@ -27,17 +27,21 @@ pub(crate) async fn load(layout: &Layout) -> Result<Observation, Error> {
 
 /// Runs every mode, at the same time once the first has shown that the package loads.
 pub(crate) async fn exercise(layout: &Layout) -> Result<Vec<Observation>, Error> {
-    // Going first also lets it compile the package for the others.
-    let mut rpc = start(layout, Mode::Rpc).await?;
-    if !rpc.has_extensions() {
-        rpc.probe("start-up", Task::Survey).await;
-        return Ok(vec![rpc.finish().await?]);
+    // It takes the longest, and going first lets it compile the package for the others.
+    let tui = start(layout, Mode::Tui).await?;
+    if !tui.has_extensions() {
+        let mut rpc = start(layout, Mode::Rpc).await?;
+        if !rpc.has_extensions() {
+            rpc.probe("start-up", Task::Survey).await;
+            return Ok(vec![rpc.finish().await?]);
+        }
     }
-    let runs = tokio::try_join!(lifecycle(rpc), print(layout), terminal(layout))?;
+    let runs = tokio::try_join!(lifecycle(layout), print(layout), terminal(tui))?;
     Ok(<[Observation; 3]>::from(runs).into())
 }
 
-async fn lifecycle(mut pi: Watched) -> Result<Observation, Error> {
+async fn lifecycle(layout: &Layout) -> Result<Observation, Error> {
+    let mut pi = start(layout, Mode::Rpc).await?;
     for name in ["the first turn", "the second turn", "the third turn"] {
         // This also lets a run that the package started by itself finish first.
         pi.probe(name, Task::PassMinute).await;
@@ -65,8 +69,7 @@ async fn print(layout: &Layout) -> Result<Observation, Error> {
     pi.finish().await
 }
 
-async fn terminal(layout: &Layout) -> Result<Observation, Error> {
-    let mut pi = start(layout, Mode::Tui).await?;
+async fn terminal(mut pi: Watched) -> Result<Observation, Error> {
     pi.probe("start-up", Task::Survey).await;
     for columns in WIDTHS {
         pi.take(Action::Resize(columns, ROWS)).await;
