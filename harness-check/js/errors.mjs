@@ -1,6 +1,6 @@
 // Describes what was thrown.
 import { types } from "node:util";
-import { context, packageFrames } from "./sightings.mjs";
+import { context, isItsOwn, packageFrames } from "./sightings.mjs";
 
 /** JavaScript and Node raise these without going through the global of that name, which code does. */
 const RAISED = /** @type {const} */ (["TypeError", "ReferenceError", "RangeError", "SyntaxError"]);
@@ -47,15 +47,17 @@ function isStale(error) {
 export function describeThrown(value) {
   if (!types.isNativeError(value) && !(value instanceof Error)) {
     const message = typeof value === "object" && value !== null ? String(Reflect.get(value, "message")) : String(value);
-    return { message, isRaised: false, isStale: false, frames: [] };
+    return { message, isRaised: false, isStale: false, isItsOwn: false, frames: [] };
   }
   const code = Reflect.get(value, "code");
+  const frames = context.framesIn(String(value.stack));
   return {
     class: String(value.name),
     message: String(value.message),
     code: typeof code === "string" ? code : undefined,
     isRaised: !madeByCode.has(value) && value.cause === undefined,
     isStale: isStale(value),
-    frames: packageFrames(context.framesIn(String(value.stack))),
+    isItsOwn: isItsOwn(frames[0]?.file ?? ""),
+    frames: packageFrames(frames),
   };
 }

@@ -330,6 +330,8 @@ export type Thrown = {
   isRaised: boolean;
   /** Whether it is the error that a context gives once its session has ended. */
   isStale: boolean;
+  /** Whether its stack begins in the package's own code. */
+  isItsOwn: boolean;
   frames: Array<string>;
 };
 

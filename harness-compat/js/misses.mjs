@@ -76,15 +76,31 @@ export class Misses {
         ? use.parent
         : undefined;
     const parts = holder && this.#pi.partsOf(this.#checker.getTypeAtLocation(holder));
-    if (!parts || parts.some((part) => part.getProperty(name) || this.#pi.mayHave(part, name))) return [];
+    if (!holder || !parts || parts.some((part) => part.getProperty(name) || this.#pi.mayHave(part, name))) return [];
     const { parent } = use;
     if (ast.isBinaryExpression(parent) && parent.left === use && ASSIGNMENTS.includes(parent.operatorToken.kind)) {
       this.added.add(name);
       return [];
     }
     const miss = /** @type {const} */ ({ kind: "member", name, ...this.#describe(parts) });
+    const isOfCommands = miss.owner === "ExtensionContext" && this.#pi.memberOf("ExtensionCommandContext", name);
+    if (isOfCommands && this.#mayComeFromACommand(holder)) return [];
     if (!ast.isBindingElement(use)) return [{ ...miss, node: token, isGuarded: isGuarded(use, name) }];
     return use.name && ast.isIdentifier(use.name) && !use.initializer ? this.#atEachUse(use.name, miss) : [];
+  }
+
+  /**
+   * Whether a context has its type from the package's own annotation, outside a handler of events and a tool.
+   * @param {Node} context
+   */
+  #mayComeFromACommand(context) {
+    const declaration = this.#checker.getSymbolAtLocation(context)?.valueDeclaration?.resolve();
+    if (!declaration || !Reflect.get(declaration, "type")) return false;
+    if (!ast.isParameterDeclaration(declaration)) return true;
+    const { parent: owner } = declaration;
+    const isAHandler = ast.isCallExpression(owner.parent) && /\.on$/.test(owner.parent.expression.getText());
+    const named = ast.isPropertyAssignment(owner.parent) ? owner.parent : owner;
+    return !isAHandler && Reflect.get(named, "name")?.text !== "execute";
   }
 
   /** @param {readonly Type[]} parts */

@@ -105,11 +105,17 @@ export class PiTypes {
     return texts.length === parts.length ? texts : undefined;
   }
 
+  /** @type {(type: string, member: string) => TypeSymbol | undefined} */
+  memberOf(type, member) {
+    const checker = this.#checker;
+    const exported = this.exportsOf("@earendil-works/pi-coding-agent").find(({ name }) => name === type);
+    return exported && checker.getDeclaredTypeOfSymbol(checker.getAliasedSymbol(exported)).getProperty(member);
+  }
+
   /** The events that an extension can listen for. */
   events() {
     const checker = this.#checker;
-    const exported = this.exportsOf("@earendil-works/pi-coding-agent").find(({ name }) => name === "ExtensionAPI");
-    const on = exported && checker.getDeclaredTypeOfSymbol(checker.getAliasedSymbol(exported)).getProperty("on");
+    const on = this.memberOf("ExtensionAPI", "on");
     const signatures = on ? checker.getTypeOfSymbol(on).getCallSignatures() : [];
     const events = signatures.flatMap((signature) => this.textsOf(checker.getParameterType(signature, 0)) ?? []);
     if (events.length === 0) throw new Error("Pi's types name no events");

@@ -21,6 +21,8 @@ pub struct Thrown {
     pub(crate) is_raised: bool,
     /// Whether it is the error that a context gives once its session has ended.
     pub(crate) is_stale: bool,
+    /// Whether its stack begins in the package's own code.
+    pub(crate) is_its_own: bool,
     pub(crate) frames: Frames,
 }
 
@@ -53,6 +55,7 @@ impl Thrown {
             code: code.map(str::to_owned),
             is_raised: true,
             is_stale: false,
+            is_its_own: false,
             frames: stack.lines().map(str::to_owned).collect(),
         }
     }

@@ -1,5 +1,6 @@
 //! A command or a shortcut that throws.
 
+use harness_core::Mode;
 use harness_core::internal::head;
 
 use super::fault::Fault;
@@ -13,7 +14,9 @@ pub(super) const RULE: Rule = Rule::error("command-error", find);
 fn find(evidence: &Evidence) -> Vec<Fault> {
     let faults = evidence.sightings().filter_map(|(moment, sighting)| {
         let Sighting::Threw { part, thrown } = sighting else { return None };
-        let is_a_refusal = thrown.nature() == Nature::Meant && !moment.taken().is_none_or(is_plain);
+        // With no UI, to throw is the only way to tell the user anything.
+        let cannot_notify = thrown.is_its_own && moment.run.setup.mode == Mode::Print;
+        let is_a_refusal = thrown.nature() == Nature::Meant && (cannot_notify || !moment.taken().is_none_or(is_plain));
         if !matches!(part.role, Role::Command | Role::Shortcut | Role::Completion) || is_a_refusal {
             return None;
         }

@@ -14,7 +14,7 @@ pub(super) const RULE: Rule = Rule::warning("config-wiped", find).believed(alway
 
 /// A file with one of these words in its path holds nothing that the user would miss.
 const DISPOSABLE: [&str; 5] = ["cache", "caches", "tmp", "temp", "lock"];
-/// A file whose name ends in one of these is the package's own record, unless the user's command writes it.
+/// A file whose name ends in one of these is the package's own record, unless the user's command reads it to change it.
 const RECORDS: [&str; 9] =
     ["state", "status", "log", "history", "index", "meta", "metadata", "session", "run"];
 /// With one of these words the user asks for the file to be overwritten.
@@ -50,9 +50,28 @@ fn is_meant(moment: Moment, path: &str) -> bool {
         moment.run.timed("ui", &moment.run.record.ui).filter(|(at, _)| at.step == moment.step);
     let asked = answers.filter_map(|(_, call)| call.return_value.as_str().map(str::to_owned));
     let mut asked = asked.chain(action.map(Action::to_string)).flat_map(|text| words(&text));
+    let is_changed_on_request = action.is_some_and(Action::is_request)
+        && moment.sightings().any(|sighting| {
+            matches!(sighting, Sighting::SettingsRead { path: read } if moment.run.name_of(read).as_deref() == Some(path))
+        });
     in_path.iter().any(|word| DISPOSABLE.contains(&word.as_str()))
-        || is_record && !action.is_some_and(Action::is_request)
+        || is_record && !is_changed_on_request
         || asked.any(|word| RESETS.contains(&word.as_str()))
+        || is_the_advised_repair(moment, path)
+}
+
+/// Whether the package has told the user, in one notice, of this file and of this command.
+fn is_the_advised_repair(moment: Moment, path: &str) -> bool {
+    let Some(Action::Command(line)) = moment.taken().map(|step| &step.action) else { return false };
+    let command: Vec<_> = line.split_whitespace().take(2).collect();
+    let file = path.rsplit('/').next().unwrap_or(path);
+    let notices = moment.run.record.ui.iter().filter(|call| call.method == "notify");
+    notices.filter_map(|call| call.args.first()?.as_str()).any(|notice| {
+        let is_punctuation = |letter: char| letter != '/' && !letter.is_alphanumeric();
+        let said: Vec<_> =
+            notice.split_whitespace().map(|word| word.trim_matches(is_punctuation)).collect();
+        notice.contains(file) && (0..said.len()).any(|at| said[at..].starts_with(&command))
+    })
 }
 
 /// In lower case. A capital begins a word too.

@@ -246,14 +246,19 @@ fn a_program_that_is_left_running_is_told_from_a_launch_by_its_command_line() {
 
 #[test]
 fn a_wiped_file_is_passed_over_only_for_a_whole_word_of_its_path_or_of_the_command() {
-    let is_found = |path: &str, action: &Action| {
+    let is_found_if_read_in = |step: usize, path: &str, action: &Action| {
+        let read = Sighting::SettingsRead { path: format!("/project/{path}") };
         let written =
             Sighting::SettingsWritten { path: format!("/project/{path}"), frames: Vec::new() };
-        let mut case = explored(action.clone(), vec![(1, written), (1, Sighting::SettingsGone)]);
+        let sightings = vec![(step, read), (1, written), (1, Sighting::SettingsGone)];
+        let mut case = explored(action.clone(), sightings);
         case.runs[0].setup.malformed = Some(path.into());
         rules(&case, &[]) == ["config-wiped"]
     };
+    let is_found = |path: &str, action: &Action| is_found_if_read_in(1, path, action);
     let command = |text: &str| Action::Command(text.into());
+    assert!(is_found_if_read_in(0, "settings.json", &command("/on")));
+    assert!(!is_found_if_read_in(0, "state.json", &command("/on")));
     for path in ["blocklist.json", "prune.json", "dialog/config.json", "session/settings.json"] {
         assert!(is_found(path, &command("/preset")) && is_found(path, &Action::Turn), "{path}");
     }
@@ -261,6 +266,43 @@ fn a_wiped_file_is_passed_over_only_for_a_whole_word_of_its_path_or_of_the_comma
     assert!(
         !is_found("modelCache.json", &command("/on")) && !is_found("a.json", &command("/a reset"))
     );
+}
+
+#[test]
+fn a_command_may_overwrite_a_broken_file_if_the_package_advised_it_for_that_file() {
+    let is_found_after = |notice: &str| {
+        let written =
+            Sighting::SettingsWritten { path: "/project/a.json".into(), frames: Vec::new() };
+        let mut case = explored(
+            Action::Command("/a model".into()),
+            vec![(1, written), (1, Sighting::SettingsGone)],
+        );
+        let call = json!({ "method": "notify", "args": [notice] });
+        case.runs[0].record.ui.push(serde_json::from_value(call).unwrap());
+        case.runs[0].setup.malformed = Some("a.json".into());
+        rules(&case, &[]) == ["config-wiped"]
+    };
+    assert!(!is_found_after("/project/a.json is invalid. Fix it or run `/a model`."));
+    for notice in ["/project/a.json is invalid", "Run /a model.", "a.json is invalid. Run /a help."]
+    {
+        assert!(is_found_after(notice), "{notice}");
+    }
+}
+
+#[test]
+fn a_command_may_refuse_to_run_with_no_ui_but_not_fail_there_in_pi_or_by_a_slip() {
+    let is_found_in = |run: usize, thrown: &Thrown| {
+        let part = Part { role: Role::Command, name: "c".into() };
+        let case = evidence(|runs| {
+            runs[run].steps = vec![Action::Command("/c".into()).into()];
+            runs[run].sightings = vec![(1, Sighting::Threw { part, thrown: thrown.clone() })];
+        });
+        rules(&case, &[]) == ["command-error"]
+    };
+    let (with_a_ui, with_none) = (0, 1);
+    let own = |class| Thrown { is_its_own: true, ..raised(class) };
+    assert!(is_found_in(with_a_ui, &own("Error")) && !is_found_in(with_none, &own("Error")));
+    assert!(is_found_in(with_none, &own("TypeError")) && is_found_in(with_none, &raised("Error")));
 }
 
 #[test]

@@ -32,6 +32,7 @@ export default function (pi: ExtensionAPI) {
     kept();
     helper(ctx);
   });
+  pi.on("agent_end", (_, ctx: import("@mariozechner/pi-coding-agent").ExtensionContext) => ctx.reload()); // reload
   pi.registerCommand("go", {
     goneKey: true, // goneKey
     handler: async (_, ctx) => ctx.ui.goneInAnOption(), // goneInAnOption

@@ -3,7 +3,10 @@ import { type ExtensionAPI, type GoneType, goneUnlessThere, VERSION } from "@ear
 import { Text } from "@earendil-works/pi-tui";
 import { anything } from "a-package-that-is-not-installed";
 
+const settle = (ctx: import("@earendil-works/pi-coding-agent").ExtensionContext) => ctx.waitForIdle();
+
 export default function (pi: ExtensionAPI) {
+  pi.registerCommand("settle", { handler: (_, ctx) => settle(ctx) });
   const own: number = "none";
   const typed: GoneType = { own }.missing;
   pi.on("session_start", async (_event, ctx) => {
