@@ -51,6 +51,8 @@ export async function install(context) {
   /** @type {import("@earendil-works/pi-coding-agent").ExtensionAPI | undefined} */
   let latest;
 
+  // No rule reads it, and a package may publish its `ctx`, whose copy takes megabytes each time.
+  context.ignoreBus();
   watchErrors();
   watchExit();
   watchActiveTools();

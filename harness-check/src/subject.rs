@@ -113,11 +113,6 @@ impl Subject {
         })
     }
 
-    /// The bytes of all its code.
-    pub(crate) fn size(&self) -> usize {
-        self.sources().iter().map(|(_, text)| text.len()).sum()
-    }
-
     /// `file:line` of the first place where the source has one of these texts.
     ///
     /// It gives a place to a fault that has no stack, and never decides whether there is a fault.

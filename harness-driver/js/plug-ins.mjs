@@ -23,12 +23,14 @@ import { Threads } from "./threads.mjs";
  */
 /**
  * What `install` is given. `settleIfBusy` waits until Pi has nothing to do, and `catchUpIfBusy` only for the
- * files and requests under way. Both cost nothing if there is nothing to wait for.
+ * files and requests under way. Both cost nothing if there is nothing to wait for. `ignoreBus` keeps the event
+ * bus out of the record.
  * @template {Messages} M
  * @typedef {ThreadContext<M> & {
  *   pi: typeof import("@earendil-works/pi-coding-agent"),
  *   settleIfBusy: () => Promise<void>,
  *   catchUpIfBusy: () => Promise<void>,
+ *   ignoreBus: () => void,
  * }} Context
  */
 /**
@@ -69,9 +71,9 @@ export class PlugIns {
    * @param {Context<Messages>["pi"]} pi
    * @param {import("./channel.mjs").Channel} channel
    * @param {import("./protocol.js").Config} config
-   * @param {() => Promise<void>} settleIfBusy
+   * @param {Pick<Context<Messages>, "settleIfBusy" | "ignoreBus">} ofTheRun
    */
-  async install(pi, channel, config, settleIfBusy) {
+  async install(pi, channel, config, ofTheRun) {
     const { layer } = this.#node;
     for (const { name, module, settings } of config.plugIns) {
       if (!modules.has(module)) {
@@ -84,7 +86,7 @@ export class PlugIns {
         pi,
         config,
         settings,
-        settleIfBusy,
+        ...ofTheRun,
         catchUpIfBusy: () => this.catchUpIfBusy(),
         report: (fact) => channel.send("plugIn", { name, fact }),
         ask: (question) => channel.ask("plugIn", { name, question }),

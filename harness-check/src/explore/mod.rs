@@ -35,7 +35,7 @@ use crate::observe::{Host, Stage, attempt};
 use crate::report::{Exploration, Report};
 use crate::rules::{self, Rule};
 use crate::subject::Subject;
-use crate::trial::{Action, Trial};
+use crate::trial::{Action, Setup, Trial};
 use crate::vocabulary::{Documents, Vocabulary};
 
 const USUAL_TIME: Duration = Duration::from_secs(60);
@@ -47,8 +47,6 @@ const SHARE_FOR_TRIALS: f64 = 0.9;
 const LAG: usize = 6;
 /// Each has a host of several hundred megabytes. A trial often waits, so there may be one more than there are cores.
 const MOST_JOBS: usize = 3;
-/// With more bytes of code, hosts grow so much within a trial that only one job fewer stays under 2 GB.
-const LARGE_PACKAGE: usize = 3_000_000;
 
 /// Does the check without `--deep`, and then runs the package's tools, commands and shortcuts.
 pub async fn explore(
@@ -129,8 +127,7 @@ impl Explorer<'_> {
         let mut plan =
             Plan::new(deep, Vocabulary::new(Documents::read(package.documents().iter())));
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let most_jobs = MOST_JOBS - usize::from(package.size() > LARGE_PACKAGE);
-        let jobs = Arc::new(Semaphore::new(most_jobs.min(cores + 1)));
+        let jobs = Arc::new(Semaphore::new(MOST_JOBS.min(cores + 1)));
         let ((suggest, mut suggested), found) = (unbounded_channel(), AtomicUsize::new(0));
         let trying = async {
             let (suggest, mut running, mut next) =
@@ -195,8 +192,16 @@ fn start(
         if last_start.is_some_and(|last| Instant::now() > last) {
             return Ok(None);
         }
-        let run = attempt(&stage, &trial, Host::Warm, last_start, None).await?.run;
-        Ok(Some((trial, run)))
+        let plainer = trial.with(Setup::remove_files);
+        let (trial, tried) = match attempt(&stage, &trial, Host::Warm, last_start, None).await {
+            // The package may have looked for a path that no file can have.
+            Err(error) if error.kind() == FailureKind::Setup && plainer != trial => {
+                let tried = attempt(&stage, &plainer, Host::Warm, last_start, None).await?;
+                (plainer, tried)
+            }
+            tried => (trial, tried?),
+        };
+        Ok(Some((trial, tried.run)))
     });
     task
 }

@@ -131,6 +131,12 @@ impl Setup {
         self.answers.insert(source, answer);
     }
 
+    /// Takes away the files that were made up for the package.
+    pub(crate) fn remove_files(&mut self) {
+        self.answers.retain(|source, _| !matches!(source, Source::File(_)));
+        self.malformed = None;
+    }
+
     /// Whether Pi itself reads this file when it starts.
     pub(crate) fn is_pis_own(path: &str) -> bool {
         path == ".pi/settings.json"

@@ -176,6 +176,20 @@ export default (pi) => pi.registerCommand("vault", {
 }
 
 #[test]
+fn a_path_that_no_file_can_have_does_not_end_the_exploration() {
+    let source = r#"import { existsSync } from "node:fs";
+import { join } from "node:path";
+export default (pi) => pi.on("session_start", (_, ctx) => {
+  existsSync(join(ctx.cwd, `${"x".repeat(300)}.json`));
+});"#;
+    let flags = ["--deep", "--seed", "1", "--mixtures", "0", "--allow", "pi-api"];
+    package(source)
+        .run(&[&["check", "package"], &flags[..]].concat())
+        .exits(0)
+        .prints("no findings");
+}
+
+#[test]
 fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
     let expected = [
         ("hook-error", r#"drop table"}"#),

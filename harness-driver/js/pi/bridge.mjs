@@ -62,7 +62,10 @@ export async function openRun(pi, channel, config, exports = []) {
   }
   const run = new Run(channel, config);
   setPiCode(config.piCode);
-  await run.plugIns.install(pi, channel, config, () => run.settleIfBusy());
+  await run.plugIns.install(pi, channel, config, {
+    settleIfBusy: () => run.settleIfBusy(),
+    ignoreBus: () => run.bus.ignore(),
+  });
   return run;
 }
 

@@ -9,10 +9,15 @@ export class Bus {
   /** @type {WeakSet<EventBus>} */
   #watched = new WeakSet();
   #isTheTests = false;
+  #isIgnored = false;
 
   /** @param {import("../channel.mjs").Channel} channel */
   constructor(channel) {
     this.#channel = channel;
+  }
+
+  ignore() {
+    this.#isIgnored = true;
   }
 
   /** @param {EventBus} bus */
@@ -20,7 +25,8 @@ export class Bus {
     if (this.#watched.has(bus)) return bus;
     this.#watched.add(bus);
     around(bus, "emit", (_bus, emit, [channel, data]) => {
-      if (!this.#isTheTests) this.#channel.send("bus", { channel: String(channel), data: plain(data) ?? null });
+      if (!this.#isTheTests && !this.#isIgnored)
+        this.#channel.send("bus", { channel: String(channel), data: plain(data) ?? null });
       this.#isTheTests = false;
       return emit();
     });
