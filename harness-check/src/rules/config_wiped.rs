@@ -50,11 +50,12 @@ fn is_meant(moment: Moment, path: &str) -> bool {
         moment.run.timed("ui", &moment.run.record.ui).filter(|(at, _)| at.step == moment.step);
     let asked = answers.filter_map(|(_, call)| call.return_value.as_str().map(str::to_owned));
     let mut asked = asked.chain(action.map(Action::to_string)).flat_map(|text| words(&text));
-    let is_changed_on_request = action.is_some_and(Action::is_request)
-        && moment.sightings().any(|sighting| {
-            matches!(sighting, Sighting::SettingsRead { path: read } if moment.run.name_of(read).as_deref() == Some(path))
-        });
+    let is_its_reading = |sighting: &Sighting| matches!(sighting, Sighting::SettingsRead { path: read } if moment.run.name_of(read).as_deref() == Some(path));
+    let is_an_output = !moment.run.sightings().any(|(_, sighting)| is_its_reading(sighting));
+    let is_changed_on_request =
+        action.is_some_and(Action::is_request) && moment.sightings().any(is_its_reading);
     in_path.iter().any(|word| DISPOSABLE.contains(&word.as_str()))
+        || is_an_output
         || is_record && !is_changed_on_request
         || asked.any(|word| RESETS.contains(&word.as_str()))
         || is_the_advised_repair(moment, path)

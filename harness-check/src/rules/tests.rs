@@ -269,23 +269,23 @@ fn a_wiped_file_is_passed_over_only_for_a_whole_word_of_its_path_or_of_the_comma
 }
 
 #[test]
-fn a_command_may_overwrite_a_broken_file_if_the_package_advised_it_for_that_file() {
-    let is_found_after = |notice: &str| {
+fn a_command_may_overwrite_a_broken_file_that_is_never_read_or_for_which_it_was_advised() {
+    let is_found = |read: &str, notice: &str| {
+        let read = Sighting::SettingsRead { path: format!("/project/{read}") };
         let written =
             Sighting::SettingsWritten { path: "/project/a.json".into(), frames: Vec::new() };
-        let mut case = explored(
-            Action::Command("/a model".into()),
-            vec![(1, written), (1, Sighting::SettingsGone)],
-        );
+        let sightings = vec![(0, read), (1, written), (1, Sighting::SettingsGone)];
+        let mut case = explored(Action::Command("/a model".into()), sightings);
         let call = json!({ "method": "notify", "args": [notice] });
         case.runs[0].record.ui.push(serde_json::from_value(call).unwrap());
         case.runs[0].setup.malformed = Some("a.json".into());
         rules(&case, &[]) == ["config-wiped"]
     };
-    assert!(!is_found_after("/project/a.json is invalid. Fix it or run `/a model`."));
+    assert!(!is_found("other.json", "Hello"));
+    assert!(!is_found("a.json", "/project/a.json is invalid. Fix it or run `/a model`."));
     for notice in ["/project/a.json is invalid", "Run /a model.", "a.json is invalid. Run /a help."]
     {
-        assert!(is_found_after(notice), "{notice}");
+        assert!(is_found("a.json", notice), "{notice}");
     }
 }
 
