@@ -2,6 +2,8 @@
 import { rowOf, startCall } from "../drawing.mjs";
 import { context } from "../sightings.mjs";
 
+const BLANK = /** @type {const} */ ({ role: "custom", customType: "", content: "", display: true, timestamp: 0 });
+
 /**
  * @param {import("@earendil-works/pi-coding-agent").AgentSession} session
  * @param {import("../../../harness-driver/js/pi/renderers.mjs").Renderers} [renderers]
@@ -12,11 +14,14 @@ export function drawTranscript(session, renderers) {
   const rows = new Map();
   /** @type {(what: string, renderer: Function | undefined, item: unknown) => void} */
   const draw = (what, renderer, item) => {
-    const { theme } = session.extensionRunner.getUIContext();
+    const watched = renderers?.renderer(what, renderer) ?? renderer;
+    if (!watched) return;
+    // Pi's own row gives the options, which differ between its versions. It exports none for entries.
+    const row = new context.pi.CustomMessageComponent(BLANK, (_blank, ...rest) => watched(item, ...rest));
     for (const expanded of [false, true]) {
       try {
-        const watched = renderers?.renderer(what, renderer) ?? renderer;
-        watched?.(item, { expanded, outputPad: 1 }, theme)?.render?.(context.settings.columns);
+        row.setExpanded(expanded);
+        row.render(context.settings.columns);
       } catch {
         // It has been reported on its way here.
       }

@@ -190,6 +190,25 @@ export default (pi) => pi.on("session_start", (_, ctx) => {
 }
 
 #[test]
+fn a_renderer_gets_the_options_that_this_pi_gives_and_is_also_drawn_expanded() {
+    let source = r#"import { VERSION } from "@earendil-works/pi-coding-agent";
+import { Text } from "@earendil-works/pi-tui";
+export default (pi) => {
+  pi.registerEntryRenderer("note", (_, { expanded, keyText }) => {
+    const key = VERSION.startsWith("0.") ? "" : keyText("app.tools.expand");
+    return new Text(expanded ? missing : key);
+  });
+  pi.registerCommand("note", { handler: async () => pi.appendEntry("note", {}) });
+};"#;
+    let flags = ["--deep", "--seed", "1", "--mixtures", "0", "--allow", "pi-api"];
+    package(source)
+        .run(&[&["check", "package"], &flags[..]].concat())
+        .exits(1)
+        .prints("the renderer of the entry `note` fails: missing is not defined")
+        .prints(": 1 error, 0 warnings");
+}
+
+#[test]
 fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
     let expected = [
         ("hook-error", r#"drop table"}"#),
