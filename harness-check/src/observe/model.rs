@@ -1,6 +1,7 @@
 //! The model of a check. It cannot follow a script, since the package may ask it anything.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use harness_core::prelude::*;
 use parking_lot::Mutex;
@@ -12,6 +13,8 @@ use crate::trial::{Action, FIRST_ANSWER, Step};
 const MOST_REQUESTS: usize = 20;
 /// A package that starts another run after this many aborts will not stop.
 const MOST_ABORTS: usize = 3;
+/// A package that starts a run may poll for its start, and would miss one that is over at once.
+const DELAY_IN_ITS_OWN_RUN_MS: u64 = 25;
 
 /// The message of the failure that ends such a run.
 pub(super) const RUNS_GO_ON: &str = "the package starts another run after every abort";
@@ -81,6 +84,10 @@ impl Model {
             (_, MOST_REQUESTS..) => {
                 (fails(Fault::status(400, "enough")), json!({ "fails": { "status": 400 } }))
             }
+            (_, asked) if action.is_request() || asked > 1 + usize::from(!list.is_empty()) => (
+                answer.delay(Duration::from_millis(DELAY_IN_ITS_OWN_RUN_MS)),
+                json!({ "says": text, "delayMs": DELAY_IN_ITS_OWN_RUN_MS }),
+            ),
             _ => (answer, words),
         };
         turn.replies.push(written);
