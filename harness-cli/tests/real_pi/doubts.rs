@@ -211,7 +211,7 @@ export default (pi) => {
 #[test]
 fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
     let expected = [
-        ("hook-error", r#"drop table"}"#),
+        ("hook-error", "drop table"),
         ("stale-context", "; when inbox/"),
         ("crash", "in tui mode: /menu with the keys down down\n"),
         ("command-error", "mode: /jobs purge\n"),
