@@ -226,9 +226,11 @@ fn deep_finds_what_needs_the_packages_own_words_shapes_and_keys() {
     let report = check(source).exits(1).json();
     let findings = report["findings"].as_array().unwrap();
     assert_eq!(findings.len(), expected.len(), "{findings:#?}");
-    for (finding, (rule, piece)) in findings.iter().zip(expected) {
-        assert_eq!(finding["rule"], rule);
-        assert!(finding["message"].as_str().unwrap().contains(piece), "no {piece:?} in {finding}");
+    // Those of one rule come in the order in which they were met.
+    for (rule, piece) in expected {
+        let is_it =
+            |one: &Value| one["rule"] == rule && one["message"].as_str().unwrap().contains(piece);
+        assert!(findings.iter().any(is_it), "no {rule} with {piece:?} in {findings:#?}");
     }
     let fixed = source.replace("FIXED = false", "FIXED = true");
     assert_eq!(check(&fixed).exits(0).json()["findings"], json!([]));
