@@ -304,10 +304,12 @@ impl Steps {
         self.awaited = format!("{action} to finish");
         self.has_played = true;
         self.perform(action).await?;
+        // Read before settling, since a run can begin between Pi's answer and our seeing it.
+        let awaits_run = expects_run && self.engine().read(|engine| engine.runs == runs_before);
         let mut needs_keys = self.settle().await?;
-        if expects_run
+        if awaits_run
             && !needs_keys
-            && self.engine().read(|engine| engine.runs == runs_before && engine.life.connected)
+            && self.engine().read(|engine| engine.life.connected)
             && !self.has_failed()
         {
             let patience = RUN_START.min(self.deadline.borrow().duration_since(Instant::now()) / 2);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use harness_core::prelude::*;
 use tokio::task::yield_now;
 
-use super::rig::{Rig, Step, call, extension_error, fact, run_with};
+use super::rig::{Rig, Step, call, done, event, extension_error, fact, run_with};
 
 async fn a_while() {
     for _ in 0..50 {
@@ -75,4 +75,20 @@ async fn the_time_that_pi_spends_compiling_is_not_counted() {
     assert_eq!(Rig::default().play(vec![], inside).await.failures, []);
     let after = Rig::default().play(vec![], run_with([begin, end, minute()])).await;
     assert_eq!(after.failures[0].kind, FailureKind::Timeout);
+}
+
+#[tokio::test]
+async fn a_run_that_begins_just_after_pi_has_settled_belongs_to_the_turn() {
+    let mut steps = run_with([]);
+    let closing = steps.iter().position(|step| matches!(step, Step::Await("close"))).unwrap();
+    let late_run = [
+        event(json!({ "type": "agent_start" })),
+        Step::Await("settle"),
+        Step::AskModel,
+        done(json!({ "needsKeys": false })),
+    ];
+    steps.splice(closing..closing, late_run);
+
+    let rig = Rig { limit: Some(Duration::from_secs(5)), ..Rig::default() };
+    assert_eq!(rig.play(vec![says("a")], steps).await.failures, []);
 }
