@@ -93,6 +93,11 @@ impl Wine {
             ensure(&wine.cache().join(entry), |folder| npm(folder, &["install", &package]))?;
         }
         mend_compiler(&wine.cache().join(format!("typescript-{TYPESCRIPT}")))?;
+        // Wine saves its registry as it stops. If its first run is cut short, Node aborts in all later ones.
+        ensure(&wine.folder.join("prefix"), |folder| {
+            let _ = fs::remove_dir_all(folder);
+            wine.run(&[])
+        })?;
         Ok(wine)
     }
 
