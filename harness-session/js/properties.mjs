@@ -2,7 +2,7 @@
 import EventEmitter from "node:events";
 import http from "node:http";
 import https from "node:https";
-import { createRequire, syncBuiltinESMExports } from "node:module";
+import { createRequire, isBuiltin, syncBuiltinESMExports } from "node:module";
 import ownProcess from "node:process";
 import { inspect } from "node:util";
 
@@ -72,6 +72,8 @@ export class Properties {
   #settings = [];
   /** One of the `SETTERS` that an extension has called. @type {string | undefined} */
   #called;
+  /** Node never updates what was imported from a module whose name needs `node:`, so a patch there may stay. */
+  #neverUpdated = new Set();
   #layer;
 
   /** @param {import("../../harness-driver/js/node/layer.mjs").Layer} layer */
@@ -102,6 +104,7 @@ export class Properties {
   watchBuiltin(name) {
     const exports = getBuiltinModule(name);
     if (!exports || this.#watched.has(exports)) return;
+    if (!isBuiltin(name.replace(/^node:/, ""))) this.#neverUpdated.add(exports);
     this.#noticeSetters(name, exports);
     if (name.endsWith("diagnostics_channel")) this.#noticeSetters(name, Reflect.get(exports, "Channel").prototype);
     this.watchExports(name, exports);
@@ -168,8 +171,10 @@ export class Properties {
     if (this.#called) return `${this.#called} was called`;
     for (let index = 0; index < this.#snapshots.length; index++) {
       const snapshot = /** @type {Snapshot} */ (this.#snapshots[index]);
+      const replacedBefore = replacedFunctions;
       const changed = restore(snapshot);
-      if (changed !== null) return `${snapshot.label}${changed} was changed`;
+      const mayStay = replacedFunctions > replacedBefore && this.#neverUpdated.has(snapshot.target);
+      if (changed !== null || mayStay) return `${snapshot.label}${changed ?? ""} was changed`;
     }
     if (replacedFunctions > 0) syncBuiltinESMExports();
     replacedFunctions = 0;

@@ -37,6 +37,7 @@ fn each_retirement_has_its_reason_and_a_run_that_is_mostly_such_says_so_once() {
             "globalThis.db = new (process.getBuiltinModule('node:sqlite').DatabaseSync)('a.db'); db.exec('BEGIN EXCLUSIVE')",
             "a file or a database was left open",
         ),
+        ("load('node:sqlite').DatabaseSync = class {}", "node:sqlite was changed"),
         (
             "load('node:dns').setDefaultResultOrder('ipv6first')",
             "node:dns.setDefaultResultOrder was called",
@@ -72,7 +73,7 @@ fn each_retirement_has_its_reason_and_a_run_that_is_mostly_such_says_so_once() {
         );
     }
     assert!(
-        lines[cases.len()].contains("12 of 12 sessions could not hand their Pi on"),
+        lines[cases.len()].contains("13 of 13 sessions could not hand their Pi on"),
         "{}",
         ran.stderr
     );
