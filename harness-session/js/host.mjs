@@ -142,6 +142,8 @@ async function warmUp({ env }) {
   }
   // Before the clean state is taken, since these wrappers stay.
   bridge.startTracking();
+  // Each session subscribes to this, and would otherwise have Node update all its exports twice.
+  layer.aroundWorkers((_call, start) => start());
   const ownFolders = [dirname(sdkPath), dirname(bridgePath), import.meta.dirname];
   const makers = Object.entries(pi).filter(([name]) => /^create\w+ToolDefinition$/.test(name));
   const tools = makers.map(([, make]) => /** @type {Function} */ (make)("/"));

@@ -77,6 +77,17 @@ export function around(target, name, wrapper, copies = []) {
 }
 
 /**
+ * As `around`, on an object that is no module of Node's. It leaves `updateImports`, which is slow, nothing to do.
+ * @type {typeof around}
+ */
+export const aroundMethod = (target, name, wrapper) => {
+  const wereStale = areExportsStale;
+  const undo = around(target, name, wrapper);
+  areExportsStale = wereStale;
+  return undo;
+};
+
+/**
  * Has `wrapper` take each reading of a property that has a getter.
  * @param {object} target
  * @param {string} name

@@ -1,5 +1,5 @@
 // Reports what the extensions publish on Pi's event bus.
-import { around } from "../node/wrap.mjs";
+import { aroundMethod } from "../node/wrap.mjs";
 import { plain } from "../plain.mjs";
 
 /** @typedef {import("@earendil-works/pi-coding-agent").EventBus} EventBus */
@@ -24,7 +24,7 @@ export class Bus {
   watch(bus) {
     if (this.#watched.has(bus)) return bus;
     this.#watched.add(bus);
-    around(bus, "emit", (_bus, emit, [channel, data]) => {
+    aroundMethod(bus, "emit", (_bus, emit, [channel, data]) => {
       if (!this.#isTheTests && !this.#isIgnored)
         this.#channel.send("bus", { channel: String(channel), data: plain(data) ?? null });
       this.#isTheTests = false;

@@ -2,7 +2,7 @@
 
 import { stackBehind } from "../node/thrown.mjs";
 import { nextTurnOfTheLoop } from "../node/waiting.mjs";
-import { around } from "../node/wrap.mjs";
+import { aroundMethod } from "../node/wrap.mjs";
 import { serialise } from "../plain.mjs";
 import { PlugIns } from "../plug-ins.mjs";
 import { actionsOf } from "./actions.mjs";
@@ -191,7 +191,7 @@ export class Run {
       this.tools.watch(session);
       this.work.trackCalls(session, TRACKED.session);
       if (this.terminal) this.work.trackCalls(session, TRACKED.terminal);
-      around(session, "executeBash", (_session, execute, args) => {
+      aroundMethod(session, "executeBash", (_session, execute, args) => {
         if (this.nextBash) args[2] = { ...args[2], operations: this.nextBash };
         this.nextBash = undefined;
         return execute();

@@ -1,6 +1,6 @@
 // Counts the prompts and operations under way. Pi looks idle during a part of each.
 
-import { around } from "../node/wrap.mjs";
+import { aroundMethod } from "../node/wrap.mjs";
 
 export class Work {
   #dialogsOpened;
@@ -42,7 +42,7 @@ export class Work {
    * @param {string[]} methods
    */
   trackCalls(target, methods) {
-    for (const name of methods) around(target, name, (_target, call) => this.track(call));
+    for (const name of methods) aroundMethod(target, name, (_target, call) => this.track(call));
   }
 
   /** @param {number} dialog The number of the newest dialog that waits for keys, or 0. */
