@@ -176,8 +176,8 @@ export class Properties {
       const mayStay = replacedFunctions > replacedBefore && this.#neverUpdated.has(snapshot.target);
       if (changed !== null || mayStay) return `${snapshot.label}${changed ?? ""} was changed`;
     }
-    if (replacedFunctions > 0) syncBuiltinESMExports();
-    replacedFunctions = 0;
+    // The named exports may hold a patch, even one that the extension itself has taken back.
+    syncBuiltinESMExports();
     const changed = behindAccessors().find(([, value], index) => !is(value, this.#settings[index]?.[1]));
     return changed ? `${changed[0]} was changed` : null;
   }
@@ -209,7 +209,7 @@ function behindAccessors() {
   });
 }
 
-/** What has been put back may also have been copied to the named exports of Node's modules. */
+/** How many functions have been put back. */
 let replacedFunctions = 0;
 
 /** @param {Snapshot} snapshot */

@@ -34,6 +34,7 @@ async fn assert_isolated(bodies: &[&str]) {
         ("dep.mjs", "import { next } from './deep.mjs'; export { next };"),
         ("deep.mjs", "let count = 0; export const next = () => ++count;"),
         ("node_modules/dep/index.js", "let count = 0; exports.next = () => ++count;"),
+        ("named.mjs", "import { hostname } from 'node:os'; export const name = () => hostname();"),
         ("data.json", r#"{ "count": 0 }"#),
     ] {
         write_file(&folder.path().join(path), source).unwrap();
@@ -102,6 +103,8 @@ async fn globals_and_process_state_are_put_back() {
         "const had = 'HOME' in process.env; delete process.env.HOME; return had",
         "const cwd = process.cwd(); process.chdir('/'); return cwd",
         "return ++Error.stackTraceLimit",
+        "const os = load('node:os'), { hostname } = os, was = (await import('./named.mjs')).name();
+        os.hostname = () => 'mine'; load('node:module').syncBuiltinESMExports(); os.hostname = hostname; return was",
         "return process.marked = (process.marked ?? 0) + 1",
         "const was = process.emit.mine; process.emit = Object.assign(process.emit.bind(process), { mine: 1 }); return was",
         "return ai.getModels('openai')[0].name += '!'",
