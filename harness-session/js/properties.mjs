@@ -171,15 +171,25 @@ export class Properties {
     if (this.#called) return `${this.#called} was called`;
     for (let index = 0; index < this.#snapshots.length; index++) {
       const snapshot = /** @type {Snapshot} */ (this.#snapshots[index]);
-      const replacedBefore = replacedFunctions;
-      const changed = restore(snapshot);
-      const mayStay = replacedFunctions > replacedBefore && this.#neverUpdated.has(snapshot.target);
-      if (changed !== null || mayStay) return `${snapshot.label}${changed ?? ""} was changed`;
+      const mayStay = this.#neverUpdated.has(snapshot.target) && this.#hasForeignPatch(snapshot);
+      const changed = mayStay ? "" : restore(snapshot);
+      if (changed !== null) return `${snapshot.label}${changed} was changed`;
     }
     // The named exports may hold a patch, even one that the extension itself has taken back.
     syncBuiltinESMExports();
     const changed = behindAccessors().find(([, value], index) => !is(value, this.#settings[index]?.[1]));
     return changed ? `${changed[0]} was changed` : null;
+  }
+
+  /**
+   * The probe leaves a wrapper of the layer's there on purpose.
+   * @param {Snapshot} snapshot
+   */
+  #hasForeignPatch({ target, keys, descriptors }) {
+    return keys.some((key, index) => {
+      const before = descriptors[index]?.value;
+      return typeof before === "function" && target[key] !== before && !this.#layer.isWrapped(target[key]);
+    });
   }
 }
 
@@ -209,9 +219,6 @@ function behindAccessors() {
   });
 }
 
-/** How many functions have been put back. */
-let replacedFunctions = 0;
-
 /** @param {Snapshot} snapshot */
 function restore({ target, parent, keys, descriptors }) {
   if (!isExtensible(target) || getPrototypeOf(target) !== parent) return "";
@@ -223,7 +230,6 @@ function restore({ target, parent, keys, descriptors }) {
     const now = getOwnPropertyDescriptor(target, key);
     if (now && is(now.value, before.value) && now.get === before.get) continue;
     if (VOLATILE.has(key)) continue;
-    if (typeof before.value === "function") replacedFunctions += 1;
     if (!defineProperty(target, key, before)) return `.${String(key)}`;
   }
   const present = ownKeys(target);

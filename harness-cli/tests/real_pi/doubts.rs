@@ -5,7 +5,7 @@
 use serde_json::{Value, json};
 
 use crate::findings::assert_finds_and_saves;
-use crate::support::Project;
+use crate::support::{Project, Ran};
 
 fn package(source: &str) -> Project {
     let project = Project::new();
@@ -176,17 +176,20 @@ export default (pi) => pi.registerCommand("vault", {
 }
 
 #[test]
-fn a_path_that_no_file_can_have_does_not_end_the_exploration() {
+fn a_path_that_no_file_can_have_does_not_end_the_exploration_and_its_hosts_stay_warm() {
     let source = r#"import { existsSync } from "node:fs";
 import { join } from "node:path";
 export default (pi) => pi.on("session_start", (_, ctx) => {
   existsSync(join(ctx.cwd, `${"x".repeat(300)}.json`));
 });"#;
     let flags = ["--deep", "--seed", "1", "--mixtures", "0", "--allow", "pi-api"];
-    package(source)
-        .run(&[&["check", "package"], &flags[..]].concat())
-        .exits(0)
-        .prints("no findings");
+    let project = package(source);
+    let mut check = project.command(&[&["check", "package"], &flags[..]].concat());
+
+    let ran = Ran::of(check.env("PI_HARNESS_DEBUG", "1")).exits(0).prints("no findings");
+
+    let count = |text| ran.stderr.matches(text).count();
+    assert!(2 * count("a host was retired") < count(": Warm, "), "{}", ran.stderr);
 }
 
 #[test]

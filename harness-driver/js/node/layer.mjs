@@ -10,7 +10,7 @@ import { watchRequests } from "./requests.mjs";
 import { aroundConnections, aroundDatagrams, aroundLookups, aroundServers, aroundTls, isLoopback } from "./sockets.mjs";
 import { aroundTime, aroundTimers } from "./timers.mjs";
 import { aroundWorkers } from "./workers.mjs";
-import { around, replace, together, updateImports } from "./wrap.mjs";
+import { around, isWrapped, replace, together, updateImports } from "./wrap.mjs";
 
 /** Each gives a function that ends the subscription. */
 const SUBSCRIPTIONS = {
@@ -43,6 +43,7 @@ const READERS = {
   isExtensionCode,
   isPiCode,
   isLoopback,
+  isWrapped,
   asFile,
   slashed,
 };

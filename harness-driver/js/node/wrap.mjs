@@ -76,6 +76,9 @@ export function around(target, name, wrapper, copies = []) {
   };
 }
 
+/** @param {Function} value */
+export const isWrapped = (value) => patches.has(value);
+
 /**
  * As `around`, on an object that is no module of Node's. It leaves `updateImports`, which is slow, nothing to do.
  * @type {typeof around}
