@@ -87,5 +87,4 @@ pub mod internal {
     pub use crate::scripts::{BRIDGE, Scripts};
     pub use crate::test_pi::TestPiInternals;
     pub use crate::transport::{FarEnd, Memory, Socket, Transport};
-    pub use crate::workspace::write_inside;
 }

@@ -21,7 +21,12 @@ pub(crate) fn resolve_path(path: &str, cwd: &Path, home: &Path) -> PathBuf {
 }
 
 /// Writes one of the test's files, which no `..` or link may lead out of the run's folders.
-pub fn write_inside(path: &str, content: &[u8], cwd: &Path, home: &Path) -> Result<(), Failure> {
+pub(crate) fn write_inside(
+    path: &str,
+    content: &[u8],
+    cwd: &Path,
+    home: &Path,
+) -> Result<(), Failure> {
     Ok(write_file(&inside("the file", path, cwd, home)?, content)?)
 }
 

@@ -20,8 +20,6 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use harness_core::prelude::*;
-use harness_driver::internal::write_inside;
-use harness_process::Scratch;
 use tokio::sync::Semaphore;
 use tokio::sync::mpsc::unbounded_channel;
 use tokio::task::JoinSet;
@@ -37,7 +35,7 @@ use crate::observe::{Host, Stage, attempt};
 use crate::report::{Exploration, Report};
 use crate::rules::{self, Rule};
 use crate::subject::Subject;
-use crate::trial::{Action, Trial};
+use crate::trial::{Action, Setup, Trial};
 use crate::vocabulary::{Documents, Vocabulary};
 
 const USUAL_TIME: Duration = Duration::from_secs(60);
@@ -194,32 +192,16 @@ fn start(
         if last_start.is_some_and(|last| Instant::now() > last) {
             return Ok(None);
         }
-        let trial = without_impossible_files(&trial)?;
-        let tried = attempt(&stage, &trial, Host::Warm, last_start, None).await?;
+        let plainer = trial.with(Setup::remove_files);
+        let (trial, tried) = match attempt(&stage, &trial, Host::Warm, last_start, None).await {
+            // The package may have looked for a path that no file can have.
+            Err(error) if error.kind() == FailureKind::Setup && plainer != trial => {
+                let tried = attempt(&stage, &plainer, Host::Warm, last_start, None).await?;
+                (plainer, tried)
+            }
+            tried => (trial, tried?),
+        };
         Ok(Some((trial, tried.run)))
     });
     task
-}
-
-/// The package may have looked for a path that no file can have, and only the file system knows which those are.
-fn without_impossible_files(trial: &Trial) -> Result<Trial, Error> {
-    let scratch = Scratch::new()?;
-    let (cwd, home) = (scratch.path(), scratch.path().join("~"));
-    let is_possible = |path: &str| write_inside(path, b"", cwd, &home).is_ok();
-    Ok(trial.with(|setup| setup.keep_files(is_possible)))
-}
-
-#[test]
-fn an_impossible_file_costs_a_trial_none_of_its_others() {
-    let trial_with = |paths: &[&str]| {
-        Trial::new(Mode::Rpc, [Action::Turn]).with(|setup| {
-            let files = paths.iter().map(|path| crate::trial::Source::File((*path).to_owned()));
-            files.for_each(|file| setup.answer(file, json!({})));
-        })
-    };
-    let long = "x".repeat(300);
-    let planned = trial_with(&["~/a.json", &long, "b\0.json", "../e", "c/d.md"])
-        .with(|setup| setup.malformed = Some(format!("{long}.json")));
-
-    assert_eq!(without_impossible_files(&planned).unwrap(), trial_with(&["~/a.json", "c/d.md"]));
 }

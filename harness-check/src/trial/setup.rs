@@ -122,8 +122,7 @@ impl Setup {
             });
             let mut others =
                 given.chain([ORDINARY_FILE, HUGE_FILE]).chain(self.malformed.as_deref());
-            if path.match_indices('/').any(|(end, _)| Self::is_pis_own(&path[..end]))
-                || Self::is_pis_own(path)
+            if Self::is_pis_own(path)
                 || others.any(|other| is_within(path, other) || is_within(other, path))
             {
                 return;
@@ -132,10 +131,10 @@ impl Setup {
         self.answers.insert(source, answer);
     }
 
-    /// Of the files that were made up for the package, keeps those whose path passes the test.
-    pub(crate) fn keep_files(&mut self, test: impl Fn(&str) -> bool) {
-        self.answers.retain(|source, _| !matches!(source, Source::File(path) if !test(path)));
-        self.malformed.take_if(|path| !test(path));
+    /// Takes away the files that were made up for the package.
+    pub(crate) fn remove_files(&mut self) {
+        self.answers.retain(|source, _| !matches!(source, Source::File(_)));
+        self.malformed = None;
     }
 
     /// Whether Pi itself reads this file when it starts.
